@@ -1,0 +1,44 @@
+"""`tanksim bench`."""
+
+import importlib
+from types import ModuleType
+
+import click
+
+from tanksim.bench import battle, report
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+seed_option = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=1)
+peers_option = click.option(
+    "--peers", is_flag=True, help="Run other software on the same work, and print the ratios."
+)
+
+
+def _peer(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f"tanksim.bench.peer_{name}")
+    except ModuleNotFoundError as error:
+        message = f"--peers needs {error.name}: install tanksim with its bench extra, '.[bench]'"
+        raise click.ClickException(message) from None
+
+
+@click.group()
+def bench() -> None:
+    """Measure what tanksim costs on this machine."""
+
+
+@bench.command()
+@click.option("--tanks", type=click.IntRange(1, 200_000), default=500)
+@click.option("--ticks", type=click.IntRange(1), default=3000, help="Timed, after a warm-up.")
+@click.option("--size", type=float, help="The map's side.  [default: 11,000 for 500 tanks]")
+@seed_option
+@peers_option
+@json_option
+def sim(tanks: int, ticks: int, size: float | None, seed: int, peers: bool, as_json: bool) -> None:
+    """Time the simulation alone, on the battle scene."""
+    peer = _peer("pymunk") if peers else None
+    scene = battle.Battle(tanks, ticks, seed, size)
+    results = battle.measure(scene)
+    if peer:
+        results |= peer.compare(scene, results["microseconds_a_tick"]["step"]["p50"])
+    report.show(results, as_json=as_json)

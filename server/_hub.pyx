@@ -1,0 +1,302 @@
+"""The native side of a tick: three calls read every link, step every arena and write snapshots."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+from posix.mman cimport (
+    MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap,
+)
+
+from collections import deque
+
+from server._kernel.link cimport (
+    BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, NOT_READING, Link,
+    Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space, keep_watch, read_socket,
+    take_bytes, write_link,
+)
+from tanksim._core cimport Tank, World
+from tanksim._kernel.bits cimport BITS_SLACK
+from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
+from tanksim._kernel.inputs cimport apply_inputs, take_oldest
+from tanksim._kernel.mirror cimport Mirror
+from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.view cimport Lookout, write_snapshot
+
+cdef enum:
+    BULLETIN_BYTES = 1 << 17
+    PAYLOAD_START = BULLETIN_BYTES + LONGEST_HEADER
+
+
+cdef uint8_t* reserve(size_t size) except NULL:
+    """Address space that takes no memory until it is written to."""
+    cdef void* memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+    if memory == MAP_FAILED:
+        raise MemoryError
+    return <uint8_t*>memory
+
+
+cdef bytes framed(uint8_t opcode, bytes payload):
+    cdef uint8_t[<int>LONGEST_HEADER] header
+    cdef uint8_t* start = write_header_before(header + LONGEST_HEADER, opcode, len(payload))
+    return start[:header + LONGEST_HEADER - start] + payload
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Port:
+    """One connection's link and, once it is seated, what its client knows.
+
+    Nothing is read or timed until `open`, and the descriptor is not used after `detach`.
+    """
+
+    cdef Hub hub
+    cdef Room room
+    cdef Tank tank
+    cdef Py_ssize_t index  # in hub.ports, or -1
+    cdef uint64_t bulletin_read
+    cdef bint waking
+    # Events, set once and forgotten: for frames to read or a fault, and for a carrier's work.
+    cdef public object reader
+    cdef public object carrier
+    cdef Link link
+    cdef Mirror mirror
+
+    def __cinit__(self, Hub hub not None, descriptor=None):
+        self.hub, self.index = hub, -1
+        self.link.descriptor = CARRIED if descriptor is None else descriptor
+        self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
+        self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
+        self.link.backlog = reserve(BACKLOG_BYTES)
+
+    def __dealloc__(self):
+        if self.link.backlog:
+            munmap(self.link.backlog, BACKLOG_BYTES)
+
+    def open(self):
+        if self.index < 0:
+            self.index = len(self.hub.ports)
+            self.hub.ports.append(self)
+
+    def detach(self):
+        """Leave the hub. This must come before the descriptor is closed, as numbers are reused."""
+        cdef Port last
+        self.stand()
+        if self.index >= 0:
+            last = self.hub.ports.pop()
+            if last is not self:
+                self.hub.ports[self.index], last.index = last, self.index
+        self.index, self.link.descriptor = -1, CARRIED
+        self.disconnect()
+
+    def sit(self, Room room not None, Tank tank not None):
+        """Drive `tank`, and get its view. A port is seated once, as its mirror is of one world."""
+        if tank.world is not room.world or not tank.present or self.mirror.started or self.room:
+            raise ValueError("a port sits once, at a tank of the room's world")
+        self.room, self.tank, self.bulletin_read = room, tank, room.bulletin_written
+        while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
+            take_oldest(&self.link.inputs)
+        self.link.inputs.arrival_tick = room.world.state.tick
+        min(room.shifts, key=len).append(self)
+
+    def stand(self):
+        if self.room is not None:
+            next(shift for shift in self.room.shifts if self in shift).remove(self)
+            self.room = self.tank = None
+
+    @property
+    def fault(self):
+        return self.link.fault
+
+    def disconnect(self):
+        fail(&self.link, DISCONNECTED)
+
+    @property
+    def has_frames(self):
+        return self.link.up_size > 0
+
+    def take_frames(self, uint32_t most):
+        """Bytes of the frames that the link did not take itself."""
+        frames = self.link.incoming[:min(self.link.up_size, most)]
+        drop_handed_up(&self.link, len(frames))
+        return frames
+
+    def feed(self, bytes data not None):
+        """Take bytes that did not come from the descriptor. Returns how many there was room for."""
+        cdef uint32_t size = min(len(data), free_size(&self.link))
+        memcpy(free_space(&self.link), <const char*>data, size)
+        take_bytes(&self.link, size)
+        return size
+
+    def write(self, bytes data not None):
+        """Queue whole frames, or the handshake's answer."""
+        write_link(&self.link, data, min(len(data), BACKLOG_BYTES + 1))
+        self.link.closing |= len(data) > 0 and data[0] == FINAL | CLOSE
+        self.wake_carrier()
+
+    cdef void wake_carrier(self) noexcept:
+        if self.carrier is not None and self.link.backlog_size:
+            self.carrier.set()
+            self.carrier = None
+
+    def send_text(self, bytes text not None):
+        """Send one client a message, after what its room has been told."""
+        if self.room is not None and self.bulletin_read != self.room.bulletin_written:
+            self.hub.write_with_bulletin(self, self.hub.scratch + PAYLOAD_START, 0)
+        self.write(framed(TEXT, text))
+
+    def send_close(self, int code, bytes reason not None):
+        self.write(framed(CLOSE, bytes([code >> 8, code & 255]) + reason))
+
+    def backlog(self):
+        """The output that has not been sent."""
+        return self.link.backlog[:self.link.backlog_size]
+
+    def mark_sent(self, uint32_t size):
+        drop_backlog(&self.link, min(size, self.link.backlog_size))
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class Room:
+    """One arena's world, the ports seated in it, and the text that they are all to get."""
+
+    cdef readonly World world
+    cdef readonly list shifts  # the ports, split over the ticks between two snapshots
+    cdef uint8_t* bulletin  # a ring of text frames
+    cdef uint64_t bulletin_written
+    cdef uint32_t turn
+
+    def __cinit__(self, World world not None):
+        self.world = world
+        self.shifts = [[] for _ in range(world.state.tuning.snapshot_ticks)]
+        self.bulletin = reserve(BULLETIN_BYTES)
+
+    def __dealloc__(self):
+        if self.bulletin:
+            munmap(self.bulletin, BULLETIN_BYTES)
+
+    def post(self, bytes text not None):
+        """Frame a message once. It goes to each seated port in the write of its next snapshot."""
+        cdef bytes frame = framed(TEXT, text)
+        cdef uint8_t byte
+        if len(frame) > BULLETIN_BYTES // 2:
+            raise ValueError(f"a message to a whole arena is at most {BULLETIN_BYTES // 2} bytes")
+        for byte in frame:
+            self.bulletin[self.bulletin_written % BULLETIN_BYTES] = byte
+            self.bulletin_written += 1
+
+
+@cython.final
+cdef class Hub:
+    """Every link and room of a process. Its calls keep the GIL, and wake no task per client."""
+
+    cdef readonly int32_t tick_rate
+    cdef readonly list rooms
+    cdef list ports
+    cdef object waking  # ports whose reader is to be woken, first come first served
+    cdef Traffic traffic
+    cdef uint64_t snapshots
+    cdef uint64_t snapshot_bytes
+    cdef uint64_t snapshots_skipped
+    cdef Lookout lookout
+    cdef uint8_t[<int>PAYLOAD_START + <int>SNAPSHOT_BYTES + <int>BITS_SLACK] scratch
+
+    def __cinit__(self, int32_t tick_rate):
+        self.tick_rate, self.rooms, self.ports, self.waking = tick_rate, [], [], deque()
+
+    def read(self):
+        """Read every socket, and set each seated tank's controls for the coming tick."""
+        cdef Port port
+        cdef Link* link
+        for port in self.ports:
+            link = &port.link
+            if port.room is not None:
+                link.next_tick = port.room.world.state.tick + 1
+            if link.descriptor != CARRIED and free_size(link):
+                read_socket(link)
+            keep_watch(link)
+            port.wake_carrier()
+            if is_playing(port):
+                apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
+                             link.next_tick, self.tick_rate)
+                link.next_tick += 1  # for what a carrier feeds it before the next read
+            if (link.up_size or link.fault) and port.reader is not None and not port.waking:
+                port.waking = True
+                self.waking.append(port)
+
+    def step(self):
+        """Step every world. Returns the rooms in which something happened."""
+        cdef list eventful = None
+        cdef Room room
+        for room in self.rooms:
+            room.world._claim()
+            room.world.state.event_count = 0
+            room.world._run_phases()
+            if room.world.state.event_count:
+                eventful = eventful or []
+                eventful.append(room)
+        return eventful or ()
+
+    def write(self):
+        """Send a snapshot to each port whose turn it is."""
+        cdef Room room
+        cdef Port port
+        for room in self.rooms:
+            room.turn = (room.turn + 1) % len(room.shifts)
+            for port in <list>room.shifts[room.turn]:
+                if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
+                    self.snapshots_skipped += 1
+                elif is_playing(port):
+                    self.write_snapshot(port)
+                port.wake_carrier()
+
+    cdef void write_snapshot(self, Port port) noexcept:
+        cdef uint8_t* payload = self.scratch + PAYLOAD_START
+        cdef uint32_t size = write_snapshot(
+            &self.lookout, &port.room.world.state, &port.mirror, port.tank.slot,
+            port.link.inputs.received, port.link.inputs.arrival_tick, payload)
+        cdef uint8_t* frame = write_header_before(payload, BINARY, size)
+        self.snapshots += 1
+        self.snapshot_bytes += size
+        self.write_with_bulletin(port, frame, payload + size - frame)
+
+    cdef void write_with_bulletin(self, Port port, uint8_t* frame, uint32_t size) noexcept:
+        """Put the text that the port has not had before `frame`, so that one call sends both."""
+        cdef uint64_t unread = port.room.bulletin_written - port.bulletin_read
+        cdef uint32_t start = port.bulletin_read % BULLETIN_BYTES
+        cdef uint32_t before_wrap = min(unread, BULLETIN_BYTES - start)
+        if unread > BULLETIN_BYTES:
+            fail(&port.link, NOT_READING)
+            return
+        if unread:
+            memcpy(frame - unread, port.room.bulletin + start, before_wrap)
+            memcpy(frame - unread + before_wrap, port.room.bulletin, unread - before_wrap)
+            port.bulletin_read += unread
+        write_link(&port.link, frame - unread, unread + size)
+
+    def wake(self, int most):
+        """Wake the readers of at most `most` ports. Returns how many."""
+        cdef int woken = min(most, len(self.waking))
+        cdef Port port
+        for _ in range(woken):
+            port = self.waking.popleft()
+            port.waking = False
+            if port.reader is not None:
+                port.reader.set()
+        return woken
+
+    def counters(self):
+        return <dict>self.traffic | {
+            "snapshots": self.snapshots,
+            "snapshot_bytes": self.snapshot_bytes,
+            "snapshots_skipped": self.snapshots_skipped,
+            "tanks_seen": self.lookout.tanks_seen,
+            "bullets_seen": self.lookout.bullets_seen,
+            "crowded_out": self.lookout.crowded_out,
+            "deferred": self.lookout.deferred,
+        }
+
+
+cdef inline bint is_playing(Port port) noexcept:
+    return (port.room is not None and not port.link.fault and not port.link.closing
+            and port.room.world.state.tanks[port.tank.slot].id == port.tank.id)

@@ -1,0 +1,124 @@
+"""Plain HTTP: reading a request's head, and answering from a table of routes."""
+
+import gzip
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from http import HTTPStatus
+from pathlib import Path
+
+import h11
+import trio
+
+MAX_HEAD_BYTES = 16384
+WEB_FOLDER = Path(__file__).with_name("web")
+CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".wasm": "application/wasm",
+}
+SECURITY_HEADERS = [
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
+        "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'self'",
+    ),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Referrer-Policy", "no-referrer"),
+]
+
+
+@dataclass(frozen=True)
+class Request:
+    method: bytes
+    path: bytes
+    headers: dict[bytes, bytes]
+    """Lower-case names. Repeated headers are joined with commas."""
+    head: bytes
+    """The request as it came, for trio-websocket to read again."""
+    early: bytes
+    """What came after it."""
+
+
+@dataclass(frozen=True)
+class Response:
+    body: bytes
+    content_type: str = "text/plain; charset=utf-8"
+    status: HTTPStatus = HTTPStatus.OK
+    cache_control: str = "no-store"
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.blake2b(self.body, digest_size=12).hexdigest()
+
+    @cached_property
+    def gzipped(self) -> bytes:
+        return gzip.compress(self.body, compresslevel=6, mtime=0)
+
+
+Route = Response | Callable[[], Response]
+
+
+class HttpError(Exception):
+    def __init__(self, status: HTTPStatus, why: str = "") -> None:
+        self.response = Response(f"{why or status.phrase}\n".encode(), status=status)
+
+
+def page_routes() -> dict[bytes, Route]:
+    """The page's files are read once, so no request's path ever reaches the file system."""
+    routes: dict[bytes, Route] = {
+        f"/{path.relative_to(WEB_FOLDER).as_posix()}".encode(): Response(
+            path.read_bytes(), CONTENT_TYPES[path.suffix], cache_control="no-cache"
+        )
+        for path in WEB_FOLDER.rglob("*")
+        if path.suffix in CONTENT_TYPES
+    }
+    return routes | {b"/": routes[b"/index.html"]}
+
+
+async def read_request(stream: trio.abc.ReceiveStream) -> Request:
+    parser, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), bytearray()
+    try:
+        while (event := parser.next_event()) is h11.NEED_DATA:
+            received += (data := await stream.receive_some(4096))
+            parser.receive_data(bytes(data))
+    except h11.RemoteProtocolError as error:
+        raise HttpError(HTTPStatus(error.error_status_hint)) from None
+    if not isinstance(event, h11.Request):
+        raise trio.BrokenResourceError
+    headers: dict[bytes, bytes] = {}
+    for name, value in event.headers:
+        headers[name] = headers[name] + b"," + value if name in headers else value
+    early, _ = parser.trailing_data
+    head = bytes(received[: len(received) - len(early)])
+    return Request(event.method, event.target.partition(b"?")[0], headers, head, early)
+
+
+def answer(routes: dict[bytes, Route], request: Request) -> Response:
+    if (route := routes.get(request.path)) is None:
+        raise HttpError(HTTPStatus.NOT_FOUND)
+    if request.method not in (b"GET", b"HEAD"):
+        raise HttpError(HTTPStatus.METHOD_NOT_ALLOWED)
+    return route() if callable(route) else route
+
+
+async def send(stream: trio.abc.SendStream, response: Response, request: Request | None) -> None:
+    """Send a whole response. The connection is not kept for another."""
+    asked = request.headers if request else {}
+    status, body = response.status, response.body
+    headers = [("Content-Type", response.content_type), ("Cache-Control", response.cache_control)]
+    if response.cache_control != "no-store":
+        headers += [("ETag", f'W/"{response.digest}"'), ("Vary", "Accept-Encoding")]
+        if b"gzip" in asked.get(b"accept-encoding", b""):
+            body = response.gzipped
+            headers.append(("Content-Encoding", "gzip"))
+        if response.digest.encode() in asked.get(b"if-none-match", b""):
+            status = HTTPStatus.NOT_MODIFIED
+    headers += [("Content-Length", str(len(body))), ("Connection", "close"), *SECURITY_HEADERS]
+    head = h11.Response(status_code=status, reason=status.phrase, headers=headers)
+    is_bare = status == HTTPStatus.NOT_MODIFIED or (request and request.method == b"HEAD")
+    await stream.send_all(h11.Connection(h11.SERVER).send(head) + (b"" if is_bare else body))

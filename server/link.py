@@ -1,0 +1,129 @@
+"""The stream between trio-websocket and a port of the native hub."""
+
+from contextlib import suppress
+
+import trio
+
+from tanksim.protocol import Close, Disconnected
+from tanksim.server._hub import Hub, Port
+
+LINGER_SECONDS = 1
+
+# By the values of Fault in _kernel/link.pxd.
+FAULTS = {
+    1: (Close.DROPPED, "the connection dropped"),
+    2: (Close.PROTOCOL_ERROR, "a frame broke the WebSocket protocol"),
+    3: (Close.UNSUPPORTED_DATA, "a binary message must be an input of 11 bytes"),
+    4: (Close.TOO_LARGE, "a message is at most 1,024 bytes"),
+    5: (Close.REFUSED, "too many messages a second"),
+    6: (Close.TIMED_OUT, "no answer to a ping"),
+    7: (Close.TIMED_OUT, "the client is not reading fast enough"),
+}
+STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
+
+
+class Link(trio.abc.Stream):
+    """Gives the layer above `handshake`, then the frames that the port does not take itself.
+
+    The hub reads and writes a plain socket directly. For any other stream, two tasks carry the
+    bytes. Closing a Link leaves the stream open: its owner ends it with `hang_up`.
+    """
+
+    def __init__(self, hub: Hub, stream: trio.abc.Stream, handshake: bytes) -> None:
+        self._stream, self._handshake, self._closed = stream, handshake, False
+        self._torn = False  # a carrier was cancelled in the middle of sending
+        self._descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
+        self.port = Port(hub, self._descriptor)
+
+    @property
+    def fault(self) -> Disconnected | None:
+        return Disconnected(*FAULTS[self.port.fault]) if self.port.fault else None
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if self._handshake:
+            handshake, self._handshake = self._handshake, b""
+            return handshake
+        # Even with frames at hand, wait to be woken: that is what keeps to the tick's budget.
+        while not self._closed:
+            self.port.reader = woken = trio.Event()
+            await woken.wait()
+            self.port.reader = None
+            if self.port.has_frames:
+                return self.port.take_frames(max_bytes or 1 << 16)
+            if self.port.fault:
+                raise trio.BrokenResourceError
+        raise trio.ClosedResourceError
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        """Queues all of `data` or none, so that cancelling cannot tear a frame."""
+        await trio.lowlevel.checkpoint()
+        if self._closed:
+            raise trio.ClosedResourceError
+        self.port.write(bytes(data))
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def aclose(self) -> None:
+        self._closed = True
+        if self.port.reader:
+            self.port.reader.set()
+        await trio.lowlevel.checkpoint()
+
+    def open(self, nursery: trio.Nursery, early: bytes) -> None:
+        """Start the traffic, once the handshake is answered. `early` came with the request."""
+        if self.port.feed(early) < len(early):
+            raise Disconnected(Close.TOO_LARGE, "too much was sent before the handshake ended")
+        self.port.open()
+        if self._descriptor is None:
+            nursery.start_soon(self._carry_in)
+            nursery.start_soon(self._carry_out)
+
+    async def _feed(self, data: bytes) -> None:
+        while (data := data[self.port.feed(data) :]) and not self.port.fault:  # noqa: ASYNC110
+            await trio.sleep(0.01)  # only while the layer above is a whole buffer behind
+
+    async def _carry_in(self) -> None:
+        with suppress(*STREAM_ERRORS):
+            while not self.port.fault and (data := await self._stream.receive_some(4096)):
+                await self._feed(bytes(data))
+        self.port.disconnect()
+
+    async def _flush(self) -> None:
+        while backlog := self.port.backlog():
+            self._torn = True
+            await self._stream.send_all(backlog)
+            self._torn = False
+            self.port.mark_sent(len(backlog))
+
+    async def _carry_out(self) -> None:
+        with suppress(*STREAM_ERRORS):
+            while True:
+                await self._flush()
+                self.port.carrier = woken = trio.Event()
+                await woken.wait()
+        self.port.disconnect()
+
+    async def hang_up(self, why: Disconnected) -> None:
+        """Send a close frame if none has gone, and give the peer a moment to take it.
+
+        Closing a socket with input unread would reset it, and the peer might lose the reason.
+        """
+        if why.code == Close.DROPPED:
+            return
+        reason = why.reason.encode()[:123].decode(errors="ignore")
+        self.port.send_close(why.code, reason.encode())
+        self.port.detach()
+        with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
+            if not self._torn:
+                await self._flush()
+            await drain(self._stream)
+
+
+async def drain(stream: trio.abc.Stream, most_bytes: int = 1 << 16) -> None:
+    """Say that nothing more is coming, and read until the peer agrees."""
+    if isinstance(stream, trio.abc.HalfCloseableStream):
+        await stream.send_eof()
+    while most_bytes > 0 and (data := await stream.receive_some()):
+        most_bytes -= len(data)

@@ -1,0 +1,64 @@
+"""The one task that ticks every arena, and the budget that keeps other work from delaying it."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import trio
+
+from tanksim.server._hub import Hub
+from tanksim.server.lobby import Lobby
+
+# trio has no priorities, so the tasks that connections start are let through at these rates.
+ADMISSIONS_A_SECOND = 900
+WAKINGS_A_SECOND = 1800
+NEWS_A_SECOND = 4
+CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are dropped
+
+
+class Ticker:
+    def __init__(self, hub: Hub, lobby: Lobby) -> None:
+        self._hub, self._lobby = hub, lobby
+        self._admissions_left = 0
+        self._waiting = trio.lowlevel.ParkingLot()
+        self.ticks = self.ticks_dropped = 0
+        self.on_tick: Callable[[float, float], None] | None = None
+        """Given each tick's lateness and duration, in seconds."""
+
+    async def admission(self) -> None:
+        """Wait until a tick has room for the work of one more request."""
+        if self._admissions_left:
+            self._admissions_left -= 1
+        else:
+            await self._waiting.park()
+
+    async def run(self) -> NoReturn:
+        period, deadline = 1 / self._hub.tick_rate, trio.current_time()
+        while True:
+            deadline += period
+            await trio.sleep_until(deadline)
+            start = trio.current_time()
+            lateness = start - deadline
+            if lateness > max(CATCH_UP_SECONDS, period):
+                self.ticks_dropped += int(lateness / period)
+                deadline = start
+            self._tick()
+            if self.on_tick:
+                self.on_tick(lateness, trio.current_time() - start)
+
+    def _tick(self) -> None:
+        hub, lobby = self._hub, self._lobby
+        self.ticks += 1
+        hub.read()
+        for room in hub.step():
+            lobby.by_room[room].handle_events()
+        news_ticks = hub.tick_rate // NEWS_A_SECOND
+        for room in hub.rooms[self.ticks % news_ticks :: news_ticks]:
+            lobby.by_room[room].publish()
+        hub.write()
+        self._admit()
+
+    def _admit(self) -> None:
+        budget = ADMISSIONS_A_SECOND // self._hub.tick_rate
+        self._admissions_left = budget - len(self._waiting.unpark(count=budget))
+        self._hub.wake(WAKINGS_A_SECOND // self._hub.tick_rate)
+        self._lobby.give_up_on_absent(budget)

@@ -1,0 +1,43 @@
+"""An authoritative multiplayer tank game: its simulation, maps, rules and client."""
+
+from typing import TYPE_CHECKING, Any
+
+from tanksim import geometry
+from tanksim._core import PHASES, Tank, World
+from tanksim._records import Event, RayHit, WorldStatistics
+from tanksim.maps import Map, MapWarning, Wall
+from tanksim.protocol import Disconnected
+from tanksim.rules import Rules
+from tanksim.views import BulletView, TankView, View
+
+if TYPE_CHECKING:
+    from tanksim.client import Client, connect
+
+__all__ = [
+    "PHASES",
+    "BulletView",
+    "Client",
+    "Disconnected",
+    "Event",
+    "Map",
+    "MapWarning",
+    "RayHit",
+    "Rules",
+    "Tank",
+    "TankView",
+    "View",
+    "Wall",
+    "World",
+    "WorldStatistics",
+    "connect",
+    "geometry",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The client brings trio with it, which a program that only simulates should not wait for."""
+    if name in ("Client", "connect"):
+        from tanksim import client
+
+        return getattr(client, name)
+    raise AttributeError(f"module 'tanksim' has no attribute {name!r}")

@@ -1,0 +1,97 @@
+"""The kernel's client side, for the page. The build compiles this to WebAssembly.
+
+Each public function is an export. None may touch Python, and all memory is static or given.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+from tanksim._kernel cimport replica as netcode
+from tanksim._kernel.geometry cimport corner
+from tanksim._kernel.inputs cimport Input
+from tanksim._kernel.movement cimport Control
+from tanksim._kernel.packed_map cimport PackedMap, build_terrain, plan_terrain
+from tanksim._kernel.picture cimport Picture
+from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.terrain cimport Terrain, wall_shape
+
+cdef Terrain terrain
+cdef netcode.Replica replica
+cdef Picture picture
+cdef uint8_t[<int>SNAPSHOT_BYTES] inbox
+
+
+cdef public size_t plan_map(const void* packed, size_t size) noexcept nogil:
+    return plan_terrain(&terrain, <const PackedMap*>packed, size)
+
+
+cdef public void build_map(const void* packed, uint8_t* zeroed) noexcept nogil:
+    build_terrain(&terrain, <const PackedMap*>packed, zeroed)
+
+
+cdef public float map_bound(int side) noexcept nogil:
+    """Left, top, right, bottom."""
+    return (&terrain.bounds.left)[side]
+
+
+cdef public int wall_count() noexcept nogil:
+    """The last four are the map's edges."""
+    return terrain.wall_count
+
+
+cdef public int wall_stops_bullets(int wall) noexcept nogil:
+    return terrain.walls[wall].stops_bullets
+
+
+cdef public int corner_count(int wall) noexcept nogil:
+    return terrain.walls[wall].corner_count
+
+
+cdef public float corner_x(int wall, int index) noexcept nogil:
+    return corner(wall_shape(&terrain, &terrain.walls[wall]), index).x
+
+
+cdef public float corner_y(int wall, int index) noexcept nogil:
+    return corner(wall_shape(&terrain, &terrain.walls[wall]), index).y
+
+
+cdef public void start() noexcept nogil:
+    """For each new connection, once the map is built."""
+    memset(&replica, 0, sizeof(replica))
+    netcode.start_replica(&replica, &terrain)
+
+
+cdef public uint8_t* inbox_address() noexcept nogil:
+    return inbox
+
+
+cdef public size_t inbox_size() noexcept nogil:
+    return sizeof(inbox)
+
+
+cdef public int receive(size_t size, double seconds) noexcept nogil:
+    return netcode.receive(&replica, inbox, size, seconds)
+
+
+cdef public void set_controls(float throttle, float steer, float aim, int fire) noexcept nogil:
+    netcode.set_wish(&replica, Control(throttle, steer, aim, 0, fire != 0, 0))
+
+
+cdef public const void* take_input(double seconds) noexcept nogil:
+    return netcode.take_input(&replica, seconds)
+
+
+cdef public size_t input_size() noexcept nogil:
+    return sizeof(Input)
+
+
+cdef public void draw(double seconds) noexcept nogil:
+    netcode.draw(&replica, &picture, seconds)
+
+
+cdef public const void* picture_part(int part) noexcept nogil:
+    """Where the summary, tanks, bullets and effects begin, and where they end."""
+    cdef const void* parts[5]
+    parts[:] = [&picture.summary, &picture.tanks[0], &picture.bullets[0], &picture.effects[0],
+                &picture + 1]
+    return parts[part]

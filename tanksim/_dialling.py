@@ -1,0 +1,75 @@
+"""How the Python client reaches a server: streams, WebSockets and plain requests."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+import h11
+import trio
+from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
+
+Dial = Callable[[], Awaitable[trio.abc.Stream]]
+
+MAX_DOWNLOAD_BYTES = 1 << 28
+SECURE_SCHEMES = ("https", "wss")
+
+
+class Endpoint:
+    """A server's address, which may have a path prefix."""
+
+    def __init__(self, url: str, dial: Dial | None = None) -> None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "ws", *SECURE_SCHEMES) or not parts.hostname:
+            raise ValueError(f"{url!r} is not a server's URL, such as http://127.0.0.1:8000")
+        self._secure, self._authority = parts.scheme in SECURE_SCHEMES, parts.netloc
+        self._host, self._port = parts.hostname, parts.port or (443 if self._secure else 80)
+        self._prefix = parts.path.removesuffix("/ws").rstrip("/") + "/"
+        self._dial = dial or self._dial_tcp
+
+    async def _dial_tcp(self) -> trio.abc.Stream:
+        if self._secure:
+            return await trio.open_ssl_over_tcp_stream(self._host, self._port, https_compatible=True)
+        return await trio.open_tcp_stream(self._host, self._port)
+
+    @asynccontextmanager
+    async def _stream(self) -> AsyncIterator[trio.abc.Stream]:
+        stream = await self._dial()
+        try:
+            yield stream
+        finally:
+            await trio.aclose_forcefully(stream)
+
+    @asynccontextmanager
+    async def websocket(self) -> AsyncIterator[WebSocketConnection]:
+        """The stream is ours, because the library leaks its own when the server closes first."""
+        async with self._stream() as stream, trio.open_nursery() as nursery:
+            yield await wrap_client_stream(
+                nursery, stream, self._authority, self._prefix + "ws", message_queue_size=64
+            )
+            nursery.cancel_scope.cancel()
+
+    async def get(self, path: str) -> bytes:
+        parser, body = h11.Connection(h11.CLIENT), bytearray()
+        headers = [("Host", self._authority), ("Connection", "close")]
+        request = h11.Request(method="GET", target=self._prefix + path, headers=headers)
+        async with self._stream() as stream:
+            await stream.send_all(parser.send(request))
+            while not isinstance(event := parser.next_event(), h11.EndOfMessage):
+                if event is h11.NEED_DATA:
+                    parser.receive_data(bytes(await stream.receive_some()))
+                elif isinstance(event, h11.Response) and event.status_code != 200:
+                    raise ConnectionError(f"{path} was answered with status {event.status_code}")
+                elif isinstance(event, h11.Data):
+                    body += event.data
+                if len(body) > MAX_DOWNLOAD_BYTES:
+                    raise ConnectionError(f"{path} is larger than {MAX_DOWNLOAD_BYTES >> 20} MB")
+        return bytes(body)
+
+
+NETWORK_ERRORS = (
+    OSError,
+    HandshakeError,
+    h11.ProtocolError,
+    trio.BrokenResourceError,
+    trio.TooSlowError,
+)

@@ -1,0 +1,20 @@
+"""The kernel's structs as numpy types. A Vec comes out as a complex number, x + yi."""
+
+import numpy as np
+
+from tanksim._kernel.movement cimport Control
+from tanksim._kernel.state cimport Brain, Bullet, Event, Pose, Tank
+
+cdef Tank tank
+cdef Control control
+cdef Brain brain
+cdef Pose pose
+cdef Bullet bullet
+cdef Event event
+
+TANK = np.asarray(<Tank[:1]>&tank).dtype
+CONTROL = np.asarray(<Control[:1]>&control).dtype
+BRAIN = np.asarray(<Brain[:1]>&brain).dtype
+POSE = np.asarray(<Pose[:1]>&pose).dtype
+BULLET = np.asarray(<Bullet[:1]>&bullet).dtype
+EVENT = np.asarray(<Event[:1]>&event).dtype

@@ -1,0 +1,182 @@
+# What one client knows. The server keeps a copy, and a snapshot is the change that both apply.
+
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
+
+from tanksim._kernel.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
+from tanksim._kernel.movement cimport VELOCITY_STEPS, Body, set_heading
+from tanksim._kernel.push_out cimport POSITION_STEPS
+from tanksim._kernel.shots cimport Shot
+from tanksim._kernel.state cimport Tank
+from tanksim._kernel.tuning cimport LEVELS, Tuning
+
+cdef enum:
+    MAX_SEEN_TANKS = 128
+    MAX_SEEN_BULLETS = 128
+    SEEN_STEPS = 4  # a unit, for everything but the own tank
+    SEEN_ANGLE_BITS = 9
+
+# The own tank, exactly. The fields before OWN_ID change all the time, and the others seldom.
+cdef enum OwnField:
+    OWN_X
+    OWN_Y
+    OWN_VX
+    OWN_VY
+    OWN_HEADING
+    OWN_TURRET
+    OWN_RELOAD_TICKS
+    OWN_ID
+    OWN_LIFE
+    OWN_STATUS
+    OWN_RESPAWN_TICKS
+    OWN_KILLS
+    OWN_DEATHS
+    OWN_KILLER_ID
+    OWN_FIELDS
+
+cdef enum PoseField:
+    X
+    Y
+    HEADING
+    TURRET
+    POSE_FIELDS
+
+cdef struct Status:
+    uint8_t hp  # 0 for a wreck
+    uint8_t level
+    uint8_t hull_level
+    uint8_t team
+
+cdef union PackedStatus:
+    Status fields
+    uint32_t word
+
+cdef struct SeenTank:
+    int32_t pose[<int>POSE_FIELDS]
+    int16_t change[<int>POSE_FIELDS]  # since the snapshot before
+    PackedStatus status
+    uint32_t id
+    uint32_t arrival  # counts what has entered the view. A respawned tank arrives anew.
+    int32_t slot  # known to the server only, as `life` is
+    uint16_t life
+
+cdef struct SeenBullet:
+    int32_t x  # of the muzzle
+    int32_t y
+    int32_t reach
+    uint32_t born
+    uint32_t arrival
+    int32_t slot  # known to the server only, as `id` is
+    uint32_t id
+    uint16_t angle_steps
+    uint8_t ending
+    uint8_t mine
+
+cdef struct Mirror:
+    uint32_t tick
+    uint32_t ticks_elapsed  # since the snapshot before; 0 in the first
+    bint started
+    uint32_t inputs_received
+    uint32_t input_arrival_tick  # the first tick that the latest input was in time for
+    uint32_t arrivals
+    int32_t tank_count
+    int32_t bullet_count
+    int32_t own[<int>OWN_FIELDS]
+    int32_t own_change[<int>OWN_ID]
+    Tuning tuning
+    SeenTank tanks[<int>MAX_SEEN_TANKS]  # in order of arrival
+    SeenBullet bullets[<int>MAX_SEEN_BULLETS]
+
+
+cdef inline int32_t seen_steps(float units) noexcept nogil:
+    return <int32_t>whole(<double>units * <int>SEEN_STEPS)
+
+
+cdef inline float seen_units(int32_t steps) noexcept nogil:
+    return <float>steps / <int>SEEN_STEPS
+
+
+cdef inline int32_t seen_angle(float radians) noexcept nogil:
+    return (angle_steps(radians) + (TURN >> SEEN_ANGLE_BITS + 1)) >> 16 - SEEN_ANGLE_BITS
+
+
+cdef inline float seen_radians(int32_t steps) noexcept nogil:
+    return step_angle(<uint32_t>steps << 16 - SEEN_ANGLE_BITS)
+
+
+cdef inline uint32_t status_word(const Tank* tank) noexcept nogil:
+    cdef PackedStatus status
+    status.fields = Status(tank.hp, tank.body.level, tank.body.hull_level, tank.team)
+    return status.word
+
+
+cdef inline bint is_sound_status(PackedStatus status) noexcept nogil:
+    return 1 <= status.fields.level <= LEVELS and 1 <= status.fields.hull_level <= LEVELS
+
+
+cdef inline void describe_own(const Tank* tank, int32_t* own) noexcept nogil:
+    own[<int>OWN_X] = <int32_t>(tank.body.at.x * <int>POSITION_STEPS)
+    own[<int>OWN_Y] = <int32_t>(tank.body.at.y * <int>POSITION_STEPS)
+    own[<int>OWN_VX] = <int32_t>(tank.body.velocity.x * <int>VELOCITY_STEPS)
+    own[<int>OWN_VY] = <int32_t>(tank.body.velocity.y * <int>VELOCITY_STEPS)
+    own[<int>OWN_HEADING] = angle_steps(tank.body.heading)
+    own[<int>OWN_TURRET] = angle_steps(tank.body.turret)
+    own[<int>OWN_RELOAD_TICKS] = tank.body.reload_ticks
+    own[<int>OWN_ID] = tank.id
+    own[<int>OWN_LIFE] = tank.life
+    own[<int>OWN_STATUS] = status_word(tank)
+    own[<int>OWN_RESPAWN_TICKS] = tank.respawn_ticks
+    own[<int>OWN_KILLS] = tank.kills
+    own[<int>OWN_DEATHS] = tank.deaths
+    own[<int>OWN_KILLER_ID] = tank.killer_id
+
+
+cdef inline PackedStatus own_status(const Mirror* mirror) noexcept nogil:
+    cdef PackedStatus status
+    status.word = mirror.own[<int>OWN_STATUS]
+    return status
+
+
+cdef inline Body own_body(const Mirror* mirror) noexcept nogil:
+    cdef const int32_t* own = mirror.own
+    cdef Body body
+    body.at = Vec(<float>own[<int>OWN_X] / <int>POSITION_STEPS,
+                  <float>own[<int>OWN_Y] / <int>POSITION_STEPS)
+    body.velocity = Vec(<float>own[<int>OWN_VX] / <int>VELOCITY_STEPS,
+                        <float>own[<int>OWN_VY] / <int>VELOCITY_STEPS)
+    set_heading(&body, own[<int>OWN_HEADING])
+    body.turret = step_angle(own[<int>OWN_TURRET])
+    body.reload_ticks = own[<int>OWN_RELOAD_TICKS]
+    body.level = own_status(mirror).fields.level
+    body.hull_level = own_status(mirror).fields.hull_level
+    return body
+
+
+cdef inline void describe_other(const Tank* tank, int32_t slot, SeenTank* seen) noexcept nogil:
+    seen.pose[<int>X] = seen_steps(tank.body.at.x)
+    seen.pose[<int>Y] = seen_steps(tank.body.at.y)
+    seen.pose[<int>HEADING] = seen_angle(tank.body.heading)
+    seen.pose[<int>TURRET] = seen_angle(tank.body.turret)
+    seen.status.word = status_word(tank)
+    seen.id, seen.slot, seen.life = tank.id, slot, tank.life
+
+
+cdef inline Body other_body(const SeenTank* seen, float snapshot_seconds) noexcept nogil:
+    cdef float rate = 1 / snapshot_seconds if snapshot_seconds and seen.status.fields.hp else 0
+    cdef Body body
+    body.at = Vec(seen_units(seen.pose[<int>X]), seen_units(seen.pose[<int>Y]))
+    body.velocity = Vec(seen_units(seen.change[<int>X]) * rate,
+                        seen_units(seen.change[<int>Y]) * rate)
+    set_heading(&body, angle_steps(seen_radians(seen.pose[<int>HEADING])))
+    body.turret = seen_radians(seen.pose[<int>TURRET])
+    body.reload_ticks = 0
+    body.level, body.hull_level = seen.status.fields.level, seen.status.fields.hull_level
+    return body
+
+
+cdef inline float snapshot_seconds(const Mirror* mirror) noexcept nogil:
+    return mirror.ticks_elapsed * mirror.tuning.tick_seconds
+
+
+cdef inline Shot seen_shot(const SeenBullet* seen) noexcept nogil:
+    return Shot(Vec(seen_units(seen.x), seen_units(seen.y)), step_direction(seen.angle_steps),
+                step_angle(seen.angle_steps), seen_units(seen.reach), seen.born, seen.ending)

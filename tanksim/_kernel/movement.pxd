@@ -1,0 +1,259 @@
+# How one tank moves and fires. The server's step and the client's prediction both run this.
+
+from libc.stdint cimport int32_t, uint8_t, uint16_t
+
+from tanksim._kernel.geometry cimport (
+    Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
+)
+from tanksim._kernel.lanes cimport BATCH, Floats, Integers
+from tanksim._kernel.maths cimport (
+    Vec, along, angle_steps, at_most, between, clamp, dot, fabsf, length, scaled,
+    signed_bits, snap, step_angle, step_direction, wrap_angle,
+)
+from tanksim._kernel.push_out cimport (
+    Hulls, depth_in_walls, depth_of, hull_at, hull_forward, hull_half, push_out, set_hull,
+    snap_position, wall_slack,
+)
+from tanksim._kernel.terrain cimport WALL_REACH, Terrain
+from tanksim._kernel.tuning cimport HULL_WIDTH, Tuning, half_hull, top_speed
+
+cdef enum:
+    VELOCITY_STEPS = 16  # a unit a second. As with positions, a snapshot carries them exactly.
+    # A hull is HULL_WIDTH across at its narrowest. If it is clear of the walls before and after
+    # a shorter move than that, it has crossed none.
+    LONGEST_MOVE = HULL_WIDTH * 3 // 4
+    STRIDE = 12  # longer moves are made in pieces of this length
+    MAX_STRIDES = 64
+    SHOVE_SPEED = 300  # units a second at which tanks can push one another apart
+
+cdef struct Control:
+    float throttle  # -1 to 1
+    float steer  # -1 to 1; positive turns from +x towards +y
+    float aim  # the turret's world angle
+    uint16_t lag_ticks  # how far behind its sender saw the other tanks
+    uint8_t fire
+    uint8_t unused
+
+cdef struct Body:
+    Vec at  # the hull's pivot
+    Vec velocity  # units a second
+    Vec forward  # the direction of `heading`
+    float heading
+    float turret  # a world angle
+    uint16_t reload_ticks
+    uint8_t level
+    uint8_t hull_level  # follows `level` as soon as the larger hull fits
+
+# Bodies that drive together, laid out by field so that the compiler can vectorise the arithmetic.
+cdef struct Convoy:
+    int32_t count
+    Body* bodies[<int>BATCH]
+    Floats throttle
+    Floats steer
+    Floats aim
+    Floats vx
+    Floats vy
+    Floats forward_x
+    Floats forward_y
+    Floats turret
+    Floats push_x  # what the walls have done to the move
+    Floats push_y
+    Integers level
+    Integers turn  # in each stride
+
+
+cdef inline float clean_axis(float value) noexcept nogil:
+    """Controls come from anywhere, so each is made finite and in range where it is read."""
+    return clamp(value, -1, 1) if value == value else 0
+
+
+cdef inline float clean_aim(float aim, float turret) noexcept nogil:
+    if fabsf(aim) < 200:
+        return aim
+    return wrap_angle(aim) if fabsf(aim) < 1e9 else turret
+
+
+cdef inline void set_heading(Body* body, int32_t steps) noexcept nogil:
+    body.heading = step_angle(steps)
+    body.forward = step_direction(steps)
+
+
+cdef inline Polygon hull_shape(Quad* quad, const Body* body, const Tuning* tuning) noexcept nogil:
+    return rectangle(quad, body.at, body.forward, half_hull(tuning, body.hull_level))
+
+
+cdef inline bint is_in_wall(
+    const Body* body, const Tuning* tuning, const Terrain* terrain
+) noexcept nogil:
+    return depth_in_walls(terrain, body.at, body.forward,
+                          half_hull(tuning, body.hull_level)) > 2 * wall_slack()
+
+
+cdef inline void propose(
+    Hulls* hulls, int32_t i, Vec at, float heading, Vec half, Vec move, int32_t turn
+) noexcept nogil:
+    set_hull(hulls, i, snap_position(along(at, move, 1)),
+             step_direction(angle_steps(heading) + turn), half)
+
+
+cdef inline bint take_pose(Body* body, const Hulls* hulls, int32_t i, int32_t turn) noexcept nogil:
+    """Accept a proposed hull that has been pushed out, or refuse it. No pose changes but here."""
+    cdef Vec move = between(body.at, hull_at(hulls, i))
+    if not (depth_of(hulls, i) <= wall_slack() and dot(move, move) <= LONGEST_MOVE * LONGEST_MOVE):
+        return False
+    body.at, body.forward = hull_at(hulls, i), hull_forward(hulls, i)
+    body.heading = step_angle(angle_steps(body.heading) + turn)
+    return True
+
+
+cdef inline bint try_move(
+    Body* body, const Terrain* terrain, Vec half, Vec move, int32_t turn
+) noexcept nogil:
+    cdef Hulls hulls
+    propose(&hulls, 0, body.at, body.heading, half, move, turn)
+    push_out(terrain, &hulls, 1)
+    return take_pose(body, &hulls, 0, turn)
+
+
+cdef inline Vec snap_velocity(Vec velocity) noexcept nogil:
+    return Vec(snap(velocity.x, VELOCITY_STEPS), snap(velocity.y, VELOCITY_STEPS))
+
+
+cdef inline Vec absorbed(Vec velocity, const Tuning* tuning, Vec push) noexcept nogil:
+    """Less the speed that `push` cancelled. A push never adds speed, so nothing bounces."""
+    cdef float against = -dot(velocity, push) / (dot(push, push) + <float>1e-9)
+    return snap_velocity(along(velocity, push, clamp(against, 0, tuning.tick_rate)))
+
+
+cdef inline Vec accelerated(
+    Vec velocity, const Tuning* tuning, Vec forward, float throttle, int level
+) noexcept nogil:
+    cdef float share = min(throttle, <float>0) * tuning.reverse_share + max(throttle, <float>0)
+    cdef Vec wanted = scaled(forward, share * top_speed(tuning, level))
+    return snap_velocity(along(velocity, at_most(between(velocity, wanted), tuning.speed_change), 1))
+
+
+cdef inline float turned_turret(float turret, const Tuning* tuning, float aim) noexcept nogil:
+    cdef int32_t now = angle_steps(turret), most = angle_steps(tuning.turret_turn)
+    return step_angle(now + min(max(signed_bits(angle_steps(aim) - now, 16), -most), most))
+
+
+cdef inline void grow_hull(Body* body, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
+    if try_move(body, terrain, half_hull(tuning, body.level), Vec(0, 0), 0):
+        body.hull_level = body.level
+
+
+cdef inline int32_t strides_for(float distance) noexcept nogil:
+    return 1 + <int32_t>clamp(distance / STRIDE, 0, MAX_STRIDES)
+
+
+cdef inline void join_convoy(Convoy* convoy, Body* body, Control control) noexcept nogil:
+    cdef int32_t i = convoy.count
+    convoy.count += 1
+    convoy.bodies[i] = body
+    convoy.vx[i], convoy.vy[i], convoy.turret[i] = body.velocity.x, body.velocity.y, body.turret
+    convoy.forward_x[i], convoy.forward_y[i] = body.forward.x, body.forward.y
+    convoy.throttle[i], convoy.steer[i] = control.throttle, control.steer
+    convoy.aim[i], convoy.level[i] = clean_aim(control.aim, body.turret), body.level
+
+
+cdef inline void obey_controls(Convoy* convoy, Tuning tuning, int32_t strides) noexcept nogil:
+    cdef Vec velocity
+    cdef int32_t i
+    for i in range(convoy.count):
+        velocity = accelerated(Vec(convoy.vx[i], convoy.vy[i]), &tuning,
+                               Vec(convoy.forward_x[i], convoy.forward_y[i]),
+                               clean_axis(convoy.throttle[i]), convoy.level[i])
+        convoy.vx[i], convoy.vy[i] = velocity.x, velocity.y
+        convoy.turret[i] = turned_turret(convoy.turret[i], &tuning, convoy.aim[i])
+        convoy.turn[i] = angle_steps(clean_axis(convoy.steer[i]) * (tuning.hull_turn / strides))
+        convoy.push_x[i] = convoy.push_y[i] = 0
+
+
+cdef inline void stride(
+    Convoy* convoy, Tuning tuning, const Terrain* terrain, float seconds
+) noexcept nogil:
+    cdef Floats x, y, heading
+    cdef Integers hull_level
+    cdef Hulls hulls
+    cdef Body* body
+    cdef Vec move
+    cdef int32_t i
+    for i in range(convoy.count):
+        body = convoy.bodies[i]
+        x[i], y[i], heading[i], hull_level[i] = body.at.x, body.at.y, body.heading, body.hull_level
+    for i in range(convoy.count):
+        propose(&hulls, i, Vec(x[i], y[i]), heading[i], half_hull(&tuning, hull_level[i]),
+                Vec(convoy.vx[i] * seconds, convoy.vy[i] * seconds), convoy.turn[i])
+        x[i], y[i] = hulls.x[i], hulls.y[i]
+    push_out(terrain, &hulls, convoy.count)
+    for i in range(convoy.count):
+        body = convoy.bodies[i]
+        if not take_pose(body, &hulls, i, convoy.turn[i]) and convoy.turn[i]:
+            # Wedged. One half of the motion may still be possible.
+            move = Vec(convoy.vx[i] * seconds, convoy.vy[i] * seconds)
+            if not try_move(body, terrain, hull_half(&hulls, i), move, 0):
+                try_move(body, terrain, hull_half(&hulls, i), Vec(0, 0), convoy.turn[i])
+        convoy.push_x[i] += body.at.x - x[i]
+        convoy.push_y[i] += body.at.y - y[i]
+
+
+cdef inline void absorb_pushes(Convoy* convoy, Tuning tuning) noexcept nogil:
+    cdef Vec velocity
+    cdef int32_t i
+    for i in range(convoy.count):
+        velocity = absorbed(Vec(convoy.vx[i], convoy.vy[i]), &tuning,
+                            Vec(convoy.push_x[i], convoy.push_y[i]))
+        convoy.vx[i], convoy.vy[i] = velocity.x, velocity.y
+
+
+cdef inline void drive(Convoy* convoy, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
+    """One tick of living tanks, among the walls."""
+    cdef int32_t i, strides = strides_for(tuning.tank_speed * tuning.tick_seconds
+                                          + tuning.hull_turn * WALL_REACH)
+    cdef Body* body
+    obey_controls(convoy, tuning[0], strides)
+    for _ in range(strides):
+        stride(convoy, tuning[0], terrain, tuning.tick_seconds / strides)
+    absorb_pushes(convoy, tuning[0])
+    for i in range(convoy.count):
+        body = convoy.bodies[i]
+        body.velocity, body.turret = Vec(convoy.vx[i], convoy.vy[i]), convoy.turret[i]
+        body.reload_ticks -= body.reload_ticks > 0
+        if body.hull_level != body.level:
+            grow_hull(body, tuning, terrain)
+
+
+cdef inline Vec contact_push(
+    const Body* body, const Body* other, const Tuning* tuning
+) noexcept nogil:
+    """This tank's half of the move that parts it from another."""
+    cdef Quad own_quad, other_quad
+    if not bounds_meet(rectangle_bounds(body.at, body.forward, half_hull(tuning, body.hull_level)),
+                       rectangle_bounds(other.at, other.forward,
+                                        half_hull(tuning, other.hull_level))):
+        return Vec(0, 0)
+    cdef Overlap found = overlap(hull_shape(&own_quad, body, tuning),
+                                 hull_shape(&other_quad, other, tuning))
+    return scaled(found.normal, found.depth / 2 if found.depth > wall_slack() else 0)
+
+
+cdef inline void shove(
+    Body* body, const Tuning* tuning, const Terrain* terrain, Vec push
+) noexcept nogil:
+    """Yield to the summed pushes of other tanks, as far as the walls allow."""
+    if not dot(push, push) > 0:
+        return
+    push = at_most(push, SHOVE_SPEED * tuning.tick_seconds)
+    cdef int32_t strides = strides_for(length(push))
+    for _ in range(strides):
+        try_move(body, terrain, half_hull(tuning, body.hull_level),
+                 scaled(push, <float>1 / strides), 0)
+    body.velocity = absorbed(body.velocity, tuning, push)
+
+
+cdef inline bint pull_trigger(Body* body, const Tuning* tuning, Control control) noexcept nogil:
+    if body.reload_ticks or not control.fire:
+        return False
+    body.reload_ticks = tuning.reload_ticks
+    return True

@@ -1,0 +1,69 @@
+# When a client sends an input, and the record of those that it sent. Prediction reads only that
+# record, so it drives with exactly what the server will get.
+
+from libc.stdint cimport int8_t, uint32_t
+
+from tanksim._kernel.inputs cimport FIRE_BUTTON, FULL_AXIS, Input, to_control
+from tanksim._kernel.maths cimport ticks_after
+from tanksim._kernel.movement cimport Control
+
+cdef enum:
+    SENT_INPUTS = 256  # more than can be sent while one is on its way
+    # The most inputs a second: for keys and buttons, for sticks and the mouse, and for no change.
+    URGENT_RATE = 120
+    ANALOGUE_RATE = 30
+    IDLE_RATE = 4
+
+cdef struct Outbox:
+    Input wish  # the controls as they are now
+    bint pressed  # fire was wished at some moment since the last input
+    uint32_t count
+    Input sent[<int>SENT_INPUTS]
+    double sent_seconds[<int>SENT_INPUTS]
+
+
+cdef inline const Input* last_sent(const Outbox* outbox) noexcept nogil:
+    return &outbox.sent[(outbox.count - 1) % SENT_INPUTS]
+
+
+cdef inline bint is_key_change(int8_t old, int8_t new) noexcept nogil:
+    return old != new and (new % FULL_AXIS == 0 or old == 0)
+
+
+cdef inline Input next_input(const Outbox* outbox) noexcept nogil:
+    cdef Input given = outbox.wish
+    given.buttons |= FIRE_BUTTON if outbox.pressed else 0
+    return given
+
+
+cdef inline double due_seconds(const Outbox* outbox) noexcept nogil:
+    """When the next input should go."""
+    cdef const Input* last = last_sent(outbox)
+    cdef Input given = next_input(outbox)
+    cdef double rate = IDLE_RATE
+    if (given.buttons != last.buttons or is_key_change(last.throttle, given.throttle)
+            or is_key_change(last.steer, given.steer)):
+        rate = URGENT_RATE
+    elif (given.throttle != last.throttle or given.steer != last.steer or given.aim != last.aim
+          or (given.buttons and given.lag_ticks != last.lag_ticks)):
+        rate = ANALOGUE_RATE
+    return outbox.sent_seconds[(outbox.count - 1) % SENT_INPUTS] + 1 / rate
+
+
+cdef inline void record_input(Outbox* outbox, Input given, double seconds) noexcept nogil:
+    outbox.sent[outbox.count % SENT_INPUTS] = given
+    outbox.sent_seconds[outbox.count % SENT_INPUTS] = seconds
+    outbox.count += 1
+
+
+cdef inline Control control_at(const Outbox* outbox, uint32_t tick) noexcept nogil:
+    """What the server holds on `tick`, if the inputs came in time. Only after one was sent."""
+    cdef uint32_t index = outbox.count - 1
+    cdef uint32_t oldest = outbox.count - min(outbox.count, <uint32_t>SENT_INPUTS)
+    while index != oldest and ticks_after(outbox.sent[index % SENT_INPUTS].tick, tick) > 0:
+        index -= 1
+    cdef Control control = to_control(outbox.sent[index % SENT_INPUTS])
+    while index != oldest and outbox.sent[index % SENT_INPUTS].tick == tick:
+        control.fire |= outbox.sent[index % SENT_INPUTS].buttons & FIRE_BUTTON
+        index -= 1
+    return control

@@ -1,0 +1,101 @@
+# One frame of the game, ready to draw. Every field is a double, so that the page can read the
+# whole through one Float64Array. server/web/kernel.js lists the same names in the same order.
+
+from libc.stdint cimport uint32_t
+
+from tanksim._kernel.maths cimport Vec, along, between, wrap_angle
+from tanksim._kernel.mirror cimport MAX_SEEN_TANKS, Status
+from tanksim._kernel.movement cimport Body
+from tanksim._kernel.tuning cimport Tuning, full_health, hull_scale
+
+cdef enum:
+    MAX_TRACERS = 256
+    MAX_EFFECTS = 128
+
+cdef enum EffectKind:
+    MUZZLE_FLASH
+    WALL_IMPACT
+    TANK_IMPACT
+    EXPLOSION
+
+cdef struct DrawnTank:
+    double id
+    double x
+    double y
+    double heading
+    double turret
+    double vx
+    double vy
+    double hp
+    double full_hp
+    double level
+    double scale
+    double team
+
+cdef struct DrawnBullet:
+    double x
+    double y
+    double angle
+    double flown  # from the muzzle
+    double mine
+
+cdef struct Effect:
+    double kind
+    double x
+    double y
+    double angle
+    double mine
+
+cdef struct Summary:
+    double playing  # 1 once the clocks are set, and the rest means something
+    double tank_count
+    double bullet_count
+    double effect_count  # each effect is in one picture only
+    double reloaded  # 0 to 1
+    double respawn_seconds
+    double kills
+    double deaths
+    double killer_id
+    double rtt_ms
+    double lead_ms  # of the own tank over the newest snapshot
+    double delay_ms  # of the other tanks behind it
+    double snapshots
+    double corrections
+    double late_inputs
+    double bytes_received
+
+cdef struct Picture:
+    Summary summary
+    DrawnTank tanks[<int>MAX_SEEN_TANKS + 1]  # the own tank first
+    DrawnBullet bullets[<int>MAX_TRACERS]
+    Effect effects[<int>MAX_EFFECTS]
+
+
+cdef inline float blend_angle(float start, float end, float share) noexcept nogil:
+    return wrap_angle(start + wrap_angle(end - start) * share)
+
+
+cdef inline Body blend(const Body* start, const Body* end, float share) noexcept nogil:
+    """For drawing only: `forward` is not kept up."""
+    cdef Body body = start[0]
+    body.at = along(start.at, between(start.at, end.at), share)
+    body.velocity = end.velocity
+    body.heading = blend_angle(start.heading, end.heading, share)
+    body.turret = blend_angle(start.turret, end.turret, share)
+    return body
+
+
+cdef inline DrawnTank drawn_tank(
+    uint32_t id, const Body* body, Status status, const Tuning* tuning
+) noexcept nogil:
+    return DrawnTank(id, body.at.x, body.at.y, body.heading, body.turret, body.velocity.x,
+                     body.velocity.y, status.hp, full_health(tuning, status.level), status.level,
+                     hull_scale(tuning, body.hull_level), status.team)
+
+
+cdef inline void add_effect(
+    Picture* picture, int kind, Vec at, float angle, bint mine
+) noexcept nogil:
+    if picture.summary.effect_count < MAX_EFFECTS:
+        picture.effects[<int>picture.summary.effect_count] = Effect(kind, at.x, at.y, angle, mine)
+        picture.summary.effect_count += 1

@@ -1,0 +1,35 @@
+# Hands out the slots of a preallocated array, and lists those in use without gaps.
+
+from libc.stdint cimport int32_t, uint32_t
+
+from tanksim._kernel.sectors cimport NO_SLOT
+
+cdef struct Pool:
+    int32_t* slots  # [:count] are in use, and [count:touched] are free
+    int32_t count
+    int32_t touched  # no slot from here on has ever been used, so its memory is still unmapped
+    int32_t capacity
+    uint32_t last_id
+
+
+cdef inline int32_t take_slot(Pool* pool) noexcept nogil:
+    """A free slot, or NO_SLOT."""
+    if pool.count == pool.capacity:
+        return NO_SLOT
+    if pool.count == pool.touched:
+        pool.slots[pool.touched] = pool.touched
+        pool.touched += 1
+    pool.count += 1
+    return pool.slots[pool.count - 1]
+
+
+cdef inline void free_slot_at(Pool* pool, int32_t index) noexcept nogil:
+    """Free `pool.slots[index]`. The last slot in use takes its place in the list."""
+    pool.count -= 1
+    pool.slots[index], pool.slots[pool.count] = pool.slots[pool.count], pool.slots[index]
+
+
+cdef inline uint32_t new_id(Pool* pool) noexcept nogil:
+    """Tells a slot's occupant from those before it. Zero means nobody."""
+    pool.last_id = max(<uint32_t>(pool.last_id + 1), <uint32_t>1)
+    return pool.last_id

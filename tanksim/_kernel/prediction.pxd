@@ -1,0 +1,172 @@
+# The own tank, run ahead of the server with the server's own movement code.
+
+from libc.stdint cimport int32_t, uint32_t
+
+from tanksim._kernel.geometry cimport around, bounds_hold
+from tanksim._kernel.maths cimport Vec, along, between, length, ticks_after, wrap_angle
+from tanksim._kernel.mirror cimport (
+    OWN_ID, OWN_LIFE, Mirror, other_body, own_body, own_status, snapshot_seconds,
+)
+from tanksim._kernel.movement cimport (
+    Body, Control, Convoy, contact_push, drive, join_convoy, pull_trigger, shove,
+)
+from tanksim._kernel.outbox cimport Outbox, control_at
+from tanksim._kernel.picture cimport blend
+from tanksim._kernel.shots cimport aim_shot, allowed_lag
+from tanksim._kernel.terrain cimport Terrain
+from tanksim._kernel.tracers cimport Tracers, add_own_tracer
+
+cdef enum:
+    PREDICTED_TICKS = 256  # over a second's worth, which is as far ahead as prediction goes
+    MAX_NEIGHBOURS = 16
+    NEIGHBOUR_DISTANCE = 320
+    LARGEST_FADE = 200  # units; a larger error is not hidden
+
+cdef struct Prediction:
+    const Terrain* terrain
+    const Mirror* mirror
+    const Outbox* outbox
+    uint32_t tick  # the latest predicted
+    uint32_t fired_tick  # shots up to here have been shown, so a replay does not show them again
+    int32_t id
+    int32_t life
+    uint32_t corrections
+    Body bodies[<int>PREDICTED_TICKS]
+    Body neighbours[<int>MAX_NEIGHBOURS]  # as of the newest snapshot
+    int32_t neighbour_count
+    # What was drawn minus what is now predicted, at the moment of the last correction.
+    Vec error
+    float heading_error
+    double error_seconds
+
+
+cdef inline Body* body_at(Prediction* prediction, uint32_t tick) noexcept nogil:
+    return &prediction.bodies[tick % PREDICTED_TICKS]
+
+
+cdef inline Vec neighbours_push(
+    const Prediction* prediction, const Body* body, uint32_t tick
+) noexcept nogil:
+    """Other tanks are taken to drive on as they were, for a quarter of a second at most."""
+    cdef const Mirror* mirror = prediction.mirror
+    cdef float seconds = min(ticks_after(tick, mirror.tick) * mirror.tuning.tick_seconds, 0.25)
+    cdef Vec push = Vec(0, 0)
+    cdef Body other
+    for other in prediction.neighbours[:prediction.neighbour_count]:
+        other.at = along(other.at, other.velocity, seconds)
+        push = along(push, contact_push(body, &other, &mirror.tuning), 1)
+    return push
+
+
+cdef inline bint predict_tick(
+    const Prediction* prediction, Body* body, Control control, uint32_t tick
+) noexcept nogil:
+    """The own tank's part of a server tick, in the same order. Returns whether it fires."""
+    cdef const Mirror* mirror = prediction.mirror
+    if not own_status(mirror).fields.hp:
+        return False
+    cdef Convoy convoy
+    convoy.count = 0
+    join_convoy(&convoy, body, control)
+    drive(&convoy, &mirror.tuning, prediction.terrain)
+    shove(body, &mirror.tuning, prediction.terrain, neighbours_push(prediction, body, tick))
+    return pull_trigger(body, &mirror.tuning, control)
+
+
+cdef inline void predict_to(Prediction* prediction, uint32_t tick, Tracers* tracers) noexcept nogil:
+    cdef const Mirror* mirror = prediction.mirror
+    cdef Control control
+    cdef Body body
+    while ticks_after(tick, prediction.tick) > 0:
+        body = body_at(prediction, prediction.tick)[0]
+        prediction.tick += 1
+        control = control_at(prediction.outbox, prediction.tick)
+        if (predict_tick(prediction, &body, control, prediction.tick)
+                and ticks_after(prediction.tick, prediction.fired_tick) > 0):
+            # A replay may move a shot by a tick or two. It is still the same shot.
+            prediction.fired_tick = prediction.tick + mirror.tuning.reload_ticks // 2
+            add_own_tracer(tracers, prediction.tick, aim_shot(
+                &body, &mirror.tuning, prediction.terrain,
+                prediction.tick - allowed_lag(control, &mirror.tuning)))
+        body_at(prediction, prediction.tick)[0] = body
+
+
+cdef inline void find_neighbours(Prediction* prediction, Vec centre) noexcept nogil:
+    cdef const Mirror* mirror = prediction.mirror
+    cdef float reach = NEIGHBOUR_DISTANCE
+    cdef int32_t i = 0, count = 0
+    cdef Body other
+    while i < mirror.tank_count:
+        other = other_body(&mirror.tanks[i], snapshot_seconds(mirror))
+        if mirror.tanks[i].status.fields.hp and bounds_hold(around(centre, reach, reach), other.at):
+            if count < MAX_NEIGHBOURS:
+                prediction.neighbours[count] = other
+                count += 1
+            elif reach > 1:  # a crowd: start again, nearer
+                reach, i, count = reach * <float>0.8, -1, 0
+        i += 1
+    prediction.neighbour_count = count
+
+
+cdef inline float fade(const Prediction* prediction, double seconds) noexcept nogil:
+    """The share of the error that still shows. It depends on time alone, not on frames."""
+    cdef double left = max(1 - (seconds - prediction.error_seconds) / 0.25, 0.0)
+    return <float>(left * left)
+
+
+cdef inline bint same_motion(const Body* a, const Body* b) noexcept nogil:
+    return (a.at.x == b.at.x and a.at.y == b.at.y and a.heading == b.heading
+            and a.velocity.x == b.velocity.x and a.velocity.y == b.velocity.y
+            and a.turret == b.turret and a.reload_ticks == b.reload_ticks)
+
+
+cdef inline void hide_error(
+    Prediction* prediction, const Body* old, const Body* new, double seconds
+) noexcept nogil:
+    cdef float share = fade(prediction, seconds)
+    if same_motion(old, new):
+        return
+    prediction.error = along(between(new.at, old.at), prediction.error, share)
+    prediction.heading_error = wrap_angle(old.heading - new.heading
+                                          + prediction.heading_error * share)
+    prediction.error_seconds = seconds
+    if not length(prediction.error) < LARGEST_FADE:
+        prediction.error, prediction.heading_error = Vec(0, 0), 0
+
+
+cdef inline void restart(Prediction* prediction) noexcept nogil:
+    """Take the newest snapshot as the truth."""
+    cdef const Mirror* mirror = prediction.mirror
+    prediction.tick = mirror.tick
+    prediction.id, prediction.life = mirror.own[<int>OWN_ID], mirror.own[<int>OWN_LIFE]
+    body_at(prediction, mirror.tick)[0] = own_body(mirror)
+    find_neighbours(prediction, own_body(mirror).at)
+
+
+cdef inline void reconcile(Prediction* prediction, Tracers* tracers, double seconds) noexcept nogil:
+    """Compare a new snapshot with what was predicted for its tick, and replay from it."""
+    cdef const Mirror* mirror = prediction.mirror
+    cdef uint32_t tick = prediction.tick
+    cdef Body truth = own_body(mirror), shown = body_at(prediction, tick)[0]
+    if (mirror.own[<int>OWN_ID] != prediction.id or mirror.own[<int>OWN_LIFE] != prediction.life
+            or not 0 <= ticks_after(tick, mirror.tick) < PREDICTED_TICKS):
+        restart(prediction)
+        prediction.error, prediction.heading_error = Vec(0, 0), 0
+        prediction.fired_tick = mirror.tick
+        return
+    if own_status(mirror).fields.hp:
+        prediction.corrections += not same_motion(body_at(prediction, mirror.tick), &truth)
+    restart(prediction)
+    predict_to(prediction, tick, tracers)
+    hide_error(prediction, &shown, body_at(prediction, tick), seconds)
+
+
+cdef inline Body shown_body(Prediction* prediction, float share, double seconds) noexcept nogil:
+    """The own tank, `share` of the way into a tick that new input can still change."""
+    cdef uint32_t tick = prediction.tick + 1
+    cdef Body body = body_at(prediction, prediction.tick)[0]
+    predict_tick(prediction, &body, control_at(prediction.outbox, tick), tick)
+    body = blend(body_at(prediction, prediction.tick), &body, share)
+    body.at = along(body.at, prediction.error, fade(prediction, seconds))
+    body.heading = wrap_angle(body.heading + prediction.heading_error * fade(prediction, seconds))
+    return body

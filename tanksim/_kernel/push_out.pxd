@@ -1,0 +1,165 @@
+# Frees hulls from the walls: each leaves the wall that it is deepest in, until it is in none.
+# Taking the deepest first is what carries a sliding hull over the seam to the next wall.
+#
+# The work is done for a batch of hulls at a time, laid out by field, in passes that hardly branch.
+# The compiler vectorises those passes, and the processor overlaps the hulls in the others.
+
+from libc.stdint cimport int32_t
+
+from tanksim._kernel.geometry cimport (
+    Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
+)
+from tanksim._kernel.lanes cimport (
+    BATCH, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, spread,
+)
+from tanksim._kernel.maths cimport Vec, along, dot, snap
+from tanksim._kernel.terrain cimport Terrain, cell_at, wall_shape
+
+cdef enum:
+    POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.
+    MAX_PAIRS = 2 * BATCH
+    PUSH_OUTS = 4  # then a hull counts as wedged
+    NO_WALL = -1
+
+cdef struct Hulls:
+    Floats x
+    Floats y
+    Floats forward_x
+    Floats forward_y
+    Floats half_length
+    Floats half_width
+    Lanes deepest[<int>BATCH]  # a normal's x and y, the depth, and the wall's index
+    Lanes last[<int>BATCH]  # the same for the wall that it has just left
+
+cdef struct Pair:
+    int32_t hull
+    int32_t wall
+
+
+cdef inline float wall_slack() noexcept nogil:
+    """How far a hull may rest inside a wall: more than rounding can put it there."""
+    return 0.05
+
+
+cdef inline Vec snap_position(Vec at) noexcept nogil:
+    return Vec(snap(at.x, POSITION_STEPS), snap(at.y, POSITION_STEPS))
+
+
+cdef inline void set_hull(Hulls* hulls, int32_t i, Vec at, Vec forward, Vec half) noexcept nogil:
+    hulls.x[i], hulls.y[i] = at.x, at.y
+    hulls.forward_x[i], hulls.forward_y[i] = forward.x, forward.y
+    hulls.half_length[i], hulls.half_width[i] = half.x, half.y
+
+
+cdef inline Vec hull_at(const Hulls* hulls, int32_t i) noexcept nogil:
+    return Vec(hulls.x[i], hulls.y[i])
+
+
+cdef inline Vec hull_forward(const Hulls* hulls, int32_t i) noexcept nogil:
+    return Vec(hulls.forward_x[i], hulls.forward_y[i])
+
+
+cdef inline Vec hull_half(const Hulls* hulls, int32_t i) noexcept nogil:
+    return Vec(hulls.half_length[i], hulls.half_width[i])
+
+
+cdef inline float depth_of(const Hulls* hulls, int32_t i) noexcept nogil:
+    return lane(hulls.deepest[i], 2)
+
+
+cdef inline Lanes no_wall() noexcept nogil:
+    return lanes(0, 0, 0, NO_WALL)
+
+
+cdef inline void test_pairs(
+    const Terrain* terrain, Hulls* hulls, const Pair* pairs, int32_t count
+) noexcept nogil:
+    cdef Overlap found
+    cdef Polygon shape
+    cdef Quad quad
+    cdef int32_t pair, i
+    for pair in range(count):
+        i = pairs[pair].hull
+        shape = rectangle(&quad, hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
+        found = overlap(shape, wall_shape(terrain, &terrain.walls[pairs[pair].wall]))
+        hulls.deepest[i] = lanes_pick(
+            lanes_below(spread(depth_of(hulls, i)), spread(found.depth)),
+            lanes(found.normal.x, found.normal.y, found.depth, pairs[pair].wall), hulls.deepest[i])
+
+
+cdef inline void find_deepest(
+    const Terrain* terrain, Hulls* hulls, const int32_t* chosen, const int32_t* cells, int32_t count
+) noexcept nogil:
+    """For each chosen hull, find the wall that it is deepest in, except the one it has left."""
+    cdef Pair[<int>MAX_PAIRS + 2] pairs
+    cdef int32_t pair_count = 0, n, i, wall, entry, end, extra
+    cdef Bounds box
+    for n in range(count):
+        i, entry, end = chosen[n], terrain.cell_start[cells[n]], terrain.cell_start[cells[n] + 1]
+        box = rectangle_bounds(hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
+        while entry < end:
+            for extra in range(2):  # few cells list more, so the loop around this seldom repeats
+                wall = terrain.cell_walls[entry + extra]
+                pairs[pair_count] = Pair(i, wall)
+                pair_count += (bounds_meet(box, terrain.walls[wall].bounds) & (entry + extra < end)
+                               & (wall != <int32_t>lane(hulls.last[i], 3)))
+            if pair_count >= MAX_PAIRS:
+                test_pairs(terrain, hulls, pairs, pair_count)
+                pair_count = 0
+            entry += 2
+    test_pairs(terrain, hulls, pairs, pair_count)
+
+
+cdef inline void leave_deepest(Hulls* hulls, int32_t i) noexcept nogil:
+    """In a sharp corner, leave along the wall that was just left instead of back into it."""
+    cdef Vec normal = Vec(lane(hulls.deepest[i], 0), lane(hulls.deepest[i], 1))
+    cdef Vec last_normal = Vec(lane(hulls.last[i], 0), lane(hulls.last[i], 1))
+    cdef float opposed = min(dot(normal, last_normal), <float>0)
+    opposed *= opposed > <float>-0.995  # between parallel walls there is no such way
+    cdef Vec at = snap_position(along(hull_at(hulls, i), along(normal, last_normal, -opposed),
+                                      depth_of(hulls, i) / (1 - opposed * opposed)))
+    hulls.x[i], hulls.y[i] = at.x, at.y
+    hulls.last[i], hulls.deepest[i] = hulls.deepest[i], no_wall()
+
+
+cdef inline int32_t choose_near_walls(
+    const Terrain* terrain, Hulls* hulls, int32_t count, int32_t* chosen, int32_t* cells
+) noexcept nogil:
+    cdef int32_t i, near = 0
+    for i in range(count):
+        cells[i] = cell_at(terrain, hull_at(hulls, i))
+    for i in range(count):
+        hulls.deepest[i] = hulls.last[i] = no_wall()
+        chosen[near], cells[near] = i, cells[i]
+        near += terrain.cell_start[cells[i]] != terrain.cell_start[cells[i] + 1]
+    return near
+
+
+cdef inline void push_out(const Terrain* terrain, Hulls* hulls, int32_t count) noexcept nogil:
+    """A hull that is wedged keeps a depth over wall_slack()."""
+    cdef Integers chosen, cells
+    cdef int32_t n, stuck, attempt
+    count = choose_near_walls(terrain, hulls, count, chosen, cells)
+    for attempt in range(PUSH_OUTS + 1):
+        find_deepest(terrain, hulls, chosen, cells, count)
+        stuck = 0
+        for n in range(count):
+            chosen[stuck] = chosen[n]
+            stuck += depth_of(hulls, chosen[n]) > wall_slack()
+        count = stuck
+        if not count or attempt == PUSH_OUTS:
+            break
+        for n in range(count):
+            leave_deepest(hulls, chosen[n])
+            cells[n] = cell_at(terrain, hull_at(hulls, chosen[n]))
+
+
+cdef inline float depth_in_walls(
+    const Terrain* terrain, Vec at, Vec forward, Vec half
+) noexcept nogil:
+    cdef Hulls hulls
+    cdef int32_t chosen, cell
+    set_hull(&hulls, 0, at, forward, half)
+    if choose_near_walls(terrain, &hulls, 1, &chosen, &cell):
+        find_deepest(terrain, &hulls, &chosen, &cell, 1)
+    return depth_of(&hulls, 0)

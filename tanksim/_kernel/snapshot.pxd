@@ -1,0 +1,233 @@
+# The snapshot format. These functions both write it and read it, and update the mirror as they go.
+
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
+from libc.string cimport memcmp, memcpy, memset
+
+from tanksim._kernel.bits cimport (
+    BITS_SLACK, Bits, bits_left, code_bits, code_flag, code_signed, code_unsigned, open_bits,
+)
+from tanksim._kernel.maths cimport signed_bits
+from tanksim._kernel.mirror cimport (
+    HEADING, MAX_SEEN_BULLETS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID, OWN_RELOAD_TICKS,
+    OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS, TURRET, X, Y, Mirror,
+    SeenBullet, SeenTank, is_sound_status, own_status,
+)
+from tanksim._kernel.push_out cimport POSITION_STEPS
+from tanksim._kernel.shots cimport HIT_TANK
+from tanksim._kernel.tuning cimport Tuning, is_sound_tuning
+
+cdef enum:
+    SNAPSHOT_KIND = 2
+    SNAPSHOT_BYTES = 1200  # at most, so that one packet carries it
+    MAX_ARRIVALS = MAX_SEEN_TANKS + MAX_SEEN_BULLETS
+    # No record is longer than this. One is begun only while that much room is left.
+    RECORD_BITS = 320
+    # Updates stop this far short of the end, which keeps room to say of everything else that it
+    # has left, and for the nearest arrivals. What was dropped arrives again, nearest first.
+    RESERVED_BITS = 2 * MAX_ARRIVALS + 5 * RECORD_BITS
+
+cdef struct Arrival:
+    bint is_bullet
+    SeenTank tank
+    SeenBullet bullet
+
+# What the server wants a client to know. A reader passes one that is all zeros.
+cdef struct News:
+    uint32_t tick
+    uint32_t inputs_received
+    uint32_t input_arrival_tick
+    Tuning tuning
+    int32_t own[<int>OWN_FIELDS]
+    SeenTank tanks[<int>MAX_SEEN_TANKS]  # beside the mirror's; an id of 0 has left the view
+    SeenBullet bullets[<int>MAX_SEEN_BULLETS]
+    int32_t arrival_count
+    int32_t arrivals_sent
+    Arrival arrivals[<int>MAX_ARRIVALS + 1]  # nearest first
+
+
+cdef inline bint has_room(const Bits* bits, int32_t needed) noexcept nogil:
+    return bits_left(bits) >= needed
+
+
+cdef inline int32_t code_near(
+    Bits* bits, uint32_t value, uint32_t guess, int width, uint32_t order
+) noexcept nogil:
+    """A `width`-bit value that may wrap, as its difference from a guess that both ends make."""
+    return signed_bits(guess + code_signed(bits, signed_bits(value - guess, width), order), width)
+
+
+cdef inline void code_header(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+    cdef uint32_t word, tick
+    cdef size_t offset
+    bits.broken |= code_bits(bits, SNAPSHOT_KIND, 8) != SNAPSHOT_KIND
+    tick = code_bits(bits, news.tick, 32)
+    if code_flag(bits, not mirror.started):
+        mirror.started = True
+        mirror.tick = tick
+        for offset in range(0, sizeof(Tuning), 4):
+            memcpy(&word, <const uint8_t*>&news.tuning + offset, 4)
+            word = code_bits(bits, word, 32)
+            memcpy(<uint8_t*>&mirror.tuning + offset, &word, 4)
+        bits.broken |= not is_sound_tuning(&mirror.tuning)
+    bits.broken |= not mirror.started
+    mirror.ticks_elapsed, mirror.tick = tick - mirror.tick, tick
+
+
+cdef inline void code_input_report(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+    cdef uint32_t fresh = code_unsigned(bits, news.inputs_received - mirror.inputs_received, 1)
+    if fresh:
+        mirror.inputs_received += fresh
+        mirror.input_arrival_tick = mirror.tick - code_signed(
+            bits, mirror.tick - news.input_arrival_tick, 2)
+
+
+cdef inline void code_own_field(
+    Bits* bits, Mirror* mirror, const News* news, int field, int width, uint32_t order
+) noexcept nogil:
+    """The guess is that the field changes as it did last time."""
+    cdef uint32_t old = mirror.own[field], guess = old + mirror.own_change[field]
+    if code_flag(bits, signed_bits(news.own[field] - guess, width)):
+        guess = code_near(bits, news.own[field], guess, width, order)
+    mirror.own[field] = signed_bits(guess, width)
+    mirror.own_change[field] = signed_bits(guess - old, width) if mirror.ticks_elapsed else 0
+
+
+cdef inline void code_own(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+    cdef int field
+    code_own_field(bits, mirror, news, OWN_X, 32, 6)
+    code_own_field(bits, mirror, news, OWN_Y, 32, 6)
+    code_own_field(bits, mirror, news, OWN_VX, 32, 6)
+    code_own_field(bits, mirror, news, OWN_VY, 32, 6)
+    code_own_field(bits, mirror, news, OWN_HEADING, 16, 8)
+    code_own_field(bits, mirror, news, OWN_TURRET, 16, 9)
+    code_own_field(bits, mirror, news, OWN_RELOAD_TICKS, 32, 4)
+    if code_flag(bits, memcmp(mirror.own + OWN_ID, news.own + OWN_ID, 4 * (OWN_FIELDS - OWN_ID))):
+        for field in range(OWN_ID, OWN_FIELDS):
+            mirror.own[field] = code_near(bits, news.own[field], mirror.own[field], 32, 0)
+    bits.broken |= not is_sound_status(own_status(mirror))
+
+
+cdef inline void code_pose_field(
+    Bits* bits, SeenTank* known, const SeenTank* now, int field, int width, uint32_t order
+) noexcept nogil:
+    cdef uint32_t old = known.pose[field]
+    known.pose[field] = code_near(bits, now.pose[field], old + known.change[field], width, order)
+    known.change[field] = <int16_t>signed_bits(known.pose[field] - old, width)
+
+
+cdef inline void code_status(Bits* bits, SeenTank* known, const SeenTank* now) noexcept nogil:
+    known.status.word = code_bits(bits, now.status.word, 32)
+    bits.broken |= not is_sound_status(known.status)
+
+
+cdef inline bint code_tank(Bits* bits, SeenTank* known, const SeenTank* now) noexcept nogil:
+    """Returns whether the tank stays in view."""
+    cdef bint stays = now.id != 0 and has_room(bits, RESERVED_BITS)
+    if not code_flag(bits, stays and now.status.word == known.status.word):
+        if not code_flag(bits, stays):
+            return False
+        code_status(bits, known, now)
+    code_pose_field(bits, known, now, X, 32, 2)
+    code_pose_field(bits, known, now, Y, 32, 2)
+    code_pose_field(bits, known, now, HEADING, SEEN_ANGLE_BITS, 0)
+    code_pose_field(bits, known, now, TURRET, SEEN_ANGLE_BITS, 1)
+    return True
+
+
+cdef inline bint code_bullet(Bits* bits, SeenBullet* known, const SeenBullet* now) noexcept nogil:
+    """Returns whether the bullet stays in view. Only a tank can change where it ends."""
+    if code_flag(bits, now.id != 0 and now.ending == known.ending):
+        return True
+    if not code_flag(bits, now.id != 0 and has_room(bits, RESERVED_BITS)):
+        return False
+    known.reach, known.ending = code_signed(bits, now.reach, 10), HIT_TANK
+    return True
+
+
+cdef inline void code_known(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+    cdef int32_t i, kept = 0
+    for i in range(mirror.tank_count):
+        if code_tank(bits, &mirror.tanks[i], &news.tanks[i]):
+            if kept != i:
+                mirror.tanks[kept] = mirror.tanks[i]
+            kept += 1
+    mirror.tank_count, kept = kept, 0
+    for i in range(mirror.bullet_count):
+        if code_bullet(bits, &mirror.bullets[i], &news.bullets[i]):
+            if kept != i:
+                mirror.bullets[kept] = mirror.bullets[i]
+            kept += 1
+    mirror.bullet_count = kept
+
+
+cdef inline int32_t code_place(
+    Bits* bits, const Mirror* mirror, int32_t steps, int own_field
+) noexcept nogil:
+    return code_near(bits, steps, mirror.own[own_field] // (POSITION_STEPS // SEEN_STEPS), 32, 12)
+
+
+cdef inline void code_new_tank(Bits* bits, Mirror* mirror, const SeenTank* now) noexcept nogil:
+    cdef SeenTank* known = &mirror.tanks[mirror.tank_count]
+    memset(known, 0, sizeof(SeenTank))
+    known.id = code_unsigned(bits, now.id, 8)
+    known.pose[<int>X] = code_place(bits, mirror, now.pose[<int>X], OWN_X)
+    known.pose[<int>Y] = code_place(bits, mirror, now.pose[<int>Y], OWN_Y)
+    known.pose[<int>HEADING] = code_bits(bits, now.pose[<int>HEADING], SEEN_ANGLE_BITS)
+    known.pose[<int>TURRET] = code_bits(bits, now.pose[<int>TURRET], SEEN_ANGLE_BITS)
+    code_status(bits, known, now)
+    known.arrival, known.slot, known.life = mirror.arrivals, now.slot, now.life
+    mirror.tank_count += 1
+
+
+cdef inline void code_new_bullet(Bits* bits, Mirror* mirror, const SeenBullet* now) noexcept nogil:
+    cdef SeenBullet* known = &mirror.bullets[mirror.bullet_count]
+    known.x = code_place(bits, mirror, now.x, OWN_X)
+    known.y = code_place(bits, mirror, now.y, OWN_Y)
+    known.angle_steps = code_bits(bits, now.angle_steps, 16)
+    known.born = mirror.tick - code_unsigned(bits, mirror.tick - now.born, 4)
+    known.reach = code_signed(bits, now.reach, 12)
+    known.ending = code_bits(bits, now.ending, 2)
+    known.mine = code_flag(bits, now.mine)
+    known.arrival, known.slot, known.id = mirror.arrivals, now.slot, now.id
+    mirror.bullet_count += 1
+
+
+cdef inline void code_arrivals(Bits* bits, Mirror* mirror, News* news) noexcept nogil:
+    cdef const Arrival* arrival = news.arrivals
+    news.arrivals_sent = 0
+    while code_flag(bits, news.arrivals_sent < news.arrival_count and has_room(bits, RECORD_BITS)):
+        mirror.arrivals += 1
+        if code_flag(bits, arrival.is_bullet):
+            bits.broken |= mirror.bullet_count == MAX_SEEN_BULLETS
+            if not bits.broken:
+                code_new_bullet(bits, mirror, &arrival.bullet)
+        else:
+            bits.broken |= mirror.tank_count == MAX_SEEN_TANKS
+            if not bits.broken:
+                code_new_tank(bits, mirror, &arrival.tank)
+        if bits.broken:
+            return
+        news.arrivals_sent += 1
+        arrival += 1
+
+
+cdef inline void code_snapshot(Bits* bits, Mirror* mirror, News* news) noexcept nogil:
+    code_header(bits, mirror, news)
+    code_input_report(bits, mirror, news)
+    code_own(bits, mirror, news)
+    code_known(bits, mirror, news)
+    code_arrivals(bits, mirror, news)
+
+
+cdef inline bint read_snapshot(
+    Mirror* mirror, News* blank, const uint8_t* data, size_t size
+) noexcept nogil:
+    """Apply a snapshot. After a False, the mirror is of no more use."""
+    cdef uint8_t[<int>SNAPSHOT_BYTES + <int>BITS_SLACK] padded
+    if size > SNAPSHOT_BYTES:
+        return False
+    memcpy(padded, data, size)
+    memset(padded + size, 0, BITS_SLACK)
+    cdef Bits bits = open_bits(padded, size, False)
+    code_snapshot(&bits, mirror, blank)
+    return not bits.broken and bits_left(&bits) < 8

@@ -1,0 +1,167 @@
+# Tanks entering and leaving the world, and the search for a place to put them.
+
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from tanksim._kernel.geometry cimport around, bounds_hold
+from tanksim._kernel.ground cimport lattice_point
+from tanksim._kernel.maths cimport (
+    TURN, Vec, angle_steps, bearing, between, dot, length, random_below,
+)
+from tanksim._kernel.movement cimport (
+    Body, Control, contact_push, grow_hull, is_in_wall, set_heading,
+)
+from tanksim._kernel.pool cimport free_slot_at, new_id, take_slot
+from tanksim._kernel.push_out cimport snap_position
+from tanksim._kernel.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
+from tanksim._kernel.state cimport SPAWN, Brain, State, Tank, are_allies, nobody, raise_event
+from tanksim._kernel.tuning cimport full_health
+
+cdef enum:
+    SAFE_DISTANCE = 400  # a place this far from every enemy is taken without looking further
+    SPAWN_CHOICES = 6  # otherwise the safest of this many is
+    RESPAWN_TRIES = 32  # places looked at for one tank in one tick
+    NO_ROOM = -1
+
+
+cdef inline Body new_body(Vec at, int32_t heading_steps, uint8_t level) noexcept nogil:
+    cdef Body body
+    memset(&body, 0, sizeof(body))
+    body.at = snap_position(at)
+    set_heading(&body, heading_steps)
+    body.turret = body.heading
+    body.level = body.hull_level = level
+    return body
+
+
+cdef inline bint is_on_open_ground(const State* world, const Body* body) noexcept nogil:
+    return (bounds_hold(world.terrain.bounds, body.at)
+            and not is_in_wall(body, &world.tuning, world.terrain))
+
+
+cdef inline float safety(State* world, const Body* body, uint8_t team) noexcept nogil:
+    """The distance to the nearest enemy, up to SAFE_DISTANCE, or NO_ROOM."""
+    if not is_on_open_ground(world, body):
+        return NO_ROOM
+    cdef int32_t count = gather(&world.tank_sectors, around(body.at, SAFE_DISTANCE, SAFE_DISTANCE),
+                                world.found), slot
+    cdef float nearest = SAFE_DISTANCE
+    cdef const Tank* other
+    cdef Vec push
+    for slot in world.found[:count]:
+        other = &world.tanks[slot]
+        if other.alive:
+            push = contact_push(body, &other.body, &world.tuning)
+            if dot(push, push) > 0:
+                return NO_ROOM
+            if not are_allies(team, other.team):
+                nearest = min(nearest, length(between(body.at, other.body.at)))
+    return nearest
+
+
+cdef inline Vec random_ground(State* world) noexcept nogil:
+    """Only for a map that has some."""
+    cdef int32_t choice = random_below(&world.seed, world.ground.point_count)
+    return lattice_point(world.ground, world.ground.points[choice])
+
+
+cdef inline bint choose_place(
+    State* world, Body* body, uint8_t team, bint keep_heading, bint at_spawns, int32_t tries
+) noexcept nogil:
+    cdef Vec middle = Vec((world.terrain.bounds.left + world.terrain.bounds.right) / 2,
+                          (world.terrain.bounds.top + world.terrain.bounds.bottom) / 2)
+    cdef int32_t spawns = world.ground.spawn_count, heading = angle_steps(body.heading)
+    cdef int32_t first = random_below(&world.seed, spawns), choices = 0, attempt
+    cdef float best = NO_ROOM, found
+    cdef Body candidate
+    cdef Vec at
+    for attempt in range(tries):
+        at = world.ground.spawns[(first + attempt) % spawns] if at_spawns else random_ground(world)
+        if not keep_heading:
+            # Facing the middle is kindest. A tight place may only have room along an axis.
+            heading = angle_steps(bearing(between(at, middle)))
+        candidate = new_body(at, heading, body.level)
+        if not keep_heading and not is_on_open_ground(world, &candidate):
+            candidate = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
+        found = safety(world, &candidate, team)
+        choices += found != NO_ROOM
+        if found > best:
+            best, body[0] = found, candidate
+        if best == SAFE_DISTANCE or choices == SPAWN_CHOICES:
+            break
+    return choices > 0
+
+
+cdef inline bint find_place(
+    State* world, Body* body, uint8_t team, bint keep_heading, int32_t tries
+) noexcept nogil:
+    """Move `body` to a free spawn, or else to free ground, away from enemies."""
+    return (choose_place(world, body, team, keep_heading, True,
+                         min(tries, world.ground.spawn_count))
+            or choose_place(world, body, team, keep_heading, False,
+                            tries if world.ground.point_count else 0))
+
+
+cdef inline void set_level(State* world, int32_t slot, uint8_t level) noexcept nogil:
+    cdef Tank* tank = &world.tanks[slot]
+    tank.body.level = level
+    tank.hp = full_health(&world.tuning, level) if tank.alive else 0
+    world.top_level = max(world.top_level, level)
+    if tank.body.hull_level != level:
+        grow_hull(&tank.body, &world.tuning, world.terrain)
+        move_in_sectors(&world.tank_sectors, slot, tank.body.at)
+
+
+cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogil:
+    cdef Tank* tank = &world.tanks[slot]
+    tank.body = body
+    tank.alive = True
+    tank.life += 1
+    set_level(world, slot, body.level)
+    world.brains[slot] = Brain(body.at, body.at, 0, 0, 0, 1)
+
+
+cdef inline int32_t add_tank(State* world, Body body, uint8_t team, bint bot) noexcept nogil:
+    """Only for a world with a free slot, and a body on open ground."""
+    cdef int32_t slot = take_slot(&world.tank_pool)
+    cdef Tank* tank = &world.tanks[slot]
+    tank[0] = Tank(body, new_id(&world.tank_pool), 0, 0, 0, 0, 0, tank.life, 0, team, True, bot)
+    world.controls[slot] = Control(0, 0, body.turret, 0, False, 0)
+    world.bot_count += bot
+    begin_life(world, slot, body)
+    enter_sectors(&world.tank_sectors, slot, body.at)
+    return slot
+
+
+cdef inline void remove_tank(State* world, int32_t slot) noexcept nogil:
+    cdef Tank* tank = &world.tanks[slot]
+    cdef int32_t index = 0
+    while world.tank_pool.slots[index] != slot:
+        index += 1
+    free_slot_at(&world.tank_pool, index)
+    leave_sectors(&world.tank_sectors, slot)
+    world.bot_count -= tank.bot
+    tank.id = tank.hp = tank.alive = 0
+
+
+cdef inline void respawn_tank(State* world, int32_t slot) noexcept nogil:
+    cdef Body body = world.tanks[slot].body
+    if find_place(world, &body, world.tanks[slot].team, False, RESPAWN_TRIES):
+        begin_life(world, slot, body)
+        move_in_sectors(&world.tank_sectors, slot, body.at)
+        raise_event(world, SPAWN, slot, nobody(), body.at)
+    else:
+        world.counters.spawns_delayed += 1
+
+
+cdef inline void respawn_tanks(State* world) noexcept nogil:
+    cdef Tank* tank
+    cdef int32_t slot
+    for slot in world.tank_pool.slots[:world.tank_pool.count]:
+        tank = &world.tanks[slot]
+        if tank.alive:
+            continue
+        if tank.respawn_ticks:
+            tank.respawn_ticks -= 1
+        else:
+            respawn_tank(world, slot)

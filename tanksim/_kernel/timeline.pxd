@@ -1,0 +1,98 @@
+# The other tanks, drawn between two recent snapshots.
+
+from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memcpy
+
+from tanksim._kernel.maths cimport along, ticks_after
+from tanksim._kernel.mirror cimport MAX_SEEN_TANKS, Mirror, SeenTank, other_body, snapshot_seconds
+from tanksim._kernel.movement cimport Body
+from tanksim._kernel.picture cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
+from tanksim._kernel.tuning cimport Tuning
+
+cdef enum:
+    MOMENTS = 32
+
+cdef struct Moment:
+    uint32_t tick
+    float seconds_since_last
+    int32_t tank_count
+    SeenTank tanks[<int>MAX_SEEN_TANKS]
+
+cdef struct Timeline:
+    uint32_t count
+    uint32_t passed  # the latest moment that a picture has reached
+    Moment moments[<int>MOMENTS]
+
+
+cdef inline Moment* moment_at(Timeline* timeline, uint32_t index) noexcept nogil:
+    return &timeline.moments[index % MOMENTS]
+
+
+cdef inline void remember(Timeline* timeline, const Mirror* mirror) noexcept nogil:
+    cdef Moment* moment = moment_at(timeline, timeline.count)
+    moment.tick, moment.seconds_since_last = mirror.tick, snapshot_seconds(mirror)
+    moment.tank_count = mirror.tank_count
+    memcpy(moment.tanks, mirror.tanks, mirror.tank_count * sizeof(SeenTank))
+    timeline.count += 1
+
+
+cdef inline const SeenTank* same_tank(
+    const Moment* later, const SeenTank* tank, int32_t* cursor
+) noexcept nogil:
+    """Tanks keep their order, so one pass finds them all. A respawned tank is not the same."""
+    if cursor[0] < later.tank_count and later.tanks[cursor[0]].arrival == tank.arrival:
+        cursor[0] += 1
+        return &later.tanks[cursor[0] - 1]
+    return NULL
+
+
+cdef inline void show_deaths(
+    Picture* picture, const Moment* earlier, const Moment* later
+) noexcept nogil:
+    cdef const SeenTank* after
+    cdef int32_t i, cursor = 0
+    for i in range(earlier.tank_count):
+        after = same_tank(later, &earlier.tanks[i], &cursor)
+        if after != NULL and earlier.tanks[i].status.fields.hp and not after.status.fields.hp:
+            add_effect(picture, EXPLOSION, other_body(after, 0).at, 0, False)
+
+
+cdef inline void draw_between(
+    Picture* picture, const Moment* start, const Moment* end, const Tuning* tuning, float ticks
+) noexcept nogil:
+    """Draw `ticks` after `start`. With no `end`, tanks drive on for a moment and then wait."""
+    cdef const SeenTank* tank
+    cdef const SeenTank* later
+    cdef int32_t i, cursor = 0
+    cdef Body body, target
+    for i in range(start.tank_count):
+        tank = &start.tanks[i]
+        body = other_body(tank, start.seconds_since_last)
+        later = same_tank(end, tank, &cursor) if end else NULL
+        if later:
+            target = other_body(later, end.seconds_since_last)
+            body = blend(&body, &target, ticks / max(ticks_after(end.tick, start.tick), 1))
+        else:
+            body.at = along(body.at, body.velocity, min(ticks * tuning.tick_seconds, 0.15))
+        picture.tanks[1 + i] = drawn_tank(tank.id, &body, tank.status.fields, tuning)
+    picture.summary.tank_count = 1 + start.tank_count
+
+
+cdef inline void draw_others(
+    Timeline* timeline, Picture* picture, const Mirror* mirror, float ticks_behind
+) noexcept nogil:
+    """`ticks_behind` is how far the picture is behind the newest snapshot; it may be ahead."""
+    cdef uint32_t newest = timeline.count - 1, index = newest
+    cdef uint32_t oldest = timeline.count - min(timeline.count, <uint32_t>MOMENTS)
+    cdef float ticks = -ticks_behind
+    while index != oldest and ticks < 0:
+        index -= 1
+        ticks = ticks_after(mirror.tick, moment_at(timeline, index).tick) - ticks_behind
+    draw_between(picture, moment_at(timeline, index),
+                 NULL if index == newest else moment_at(timeline, index + 1), &mirror.tuning,
+                 max(ticks, <float>0))
+    timeline.passed = max(timeline.passed, oldest)
+    while timeline.passed < index:
+        show_deaths(picture, moment_at(timeline, timeline.passed),
+                    moment_at(timeline, timeline.passed + 1))
+        timeline.passed += 1

@@ -1,0 +1,134 @@
+# The bullets that a client draws. They fly on the same delayed timeline as the other tanks, which
+# is where the server judges them. An own shot is drawn at once, and the server's takes it over.
+
+from libc.stdint cimport int32_t, uint32_t
+
+from tanksim._kernel.geometry cimport Quad, ray_entry, rectangle
+from tanksim._kernel.maths cimport Vec, along, direction, ticks_after
+from tanksim._kernel.mirror cimport Mirror, SeenBullet, seen_shot
+from tanksim._kernel.picture cimport (
+    MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, Picture,
+    add_effect,
+)
+from tanksim._kernel.shots cimport HIT_TANK, SPENT, Shot
+from tanksim._kernel.state cimport are_allies
+from tanksim._kernel.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
+
+cdef struct Tracer:
+    Shot shot
+    uint32_t arrival  # in the mirror; 0 for an own shot that the server has not yet told of
+    uint32_t fired_tick  # of such a shot
+    float head_start  # ticks. An own shot does not wait for the timeline to reach its birth.
+    float flown  # as last drawn
+    bint mine
+    bint shown
+    bint ended
+
+cdef struct Tracers:
+    int32_t count
+    uint32_t arrivals  # the mirror's count when it was last read
+    Tracer all[<int>MAX_TRACERS]
+
+
+cdef inline Tracer* new_tracer(Tracers* tracers, Shot shot, bint mine) noexcept nogil:
+    """When there is no room, the newest is replaced."""
+    tracers.count = min(tracers.count + 1, <int32_t>MAX_TRACERS)
+    tracers.all[tracers.count - 1] = Tracer(shot, 0, 0, 0, -BARREL_LENGTH, mine, False, False)
+    return &tracers.all[tracers.count - 1]
+
+
+cdef inline void add_own_tracer(Tracers* tracers, uint32_t tick, Shot shot) noexcept nogil:
+    new_tracer(tracers, shot, True).fired_tick = tick
+
+
+cdef inline Tracer* tracer_for(
+    Tracers* tracers, const SeenBullet* seen, const Tuning* tuning
+) noexcept nogil:
+    cdef bint is_new = ticks_after(seen.arrival, tracers.arrivals) > 0
+    cdef int32_t slack = tuning.reload_ticks // 2, i
+    cdef Tracer* tracer
+    for i in range(tracers.count):
+        tracer = &tracers.all[i]
+        if tracer.arrival == seen.arrival or (
+                is_new and seen.mine and not tracer.arrival
+                and -slack <= ticks_after(seen.born, tracer.shot.born) <= slack):
+            return tracer
+    return new_tracer(tracers, seen_shot(seen), seen.mine) if is_new else NULL
+
+
+cdef inline bint is_over(const Tracer* tracer, const Mirror* mirror) noexcept nogil:
+    cdef const Tuning* tuning = &mirror.tuning
+    if not tracer.arrival:  # the server never fired it
+        return ticks_after(mirror.tick, tracer.fired_tick) > 2 * tuning.snapshot_ticks
+    # The second test is for a client that is not drawing.
+    return tracer.ended or ((ticks_after(mirror.tick, tracer.shot.born) - tuning.tick_rate // 2)
+                            * tuning.bullet_stride > tracer.shot.reach)
+
+
+cdef inline void update_tracers(Tracers* tracers, const Mirror* mirror) noexcept nogil:
+    cdef Tracer* tracer
+    cdef int32_t i, kept = 0
+    for i in range(mirror.bullet_count):
+        tracer = tracer_for(tracers, &mirror.bullets[i], &mirror.tuning)
+        if tracer:
+            tracer.shot, tracer.arrival = seen_shot(&mirror.bullets[i]), mirror.bullets[i].arrival
+    tracers.arrivals = mirror.arrivals
+    for i in range(tracers.count):
+        if not is_over(&tracers.all[i], mirror):
+            tracers.all[kept] = tracers.all[i]
+            kept += 1
+    tracers.count = kept
+
+
+cdef inline void foresee_hit(Tracer* tracer, const Picture* picture, float flown) noexcept nogil:
+    """Stop an own shot at a tank on screen, as the server is about to."""
+    cdef Shot* shot = &tracer.shot
+    cdef Vec start = along(shot.muzzle, shot.forward, tracer.flown)
+    cdef const DrawnTank* tank
+    cdef float distance
+    cdef Quad quad
+    cdef int i
+    for i in range(1, <int>picture.summary.tank_count):
+        tank = &picture.tanks[i]
+        if tank.hp and not are_allies(<int>picture.tanks[0].team, <int>tank.team):
+            distance = tracer.flown + ray_entry(
+                rectangle(&quad, Vec(tank.x, tank.y), direction(tank.heading),
+                          Vec(HULL_LENGTH // 2 * tank.scale, HULL_WIDTH // 2 * tank.scale)),
+                start, shot.forward, flown - tracer.flown)
+            if distance < shot.reach:
+                shot.reach, shot.ending = distance, HIT_TANK
+
+
+cdef inline void draw_tracer(
+    Tracer* tracer, Picture* picture, const Tuning* tuning, float age
+) noexcept nogil:
+    cdef Shot* shot = &tracer.shot
+    if not tracer.shown:
+        if age < 0 and not tracer.mine:
+            return
+        tracer.shown, tracer.head_start = True, max(-age, <float>0)
+        if age <= tuning.max_lag_ticks + tuning.snapshot_ticks:  # and not just entering the view
+            add_effect(picture, MUZZLE_FLASH, shot.muzzle, shot.angle, tracer.mine)
+    cdef float flown = max((age + tracer.head_start) * tuning.bullet_stride, tracer.flown)
+    if not tracer.arrival:
+        foresee_hit(tracer, picture, flown)
+    tracer.flown, tracer.ended = flown, flown >= shot.reach
+    cdef Vec at = along(shot.muzzle, shot.forward, min(flown, shot.reach))
+    if not tracer.ended:
+        picture.bullets[<int>picture.summary.bullet_count] = DrawnBullet(
+            at.x, at.y, shot.angle, flown, tracer.mine)
+        picture.summary.bullet_count += 1
+    elif shot.ending != SPENT:
+        add_effect(picture, TANK_IMPACT if shot.ending == HIT_TANK else WALL_IMPACT, at,
+                   shot.angle, tracer.mine)
+
+
+cdef inline void draw_tracers(
+    Tracers* tracers, Picture* picture, const Mirror* mirror, float ticks_behind
+) noexcept nogil:
+    """After the tanks. `ticks_behind` is how far the picture is behind the newest snapshot."""
+    cdef int32_t i
+    for i in range(tracers.count):
+        if not tracers.all[i].ended:
+            draw_tracer(&tracers.all[i], picture, &mirror.tuning,
+                        ticks_after(mirror.tick, tracers.all[i].shot.born) - ticks_behind)

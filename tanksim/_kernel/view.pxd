@@ -1,0 +1,183 @@
+# The server's side of a snapshot: choosing what one tank's player is to know.
+
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from tanksim._kernel.bits cimport Bits, bytes_used, open_bits
+from tanksim._kernel.geometry cimport Bounds, around
+from tanksim._kernel.maths cimport Vec, angle_steps, between, dot
+from tanksim._kernel.mirror cimport (
+    MAX_SEEN_BULLETS, MAX_SEEN_TANKS, Mirror, SeenBullet, SeenTank, describe_other, describe_own,
+    seen_steps,
+)
+from tanksim._kernel.sectors cimport Sectors, gather
+from tanksim._kernel.snapshot cimport (
+    MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, News, code_snapshot,
+)
+from tanksim._kernel.state cimport Bullet, State, Tank
+
+cdef enum:
+    # Beyond the screen's edge: room for a hull, and for the client's camera to be ahead of us.
+    VIEW_MARGIN = 160
+    # Each tank or bullet slot has a mark, which is zero between snapshots.
+    IN_VIEW = 1
+
+cdef struct Candidate:
+    float distance  # squared
+    int32_t slot
+    bint is_bullet
+
+# Scratch for writing snapshots. One serves every client of a process.
+cdef struct Lookout:
+    News news
+    Candidate candidates[<int>MAX_ARRIVALS]  # nearest first
+    uint64_t tanks_seen  # summed over all snapshots, as the next three are
+    uint64_t bullets_seen
+    uint64_t crowded_out  # beyond the nearest MAX_SEEN_TANKS or MAX_SEEN_BULLETS
+    uint64_t deferred  # to the next snapshot, for want of room
+
+
+cdef inline float distance_to(const Sectors* sectors, int32_t slot, Vec centre) noexcept nogil:
+    cdef Vec way = between(centre, sectors.residents[slot].at)
+    return dot(way, way)
+
+
+cdef inline void select_nearest(
+    const Sectors* sectors, Vec centre, int32_t* slots, int32_t count, int32_t wanted
+) noexcept nogil:
+    """Quickselect: bring the `wanted` nearest to the front."""
+    cdef int32_t low = 0, high = count - 1, i, j
+    cdef float pivot
+    while low < high:
+        pivot, i, j = distance_to(sectors, slots[wanted], centre), low, high
+        while i <= j:
+            while distance_to(sectors, slots[i], centre) < pivot:
+                i += 1
+            while distance_to(sectors, slots[j], centre) > pivot:
+                j -= 1
+            if i <= j:
+                slots[i], slots[j] = slots[j], slots[i]
+                i, j = i + 1, j - 1
+        if j < wanted:
+            low = i
+        if wanted < i:
+            high = j
+
+
+cdef inline int32_t mark_view(
+    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t limit
+) noexcept nogil:
+    """List the nearest `limit` things in view in world.found, and mark them."""
+    cdef Bounds view = around(centre, world.tuning.view_width / 2 + VIEW_MARGIN,
+                              world.tuning.view_height / 2 + VIEW_MARGIN)
+    cdef int32_t count = gather(sectors, view, world.found), slot
+    if count > limit:
+        select_nearest(sectors, centre, world.found, count, limit)
+        lookout.crowded_out += count - limit
+        count = limit
+    for slot in world.found[:count]:
+        world.marks[slot] = IN_VIEW
+    return count
+
+
+cdef inline void list_arrivals(
+    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t count
+) noexcept nogil:
+    """What is still marked is new to the client."""
+    cdef Candidate candidate
+    cdef int32_t slot, i
+    for slot in world.found[:count]:
+        if world.marks[slot]:
+            world.marks[slot] = 0
+            candidate = Candidate(distance_to(sectors, slot, centre), slot,
+                                  sectors == &world.bullet_sectors)
+            i = lookout.news.arrival_count
+            while i and lookout.candidates[i - 1].distance > candidate.distance:
+                lookout.candidates[i] = lookout.candidates[i - 1]
+                i -= 1
+            lookout.candidates[i] = candidate
+            lookout.news.arrival_count += 1
+
+
+cdef inline void look_at_tanks(
+    Lookout* lookout, State* world, const Mirror* mirror, int32_t own_slot
+) noexcept nogil:
+    cdef Vec centre = world.tanks[own_slot].body.at
+    cdef int32_t count = mark_view(lookout, world, &world.tank_sectors, centre, MAX_SEEN_TANKS), i
+    cdef const SeenTank* known
+    cdef const Tank* tank
+    world.marks[own_slot] = 0
+    for i in range(mirror.tank_count):
+        known = &mirror.tanks[i]
+        tank = &world.tanks[known.slot]
+        if world.marks[known.slot] and tank.id == known.id and tank.life == known.life:
+            world.marks[known.slot] = 0
+            describe_other(tank, known.slot, &lookout.news.tanks[i])
+        else:
+            lookout.news.tanks[i].id = 0
+    list_arrivals(lookout, world, &world.tank_sectors, centre, count)
+
+
+cdef inline void describe_bullet(
+    const Bullet* bullet, int32_t slot, uint32_t own_id, SeenBullet* seen
+) noexcept nogil:
+    seen[0] = SeenBullet(
+        seen_steps(bullet.shot.muzzle.x), seen_steps(bullet.shot.muzzle.y),
+        seen_steps(bullet.shot.reach), bullet.shot.born, 0, slot, bullet.id,
+        <uint16_t>angle_steps(bullet.shot.angle), bullet.shot.ending, bullet.owner.id == own_id)
+
+
+cdef inline void look_at_bullets(
+    Lookout* lookout, State* world, const Mirror* mirror, Vec centre
+) noexcept nogil:
+    cdef int32_t count = mark_view(lookout, world, &world.bullet_sectors, centre, MAX_SEEN_BULLETS)
+    cdef const SeenBullet* known
+    cdef const Bullet* bullet
+    cdef SeenBullet* now
+    cdef int32_t i
+    for i in range(mirror.bullet_count):
+        known, now = &mirror.bullets[i], &lookout.news.bullets[i]
+        bullet = &world.bullets[known.slot]
+        if world.marks[known.slot] and bullet.id == known.id:
+            world.marks[known.slot] = 0
+            now.id, now.ending = bullet.id, bullet.shot.ending
+            now.reach = seen_steps(bullet.shot.reach)
+        else:
+            now.id = 0
+    list_arrivals(lookout, world, &world.bullet_sectors, centre, count)
+
+
+cdef inline void describe_arrivals(
+    Lookout* lookout, const State* world, uint32_t own_id
+) noexcept nogil:
+    cdef Arrival* arrival
+    cdef int32_t i, slot
+    for i in range(lookout.news.arrival_count):
+        arrival, slot = &lookout.news.arrivals[i], lookout.candidates[i].slot
+        arrival.is_bullet = lookout.candidates[i].is_bullet
+        if arrival.is_bullet:
+            describe_bullet(&world.bullets[slot], slot, own_id, &arrival.bullet)
+        else:
+            describe_other(&world.tanks[slot], slot, &arrival.tank)
+
+
+cdef inline uint32_t write_snapshot(
+    Lookout* lookout, State* world, Mirror* mirror, int32_t own_slot, uint32_t inputs_received,
+    uint32_t input_arrival_tick, uint8_t* out,
+) noexcept nogil:
+    """Write at most SNAPSHOT_BYTES, and return how many. The client must be sent them."""
+    cdef const Tank* own = &world.tanks[own_slot]
+    cdef News* news = &lookout.news
+    cdef Bits bits = open_bits(out, SNAPSHOT_BYTES, True)
+    if not mirror.started:
+        news.tuning = world.tuning
+    news.tick, news.arrival_count = world.tick, 0
+    news.inputs_received, news.input_arrival_tick = inputs_received, input_arrival_tick
+    describe_own(own, news.own)
+    look_at_tanks(lookout, world, mirror, own_slot)
+    look_at_bullets(lookout, world, mirror, own.body.at)
+    describe_arrivals(lookout, world, own.id)
+    code_snapshot(&bits, mirror, news)
+    lookout.tanks_seen += mirror.tank_count
+    lookout.bullets_seen += mirror.bullet_count
+    lookout.deferred += news.arrival_count - news.arrivals_sent
+    return bytes_used(&bits)

@@ -1,0 +1,68 @@
+"""A map in the kernel's form, and the kernel's geometry for use from Python."""
+
+from libc.stdint cimport int32_t, uint8_t
+
+import numpy as np
+
+from tanksim._kernel.geometry cimport (
+    Overlap, Polygon, Quad, overlap, polygon, quads_for, ray_entry,
+)
+from tanksim._kernel.ground cimport plan_ground, survey_ground
+from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.packed_map cimport PACKED_MAP_VERSION, PackedMap, build_terrain, plan_terrain
+from tanksim._kernel.terrain cimport MAX_COORDINATE
+
+COORDINATE_LIMIT = MAX_COORDINATE
+PACKED_VERSION = PACKED_MAP_VERSION
+
+
+cdef void* address_of(object array) except? NULL:
+    """Valid for as long as the caller keeps the array."""
+    return <void*><size_t>array.ctypes.data
+
+
+cdef class NativeMap:
+    """The bucketed walls and the free ground that every world on one map shares."""
+
+    def __cinit__(self, bytes packed not None, spawns=()):
+        cdef const PackedMap* head = <const PackedMap*><const char*>packed
+        cdef size_t size = plan_terrain(&self.terrain, head, len(packed))
+        if not size:
+            raise ValueError("the map is damaged, or has too many long walls to be indexed")
+        self.terrain_memory = np.zeros(size, np.uint8)
+        build_terrain(&self.terrain, head, <uint8_t*>address_of(self.terrain_memory))
+        self.spawns = np.array(spawns, np.float32).reshape(-1, 2)
+
+    cdef const Ground* free_ground(self) except NULL:
+        """Surveyed on first use, because a client never needs it."""
+        if self.ground_memory is None:
+            size = plan_ground(&self.ground, &self.terrain)
+            seen, points = np.zeros(size, np.uint8), np.empty(size, np.int32)
+            self.ground.points = <int32_t*>address_of(points)
+            self.ground.point_count = 0
+            self.ground.spawns = <Vec*>address_of(self.spawns)
+            self.ground.spawn_count = len(self.spawns)
+            survey_ground(&self.ground, &self.terrain, <uint8_t*>address_of(seen))
+            self.ground_memory = points
+        return &self.ground
+
+
+cdef class ConvexShape:
+    """From (x, y) rows in the order that gives a positive area."""
+
+    cdef bytearray quads
+    cdef Polygon shape
+
+    def __cinit__(self, const float[:, ::1] corners not None):
+        if corners.shape[0] < 3 or corners.shape[1] != 2:
+            raise ValueError("a polygon has at least three (x, y) corners")
+        self.quads = bytearray(quads_for(corners.shape[0]) * sizeof(Quad))
+        self.shape = polygon(<Quad*><char*>self.quads, <Vec*>&corners[0, 0], corners.shape[0])
+
+    def least_push_from(self, ConvexShape other not None):
+        cdef Overlap found = overlap(self.shape, other.shape)
+        if found.depth > 0:
+            return found.normal.x * found.depth, found.normal.y * found.depth
+
+    def holds_origin(self):
+        return ray_entry(self.shape, Vec(0, 0), Vec(1, 0), 0) == 0

@@ -1,0 +1,222 @@
+"""Play from Python. The netcode is the kernel's, the same that the page runs."""
+
+import json
+import random
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, NoReturn
+
+import trio
+from trio_websocket import ConnectionClosed, WebSocketConnection
+
+from tanksim._client import Replica
+from tanksim._dialling import NETWORK_ERRORS, Dial, Endpoint
+from tanksim._terrain import NativeMap
+from tanksim._validation import blaming
+from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello
+from tanksim.views import View
+
+JOIN_SECONDS = 15
+SILENCE_SECONDS = 5  # without a snapshot, then the connection counts as dropped
+RECONNECT_SECONDS = 30
+KEPT_MESSAGES = 256
+
+
+def _first_leaf(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def _as_disconnection(error: BaseException) -> Disconnected:
+    if isinstance(error, Disconnected):
+        return error
+    if isinstance(error, ConnectionClosed) and error.reason:
+        return Disconnected(error.reason.code, error.reason.reason or "the connection closed")
+    if isinstance(error, trio.TooSlowError):
+        return Disconnected(Close.TIMED_OUT, "the server does not answer")
+    return Disconnected(Close.DROPPED, f"cannot reach the server: {error.__cause__ or error!r}")
+
+
+class Client:
+    """One tank on a server, from `connect`."""
+
+    def __init__(self, endpoint: Endpoint, hello: Hello) -> None:
+        self._endpoint, self._hello = endpoint, hello
+        self._maps: dict[str, NativeMap] = {}
+        self._replica: Replica | None = None
+        self._socket: WebSocketConnection | None = None
+        self._has_news = False
+        self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
+        self._sender_sleep = trio.CancelScope()
+        self._failure: Disconnected | None = None
+        self.welcome: dict[str, Any] = {}
+        """The server's latest welcome message."""
+        self.names: dict[int, str] = {}
+        """By tank id."""
+        self.messages: deque[dict[str, Any]] = deque(maxlen=KEPT_MESSAGES)
+        """The latest text messages, oldest first."""
+
+    def drive(
+        self,
+        throttle: float | None = None,
+        steer: float | None = None,
+        aim: float | None = None,
+        fire: bool | None = None,
+    ) -> None:
+        """Set the controls that are given. Each is held until it is changed."""
+        replica = self._playing_replica()
+        replica.drive(throttle, steer, aim, fire)
+        self._sender_sleep.deadline = replica.input_due(trio.current_time())
+
+    async def next_view(self) -> View:
+        """The newest snapshot, once there is one that has not been returned.
+
+        Raises Disconnected when the connection has ended for good.
+        """
+        await trio.lowlevel.checkpoint()
+        while not (self._has_news or self._failure):
+            await self._changed.park()
+        if not self._has_news and self._failure:
+            raise Disconnected(self._failure.code, self._failure.reason)
+        self._has_news = False
+        return self._playing_replica().view(self.names)
+
+    def picture(self) -> dict[str, Any]:
+        """What the page would draw now: the own tank predicted, and the others interpolated.
+
+        While this is being called, shots are judged against it instead of the newest snapshot.
+        """
+        return self._playing_replica().picture_at(trio.current_time())
+
+    def _playing_replica(self) -> Replica:
+        assert self._replica, "connect returns only once there is one"
+        return self._replica
+
+    async def _stay_connected(self) -> None:
+        delay, give_up_at = 0.0, 0.0
+        while True:
+            before, why = self._replica, await self._attempt()
+            if self._replica is not before:
+                delay, give_up_at = 0.1, trio.current_time() + RECONNECT_SECONDS
+            if why.code not in RETRIED or trio.current_time() + delay >= give_up_at or not delay:
+                self._failure = why
+                self._changed.unpark_all()
+                return
+            await trio.sleep(delay * random.uniform(0.5, 1))
+            delay = min(2 * delay, 4)
+
+    async def _attempt(self) -> Disconnected:
+        try:
+            with trio.fail_after(JOIN_SECONDS) as patience:
+                async with self._endpoint.websocket() as socket:
+                    await self._play(socket, patience)
+        except* (ConnectionClosed, *NETWORK_ERRORS) as errors:
+            why = _as_disconnection(_first_leaf(errors))
+        self._socket = None
+        return why
+
+    async def _join(self, socket: WebSocketConnection) -> Replica:
+        with suppress(ConnectionClosed):  # reading tells why
+            await socket.send_message(self._hello.model_dump_json(exclude_none=True))
+        welcome = json.loads(await socket.get_message())
+        if welcome.get("protocol") != PROTOCOL_VERSION:
+            raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
+        self._socket, self.welcome, self.names = socket, welcome, {}
+        self._hello = self._hello.model_copy(update={k: welcome[k] for k in ("token", "resume")})
+        self._take_text(welcome)
+        if (path := welcome["map"]) not in self._maps:
+            self._maps = {path: NativeMap(await self._endpoint.get(path))}
+        return Replica(self._maps[path])
+
+    async def _play(self, socket: WebSocketConnection, patience: trio.CancelScope) -> NoReturn:
+        replica = await self._join(socket)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._send_inputs, socket, replica)
+            while True:
+                message = await socket.get_message()
+                if isinstance(message, str):
+                    self._take_text(json.loads(message))
+                else:
+                    self._take_snapshot(replica, message)
+                    patience.relative_deadline = SILENCE_SECONDS
+        raise AssertionError
+
+    def _take_text(self, message: dict[str, Any]) -> None:
+        self.messages.append(message)
+        self.names |= {tank: name for tank, name, *_ in message.get("joined", ())}
+        for tank in message.get("left", ()):
+            self.names.pop(tank, None)
+
+    def _take_snapshot(self, replica: Replica, snapshot: bytes) -> None:
+        now = trio.current_time()
+        try:
+            replica.receive(snapshot, now)
+        except ValueError as error:
+            raise Disconnected(Close.PROTOCOL_ERROR, str(error)) from None
+        if replica.playing:
+            if self._replica not in (None, replica):
+                replica.keep_controls_of(self._playing_replica())
+            self._replica, self._has_news = replica, True
+            self._changed.unpark_all()
+        self._sender_sleep.deadline = replica.input_due(now)
+
+    async def _send_inputs(self, socket: WebSocketConnection, replica: Replica) -> None:
+        with suppress(ConnectionClosed):  # the reader reports it, after the messages before it
+            while True:
+                if message := replica.take_input(trio.current_time()):
+                    await socket.send_message(message)
+                due = replica.input_due(trio.current_time())
+                with trio.CancelScope(deadline=due) as self._sender_sleep:
+                    await trio.sleep_forever()
+
+    async def _until_playing(self) -> None:
+        while not (self._replica or self._failure):
+            await self._changed.park()
+        if self._failure and not self._replica:
+            raise self._failure
+
+    async def _say_goodbye(self) -> None:
+        """A close frame frees the tank at once. Without one the server keeps it for a resume."""
+        if self._socket:
+            with trio.move_on_after(1, shield=True):
+                await self._socket.aclose()
+
+
+@asynccontextmanager
+async def connect(
+    url: str,
+    name: str,
+    *,
+    mode: str | None = None,
+    arena: str | None = None,
+    token: str | None = None,
+    dial: Dial | None = None,
+) -> AsyncIterator[Client]:
+    """Join a game for the length of the block, or raise Disconnected with the server's reason.
+
+    A dropped connection is resumed by itself. `dial` opens the streams, if TCP should not.
+    """
+    with blaming("cannot join"):
+        hello = Hello(type="hello", name=name, mode=mode, arena=arena, token=token)
+    client, failure = Client(Endpoint(url, dial), hello), None
+    async with trio.open_nursery() as nursery:
+        shelter = trio.CancelScope(shield=True)  # so that the goodbye can outlast a cancellation
+        nursery.start_soon(_run_sheltered, client, shelter)
+        try:
+            await client._until_playing()
+            yield client
+        except BaseException as error:  # raised below, where no nursery wraps it in a group
+            failure = error
+        try:
+            await client._say_goodbye()
+        finally:
+            shelter.cancel()
+    if failure:
+        raise failure
+
+
+async def _run_sheltered(client: Client, shelter: trio.CancelScope) -> None:
+    with shelter:
+        await client._stay_connected()

@@ -1,0 +1,59 @@
+"""tanksim's own map format, and the bare list of colliders."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from tanksim._points import Point
+from tanksim._validation import Model
+from tanksim.maps._drawing import Drawing
+from tanksim.maps._shapes import Wall
+
+FORMAT_VERSION: Literal[1] = 1
+
+
+class _OwnWall(Model):
+    points: list[Point]
+    stops_bullets: bool = True
+
+
+class _OwnMap(Model):
+    version: Literal[1] = FORMAT_VERSION
+    width: float
+    height: float
+    origin: Point = (0, 0)
+    walls: list[_OwnWall] = []
+    spawns: list[Point] = []
+
+
+class _ColliderPoint(BaseModel, defer_build=True, allow_inf_nan=False):
+    x: float
+    y: float
+
+
+class _Collider(BaseModel, defer_build=True):
+    points: list[_ColliderPoint]
+    projectile: bool = True
+
+
+def from_own_format(document: object) -> Drawing:
+    given = _OwnMap.model_validate(document)
+    walls = [Wall(wall.points, wall.stops_bullets) for wall in given.walls]
+    return Drawing(given.width, given.height, walls, given.spawns, given.origin)
+
+
+def to_own_format(drawing: Drawing) -> dict[str, Any]:
+    walls = [{"points": wall.points, "stops_bullets": wall.stops_bullets} for wall in drawing.walls]
+    return {"version": FORMAT_VERSION, **drawing._asdict(), "walls": walls}
+
+
+def from_colliders(document: object) -> Drawing:
+    """The list has no size, so the map is the rectangle around its walls."""
+    walls = [
+        Wall([(point.x, point.y) for point in collider.points], collider.projectile)
+        for collider in TypeAdapter(list[_Collider]).validate_python(document)
+    ]
+    if not (points := [point for wall in walls for point in wall.points]):
+        raise ValueError("the list has no colliders, so the map has no size")
+    xs, ys = zip(*points, strict=True)
+    return Drawing(max(xs) - min(xs), max(ys) - min(ys), walls, origin=(min(xs), min(ys)))

@@ -1,0 +1,119 @@
+"""The Map class."""
+
+import json
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tanksim import _terrain
+from tanksim._points import Point, as_points
+from tanksim._validation import blaming
+from tanksim.maps import _files
+from tanksim.maps._drawing import Drawing
+from tanksim.maps._json_formats import to_own_format
+from tanksim.maps._shapes import MAX_WALLS, Wall, convex_pieces
+
+BOX_SIDE = 80
+
+
+class Map:
+    """A rectangle with solid edges, and the walls in it. Any number of worlds can share one.
+
+    Concave walls are split, so `walls` holds convex pieces. An outline that crosses itself is
+    repaired, with a MapWarning. Without `spawns`, or when all are taken, free ground is found.
+    """
+
+    def __init__(
+        self,
+        width: float,
+        height: float,
+        walls: Iterable[Wall | Sequence[Point]] = (),
+        spawns: Sequence[Point] = (),
+        origin: Point = (0, 0),
+    ) -> None:
+        ((left, top),) = as_points("origin", [origin]).tolist()
+        for name, size in ("width", width), ("height", height):
+            if not (isinstance(size, Real) and 1 <= size <= 2 * _terrain.COORDINATE_LIMIT):
+                raise ValueError(f"{name} must be a number from 1 to 500,000, not {size!r}")
+        as_points("the map's far corner", [(left + width, top + height)])
+        if not isinstance(walls, Iterable):
+            raise ValueError(f"walls must be a list of outlines, not {walls!r}")
+        self._origin, self._size = (left, top), (float(width), float(height))
+        self._spawns = tuple((x, y) for x, y in as_points("spawns", spawns).tolist())
+        for index, (x, y) in enumerate(self._spawns):
+            if not (left <= x <= left + width and top <= y <= top + height):
+                raise ValueError(f"spawn {index}, at ({x:g}, {y:g}), is off the map")
+        self._pieces = convex_pieces(walls)
+        self._native = _terrain.NativeMap(self.packed, self._spawns)
+
+    @property
+    def origin(self) -> Point:
+        """The top left corner."""
+        return self._origin
+
+    @property
+    def width(self) -> float:
+        return self._size[0]
+
+    @property
+    def height(self) -> float:
+        return self._size[1]
+
+    @property
+    def spawns(self) -> list[Point]:
+        return list(self._spawns)
+
+    @cached_property
+    def walls(self) -> tuple[Wall, ...]:
+        """The convex pieces, exactly as the simulation has them."""
+        return self._pieces.walls()
+
+    @cached_property
+    def packed(self) -> bytes:
+        """The bounds and walls in the binary form that clients download."""
+        (left, top), pieces = self.origin, self._pieces
+        counts = _terrain.PACKED_VERSION, len(pieces.corner_counts), len(pieces.corners)
+        head = struct.pack("<3I4f", *counts, left, top, left + self.width, top + self.height)
+        walls = np.column_stack([pieces.corner_counts, pieces.stops_bullets])
+        return head + walls.astype("<u4").tobytes() + pieces.corners.astype("<f4").tobytes()
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], scale: float = 1.0) -> Self:
+        """Read a map file, or a built-in map by name. Coordinates are the file's, times `scale`."""
+        if not (isinstance(scale, Real) and 0 < scale < math.inf):
+            raise ValueError(f"scale must be a positive number, not {scale!r}")
+        with blaming(path):
+            return cls(**_files.read(path).scaled(scale)._asdict())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the map in tanksim's JSON format."""
+        Path(path).write_text(json.dumps(self._document()) + "\n", encoding="utf-8")
+
+    def _document(self) -> dict[str, Any]:
+        return to_own_format(Drawing(self.width, self.height, self.walls, self.spawns, self.origin))
+
+    @classmethod
+    def generate(cls, size: float = 11000, walls: int = 1200, seed: int = 0) -> Self:
+        """A square map with `walls` boxes of 80 units, placed and turned at random."""
+        if not (isinstance(walls, Integral) and 0 <= walls <= MAX_WALLS):
+            raise ValueError(f"walls must be a whole number from 0 to {MAX_WALLS:,}, not {walls!r}")
+        if not (isinstance(size, Real) and 2 * BOX_SIDE <= size <= _terrain.COORDINATE_LIMIT):
+            raise ValueError(f"size must be a number from 160 to 250,000, not {size!r}")
+        if not (isinstance(seed, Integral) and seed >= 0):
+            raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}")
+        random = np.random.default_rng(seed)
+        radius = BOX_SIDE / math.sqrt(2)
+        centres = random.uniform(radius, size - radius, (walls, 1, 2))
+        angles = random.uniform(0, math.tau, (walls, 1)) + np.arange(4) * math.tau / 4
+        boxes = centres + radius * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+        return cls(size, size, boxes.tolist())
+
+    def __repr__(self) -> str:
+        return f"<Map {self.width:g} x {self.height:g}, {len(self._pieces.corner_counts)} walls>"

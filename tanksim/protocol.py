@@ -1,0 +1,68 @@
+"""What the server and its clients agree on, apart from the kernel's binary formats."""
+
+import json
+from enum import IntEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, StringConstraints
+
+PROTOCOL_VERSION = 1
+MAX_NAME_LENGTH = 20
+# Emoji and several scripts are spelled with these, though Python calls them unprintable.
+_JOINERS = dict.fromkeys([0x200C, 0x200D])
+
+
+class Close(IntEnum):
+    """WebSocket close codes. A client reconnects only after those in RETRIED."""
+
+    NORMAL = 1000
+    GOING_AWAY = 1001
+    PROTOCOL_ERROR = 1002
+    UNSUPPORTED_DATA = 1003
+    DROPPED = 1006
+    REFUSED = 1008
+    TOO_LARGE = 1009
+    SERVER_ERROR = 1011
+    TRY_LATER = 1013
+    DISPLACED = 4000
+    TIMED_OUT = 4001
+
+
+RETRIED = frozenset({Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT})
+
+
+class Disconnected(ConnectionError):  # noqa: N818
+    """A connection ended, or is to be ended, with a close code and a reason for people."""
+
+    def __init__(self, code: int, reason: str) -> None:
+        super().__init__(reason)
+        self.code, self.reason = code, reason
+
+
+def _checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not (letters := name.translate(_JOINERS).strip()) or len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"must be 1 to {MAX_NAME_LENGTH} characters long")
+    if not letters.isprintable():
+        raise ValueError("must have only printable characters")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_checked_name)]
+Secret = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{16,64}$")]
+
+
+class Hello(BaseModel, frozen=True, strict=True):
+    """A client's first message. Unknown keys are ignored, so that newer clients can join."""
+
+    type: Literal["hello"]
+    name: Name
+    mode: str | None = None
+    arena: Name | None = None
+    token: Secret | None = None
+    resume: Secret | None = None
+
+
+def encode(kind: str, **fields: Any) -> bytes:
+    """A text message."""
+    return json.dumps({"type": kind, **fields}, separators=(",", ":"), ensure_ascii=False).encode()
