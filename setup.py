@@ -25,7 +25,7 @@ DIRECTIVES = {
     "wraparound": False,
     "initializedcheck": DEBUG,
     "auto_pickle": False,
-    "embedsignature": False,
+    "autotestdict": False,
 }
 # Fused multiply-add would make the native and WebAssembly builds round differently.
 EXACT_ARITHMETIC = ["-ffp-contract=off", "-fwrapv"]
@@ -82,7 +82,16 @@ def build_wasm(work: Path, target: Path) -> None:
     zig, object_file = [sys.executable, "-m", "ziglang"], work / "browser.o"
     caches = {"ZIG_GLOBAL_CACHE_DIR": str(work / "zig"), "ZIG_LOCAL_CACHE_DIR": str(work / "zig")}
     compile_flags = [
-        *("-target", "wasm32-wasi", "-c", "-Os", "-g0", "-w", "-mbulk-memory", "-fvisibility=hidden"),
+        *(
+            "-target",
+            "wasm32-wasi",
+            "-c",
+            "-Os",
+            "-g0",
+            "-w",
+            "-mbulk-memory",
+            "-fvisibility=hidden",
+        ),
         *("-DPy_LIMITED_API=0x030b0000", f"-I{wasm_headers(work / 'include')}", *EXACT_ARITHMETIC),
     ]
     link_flags = ["--no-entry", "--gc-sections", "-s", *(f"--export={name}" for name in exports)]
@@ -102,8 +111,7 @@ class BuildExtensionsAndWasm(build_ext):
         super().run()
         server = Path("server") if self.inplace else Path(self.build_lib, "tanksim/server")
         (server / WASM_FILE).parent.mkdir(parents=True, exist_ok=True)
-        if BROWSER_SOURCE.exists():
-            build_wasm(Path(self.build_temp), server / WASM_FILE)
+        build_wasm(Path(self.build_temp), server / WASM_FILE)
 
 
 setup(ext_modules=to_c(native_extensions()), cmdclass={"build_ext": BuildExtensionsAndWasm})

@@ -5,7 +5,7 @@ from types import ModuleType
 
 import click
 
-from tanksim.bench import battle, report
+from tanksim.bench import battle, crowd, report
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 seed_option = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=1)
@@ -42,3 +42,22 @@ def sim(tanks: int, ticks: int, size: float | None, seed: int, peers: bool, as_j
     if peer:
         results |= peer.compare(scene, results["microseconds_a_tick"]["step"]["p50"])
     report.show(results, as_json=as_json)
+
+
+@bench.command()
+@click.option("--players", type=click.IntRange(1, 50_000), default=2000)
+@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="After a warm-up.")
+@click.option("--fire/--no-fire", default=True)
+@seed_option
+@peers_option
+@json_option
+def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_json: bool) -> None:
+    """Load a real server over loopback, on the crowd scene."""
+    mains = {name: _peer(name).main for name in ["picows"] if peers}
+    scene = crowd.Crowd(players, seconds, seed, fire)
+    results = crowd.measure(scene)
+    if mains:
+        results |= crowd.compare(scene, results, mains)
+    report.show(results, as_json=as_json)
+    if results["checks"]["damaged_snapshots"] or results["checks"]["players_dropped"]:
+        raise click.ClickException("players were dropped or sent damaged snapshots")

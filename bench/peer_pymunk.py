@@ -90,5 +90,7 @@ def compare(scene: Battle, own_median: float) -> Results:
     runs = {"tree": _run(scene, spatial_hash=False), "hash": _run(scene, spatial_hash=True)}
     return {
         "pymunk_microseconds_a_tick": runs,
-        "ratios": {"times_as_fast_as_pymunk": min(run["p50"] for run in runs.values()) / own_median},
+        "ratios": {
+            "times_as_fast_as_pymunk": min(run["p50"] for run in runs.values()) / own_median
+        },
     }

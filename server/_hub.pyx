@@ -1,4 +1,4 @@
-"""The native side of a tick: three calls read every link, step every arena and write snapshots."""
+"""The native side of a tick: one call reads every link, steps every arena and sends snapshots."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 from posix.mman cimport (
     MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap,
 )
+from posix.unistd cimport close
 
 from collections import deque
 
@@ -14,15 +15,21 @@ from server._kernel.link cimport (
     Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space, keep_watch, read_socket,
     take_bytes, write_link,
 )
+from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
 from tanksim._core cimport Tank, World
 from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, take_oldest
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.state cimport TankRef
 from tanksim._kernel.view cimport Lookout, write_snapshot
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
 cdef enum:
+    CACHE_LINE = 64
     BULLETIN_BYTES = 1 << 17
     PAYLOAD_START = BULLETIN_BYTES + LONGEST_HEADER
 
@@ -51,8 +58,8 @@ cdef class Port:
 
     cdef Hub hub
     cdef Room room
-    cdef Tank tank
-    cdef Py_ssize_t index  # in hub.ports, or -1
+    cdef TankRef tank
+    cdef list shift  # the list that it is served from: one of its room's, or hub.standing
     cdef uint64_t bulletin_read
     cdef bint waking
     # Events, set once and forgotten: for frames to read or a fault, and for a carrier's work.
@@ -62,7 +69,7 @@ cdef class Port:
     cdef Mirror mirror
 
     def __cinit__(self, Hub hub not None, descriptor=None):
-        self.hub, self.index = hub, -1
+        self.hub = hub
         self.link.descriptor = CARRIED if descriptor is None else descriptor
         self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
         self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
@@ -72,36 +79,41 @@ cdef class Port:
         if self.link.backlog:
             munmap(self.link.backlog, BACKLOG_BYTES)
 
+    cdef int move_to(self, list shift) except -1:
+        if self.shift is not None:
+            self.shift.remove(self)
+        if shift is not None:
+            shift.append(self)
+        self.shift = shift
+
     def open(self):
-        if self.index < 0:
-            self.index = len(self.hub.ports)
-            self.hub.ports.append(self)
+        if self.shift is None and self.link.descriptor != CARRIED:
+            watch(self.hub.poller, self.link.descriptor, &self.link.readiness)
+        self.move_to(self.hub.standing)
 
     def detach(self):
         """Leave the hub. This must come before the descriptor is closed, as numbers are reused."""
-        cdef Port last
-        self.stand()
-        if self.index >= 0:
-            last = self.hub.ports.pop()
-            if last is not self:
-                self.hub.ports[self.index], last.index = last, self.index
-        self.index, self.link.descriptor = -1, CARRIED
+        if self.shift is not None and self.link.descriptor != CARRIED:
+            unwatch(self.hub.poller, self.link.descriptor)
+        self.move_to(None)
+        self.room, self.link.descriptor, self.link.readiness = None, CARRIED, DRAINED
         self.disconnect()
 
     def sit(self, Room room not None, Tank tank not None):
         """Drive `tank`, and get its view. A port is seated once, as its mirror is of one world."""
-        if tank.world is not room.world or not tank.present or self.mirror.started or self.room:
-            raise ValueError("a port sits once, at a tank of the room's world")
-        self.room, self.tank, self.bulletin_read = room, tank, room.bulletin_written
+        if tank.world is not room.world or self.shift is not self.hub.standing or self.tank.id:
+            raise ValueError("an open port sits once, at a tank of the room's world")
+        self.room, self.tank = room, TankRef(tank.slot, tank.id)
+        self.bulletin_read = room.bulletin_written
         while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
             take_oldest(&self.link.inputs)
-        self.link.inputs.arrival_tick = room.world.state.tick
-        min(room.shifts, key=len).append(self)
+        self.link.next_tick = self.link.inputs.arrival_tick = room.world.state.tick + 1
+        self.move_to(min(room.shifts, key=len))
 
     def stand(self):
         if self.room is not None:
-            next(shift for shift in self.room.shifts if self in shift).remove(self)
-            self.room = self.tank = None
+            self.room = None
+            self.move_to(self.hub.standing)
 
     @property
     def fault(self):
@@ -161,10 +173,11 @@ cdef class Room:
     """One arena's world, the ports seated in it, and the text that they are all to get."""
 
     cdef readonly World world
-    cdef readonly list shifts  # the ports, split over the ticks between two snapshots
+    cdef list shifts  # the ports, split over the ticks between two snapshots
     cdef uint8_t* bulletin  # a ring of text frames
     cdef uint64_t bulletin_written
     cdef uint32_t turn
+    cdef public object on_events  # called between a step that raised any and its snapshots
 
     def __cinit__(self, World world not None):
         self.world = world
@@ -192,7 +205,8 @@ cdef class Hub:
 
     cdef readonly int32_t tick_rate
     cdef readonly list rooms
-    cdef list ports
+    cdef list standing  # the open ports that are not seated
+    cdef int poller
     cdef object waking  # ports whose reader is to be woken, first come first served
     cdef Traffic traffic
     cdef uint64_t snapshots
@@ -202,55 +216,63 @@ cdef class Hub:
     cdef uint8_t[<int>PAYLOAD_START + <int>SNAPSHOT_BYTES + <int>BITS_SLACK] scratch
 
     def __cinit__(self, int32_t tick_rate):
-        self.tick_rate, self.rooms, self.ports, self.waking = tick_rate, [], [], deque()
+        self.poller = open_poller()
+        self.tick_rate, self.rooms, self.standing, self.waking = tick_rate, [], [], deque()
 
-    def read(self):
-        """Read every socket, and set each seated tank's controls for the coming tick."""
-        cdef Port port
-        cdef Link* link
-        for port in self.ports:
-            link = &port.link
-            if port.room is not None:
-                link.next_tick = port.room.world.state.tick + 1
-            if link.descriptor != CARRIED and free_size(link):
-                read_socket(link)
-            keep_watch(link)
-            port.wake_carrier()
-            if is_playing(port):
-                apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
-                             link.next_tick, self.tick_rate)
-                link.next_tick += 1  # for what a carrier feeds it before the next read
-            if (link.up_size or link.fault) and port.reader is not None and not port.waking:
-                port.waking = True
-                self.waking.append(port)
+    def __dealloc__(self):
+        if self.poller > 0:
+            close(self.poller)
 
-    def step(self):
-        """Step every world. Returns the rooms in which something happened."""
-        cdef list eventful = None
+    def tick(self):
+        """Each room is finished before the next begins, while its sockets are still in cache."""
         cdef Room room
+        update_flags(self.poller)
+        self.read_shift(self.standing)
         for room in self.rooms:
+            for shift in room.shifts:
+                self.read_shift(<list>shift)
             room.world._claim()
             room.world.state.event_count = 0
             room.world._run_phases()
-            if room.world.state.event_count:
-                eventful = eventful or []
-                eventful.append(room)
-        return eventful or ()
-
-    def write(self):
-        """Send a snapshot to each port whose turn it is."""
-        cdef Room room
-        cdef Port port
-        for room in self.rooms:
+            if room.world.state.event_count and room.on_events is not None:
+                room.on_events()
             room.turn = (room.turn + 1) % len(room.shifts)
-            for port in <list>room.shifts[room.turn]:
-                if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
-                    self.snapshots_skipped += 1
-                elif is_playing(port):
-                    self.write_snapshot(port)
-                port.wake_carrier()
+            self.write_shift(<list>room.shifts[room.turn])
 
-    cdef void write_snapshot(self, Port port) noexcept:
+    cdef int read_shift(self, list shift) except -1:
+        cdef Py_ssize_t i
+        for i in range(len(shift)):
+            if i + 2 < len(shift):
+                fetch_link(<void*>shift[i + 2])
+            self.read_port(<Port>shift[i])
+
+    cdef int read_port(self, Port port) except -1:
+        cdef Link* link = &port.link
+        read_socket(link)
+        keep_watch(link)
+        port.wake_carrier()
+        if is_playing(port):
+            apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
+                         link.next_tick, self.tick_rate)
+        link.next_tick += 1
+        if (link.up_size or link.fault) and port.reader is not None and not port.waking:
+            port.waking = True
+            self.waking.append(port)
+
+    cdef void write_shift(self, list shift) noexcept:
+        cdef Py_ssize_t i
+        cdef Port port
+        for i in range(len(shift)):
+            port = <Port>shift[i]
+            if i + 1 < len(shift):
+                fetch_mirror(&(<Port>shift[i + 1]).mirror)
+            if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
+                self.snapshots_skipped += 1
+            elif is_playing(port):
+                self.send_snapshot(port)
+            port.wake_carrier()
+
+    cdef void send_snapshot(self, Port port) noexcept:
         cdef uint8_t* payload = self.scratch + PAYLOAD_START
         cdef uint32_t size = write_snapshot(
             &self.lookout, &port.room.world.state, &port.mirror, port.tank.slot,
@@ -300,3 +322,21 @@ cdef class Hub:
 cdef inline bint is_playing(Port port) noexcept:
     return (port.room is not None and not port.link.fault and not port.link.closing
             and port.room.world.state.tanks[port.tank.slot].id == port.tank.id)
+
+
+# A busy server finds each client's data cold. These start loading it one system call early.
+
+cdef inline void fetch(const void* start, const void* end) noexcept nogil:
+    while start < end:
+        prefetch(start)
+        start = <const char*>start + CACHE_LINE
+
+
+cdef inline void fetch_link(void* port) noexcept:
+    fetch(port, (<Port>port).link.incoming + CACHE_LINE)
+    fetch(&(<Port>port).mirror, &(<Port>port).mirror.own)
+
+
+cdef inline void fetch_mirror(const Mirror* mirror) noexcept nogil:
+    fetch(mirror, &mirror.tanks[mirror.tank_count])
+    fetch(&mirror.bullets[0], &mirror.bullets[mirror.bullet_count])

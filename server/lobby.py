@@ -112,6 +112,7 @@ class Lobby:
     def _open(self, name: str | None) -> Arena:
         arena = Arena(name or secrets.token_hex(4), self._settings, public=name is None)
         self.arenas[arena.name] = self.by_room[arena.room] = arena
+        arena.room.on_events = arena.handle_events
         self._hub.rooms.append(arena.room)
         return arena
 
@@ -124,3 +125,4 @@ class Lobby:
         if not arena.people:
             del self.arenas[arena.name], self.by_room[arena.room]
             self._hub.rooms.remove(arena.room)
+            arena.room.on_events = None  # or the two would keep each other alive

@@ -48,13 +48,10 @@ class Ticker:
     def _tick(self) -> None:
         hub, lobby = self._hub, self._lobby
         self.ticks += 1
-        hub.read()
-        for room in hub.step():
-            lobby.by_room[room].handle_events()
         news_ticks = hub.tick_rate // NEWS_A_SECOND
         for room in hub.rooms[self.ticks % news_ticks :: news_ticks]:
             lobby.by_room[room].publish()
-        hub.write()
+        hub.tick()
         self._admit()
 
     def _admit(self) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from tanksim import geometry
 from tanksim._core import PHASES, Tank, World
 from tanksim._records import Event, RayHit, WorldStatistics
-from tanksim.maps import Map, MapWarning, Wall
+from tanksim.maps import Map, MapWarning, Wall, Zone
 from tanksim.protocol import Disconnected
 from tanksim.rules import Rules
 from tanksim.views import BulletView, TankView, View
@@ -29,6 +29,7 @@ __all__ = [
     "Wall",
     "World",
     "WorldStatistics",
+    "Zone",
     "connect",
     "geometry",
 ]

@@ -44,7 +44,7 @@ cdef Phase[<int>PHASE_COUNT] phases = [
     steer_bots, move_tanks, separate_tanks, respawn_tanks, record_poses, move_bullets, fire_guns,
 ]
 PHASES = ("bots", "move", "separate", "respawn", "history", "bullets", "guns")
-EVENT_KINDS = {kernel.HIT: "hit", kernel.KILL: "kill", kernel.SPAWN: "spawn"}
+cdef dict EVENT_KINDS = {kernel.HIT: "hit", kernel.KILL: "kill", kernel.SPAWN: "spawn"}
 
 
 cdef int64_t nanoseconds() noexcept nogil:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import h11
@@ -28,7 +29,9 @@ class Endpoint:
 
     async def _dial_tcp(self) -> trio.abc.Stream:
         if self._secure:
-            return await trio.open_ssl_over_tcp_stream(self._host, self._port, https_compatible=True)
+            return await trio.open_ssl_over_tcp_stream(
+                self._host, self._port, https_compatible=True
+            )
         return await trio.open_tcp_stream(self._host, self._port)
 
     @asynccontextmanager
@@ -44,7 +47,11 @@ class Endpoint:
         """The stream is ours, because the library leaks its own when the server closes first."""
         async with self._stream() as stream, trio.open_nursery() as nursery:
             yield await wrap_client_stream(
-                nursery, stream, self._authority, self._prefix + "ws", message_queue_size=64
+                nursery,
+                cast(Any, stream),
+                self._authority,
+                self._prefix + "ws",
+                message_queue_size=64,
             )
             nursery.cancel_scope.cancel()
 

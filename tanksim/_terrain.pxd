@@ -12,4 +12,6 @@ cdef class NativeMap:
     cdef const Ground* free_ground(self) except NULL
 
 
-cdef void* address_of(object array) except? NULL
+cdef inline void* address_of(object array) except? NULL:
+    """Valid for as long as the caller keeps the array."""
+    return <void*><size_t>array.ctypes.data

@@ -1,5 +1,6 @@
 """A map in the kernel's form, and the kernel's geometry for use from Python."""
 
+cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from tanksim._kernel.geometry cimport (
     Overlap, Polygon, Quad, overlap, polygon, quads_for, ray_entry,
 )
-from tanksim._kernel.ground cimport plan_ground, survey_ground
+from tanksim._kernel.ground cimport Spawn, plan_ground, survey_ground
 from tanksim._kernel.maths cimport Vec
 from tanksim._kernel.packed_map cimport PACKED_MAP_VERSION, PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.terrain cimport MAX_COORDINATE
@@ -16,11 +17,7 @@ COORDINATE_LIMIT = MAX_COORDINATE
 PACKED_VERSION = PACKED_MAP_VERSION
 
 
-cdef void* address_of(object array) except? NULL:
-    """Valid for as long as the caller keeps the array."""
-    return <void*><size_t>array.ctypes.data
-
-
+@cython.final
 cdef class NativeMap:
     """The bucketed walls and the free ground that every world on one map shares."""
 
@@ -31,7 +28,7 @@ cdef class NativeMap:
             raise ValueError("the map is damaged, or has too many long walls to be indexed")
         self.terrain_memory = np.zeros(size, np.uint8)
         build_terrain(&self.terrain, head, <uint8_t*>address_of(self.terrain_memory))
-        self.spawns = np.array(spawns, np.float32).reshape(-1, 2)
+        self.spawns = np.array(spawns, np.float32).reshape(-1, 3)
 
     cdef const Ground* free_ground(self) except NULL:
         """Surveyed on first use, because a client never needs it."""
@@ -40,13 +37,14 @@ cdef class NativeMap:
             seen, points = np.zeros(size, np.uint8), np.empty(size, np.int32)
             self.ground.points = <int32_t*>address_of(points)
             self.ground.point_count = 0
-            self.ground.spawns = <Vec*>address_of(self.spawns)
+            self.ground.spawns = <Spawn*>address_of(self.spawns)
             self.ground.spawn_count = len(self.spawns)
             survey_ground(&self.ground, &self.terrain, <uint8_t*>address_of(seen))
             self.ground_memory = points
         return &self.ground
 
 
+@cython.final
 cdef class ConvexShape:
     """From (x, y) rows in the order that gives a positive area."""
 

@@ -49,7 +49,9 @@ class Rules(Model):
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read the rules named at the top level of a TOML file. The rest keep their defaults."""
         with blaming(path):
-            return cls(**tomllib.loads(read_at_most(Path(path), MAX_FILE_BYTES).decode("utf-8-sig")))
+            return cls(
+                **tomllib.loads(read_at_most(Path(path), MAX_FILE_BYTES).decode("utf-8-sig"))
+            )
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some rules changed."""

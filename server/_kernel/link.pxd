@@ -5,6 +5,7 @@ from libc.errno cimport EAGAIN, EINTR, errno
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
+from server._kernel.readiness cimport DRAINED, READABLE, Readiness
 from tanksim._kernel.frames cimport (
     BINARY, CLOSE, CONTINUATION, FINAL, LONGEST_SHORT_PAYLOAD, OPCODE_BITS, PING, PONG,
     RESERVED_FLAGS, FrameHeader, apply_mask, read_header,
@@ -44,6 +45,7 @@ cdef struct Traffic:
 
 cdef struct Link:
     int descriptor
+    Readiness readiness
     Fault fault
     bint closing  # a close frame has been written, and nothing may follow it
     int32_t tick_rate
@@ -181,7 +183,12 @@ cdef inline void drop_handed_up(Link* link, uint32_t size) noexcept nogil:
 
 
 cdef inline void read_socket(Link* link) noexcept nogil:
-    cdef ssize_t size = recv(link.descriptor, free_space(link), free_size(link), 0)
+    cdef ssize_t size, room = free_size(link)
+    if link.readiness == DRAINED or not room:
+        return
+    size = recv(link.descriptor, free_space(link), room, 0)
+    if size < room and link.readiness == READABLE:
+        link.readiness = DRAINED
     if size > 0:
         take_bytes(link, size)
     elif size == 0:

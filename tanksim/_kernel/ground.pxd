@@ -9,6 +9,10 @@ from tanksim._kernel.push_out cimport depth_in_walls
 from tanksim._kernel.terrain cimport Terrain, wall_distance
 from tanksim._kernel.tuning cimport HULL_WIDTH
 
+cdef struct Spawn:
+    Vec at
+    float team  # 0 for anyone
+
 cdef struct Ground:
     Vec first  # the top left point of the lattice
     Vec spacing
@@ -16,7 +20,7 @@ cdef struct Ground:
     int32_t rows
     int32_t* points  # lattice indices of the ground that counts
     int32_t point_count
-    const Vec* spawns  # the map's own, which are tried first
+    const Spawn* spawns  # the map's own, which are tried first
     int32_t spawn_count
 
 
@@ -88,8 +92,8 @@ cdef inline void survey_ground(
     """Keep the ground around the map's spawns or, failing that, its largest open region."""
     cdef int32_t i, start, best_start = 0, best_count = 0
     for i in range(ground.spawn_count):
-        if bounds_hold(terrain.bounds, ground.spawns[i]):
-            flood(ground, terrain, seen, ground.spawns[i])
+        if bounds_hold(terrain.bounds, ground.spawns[i].at):
+            flood(ground, terrain, seen, ground.spawns[i].at)
     if ground.point_count:
         return
     for i in range(ground.columns * ground.rows):

@@ -130,7 +130,8 @@ cdef inline Vec accelerated(
 ) noexcept nogil:
     cdef float share = min(throttle, <float>0) * tuning.reverse_share + max(throttle, <float>0)
     cdef Vec wanted = scaled(forward, share * top_speed(tuning, level))
-    return snap_velocity(along(velocity, at_most(between(velocity, wanted), tuning.speed_change), 1))
+    cdef Vec change = at_most(between(velocity, wanted), tuning.speed_change)
+    return snap_velocity(along(velocity, change, 1))
 
 
 cdef inline float turned_turret(float turret, const Tuning* tuning, float aim) noexcept nogil:

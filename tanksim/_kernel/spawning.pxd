@@ -3,8 +3,8 @@
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
-from tanksim._kernel.geometry cimport around, bounds_hold
-from tanksim._kernel.ground cimport lattice_point
+from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
+from tanksim._kernel.ground cimport Spawn, lattice_point
 from tanksim._kernel.maths cimport (
     TURN, Vec, angle_steps, bearing, between, dot, length, random_below,
 )
@@ -22,6 +22,13 @@ cdef enum:
     SPAWN_CHOICES = 6  # otherwise the safest of this many is
     RESPAWN_TRIES = 32  # places looked at for one tank in one tick
     NO_ROOM = -1
+
+cdef struct Search:
+    Body best
+    float safety  # of the best so far
+    int32_t choices
+    uint8_t team
+    bint keep_heading
 
 
 cdef inline Body new_body(Vec at, int32_t heading_steps, uint8_t level) noexcept nogil:
@@ -65,41 +72,45 @@ cdef inline Vec random_ground(State* world) noexcept nogil:
     return lattice_point(world.ground, world.ground.points[choice])
 
 
-cdef inline bint choose_place(
-    State* world, Body* body, uint8_t team, bint keep_heading, bint at_spawns, int32_t tries
-) noexcept nogil:
-    cdef Vec middle = Vec((world.terrain.bounds.left + world.terrain.bounds.right) / 2,
-                          (world.terrain.bounds.top + world.terrain.bounds.bottom) / 2)
-    cdef int32_t spawns = world.ground.spawn_count, heading = angle_steps(body.heading)
-    cdef int32_t first = random_below(&world.seed, spawns), choices = 0, attempt
-    cdef float best = NO_ROOM, found
-    cdef Body candidate
-    cdef Vec at
-    for attempt in range(tries):
-        at = world.ground.spawns[(first + attempt) % spawns] if at_spawns else random_ground(world)
-        if not keep_heading:
-            # Facing the middle is kindest. A tight place may only have room along an axis.
-            heading = angle_steps(bearing(between(at, middle)))
-        candidate = new_body(at, heading, body.level)
-        if not keep_heading and not is_on_open_ground(world, &candidate):
-            candidate = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
-        found = safety(world, &candidate, team)
-        choices += found != NO_ROOM
-        if found > best:
-            best, body[0] = found, candidate
-        if best == SAFE_DISTANCE or choices == SPAWN_CHOICES:
-            break
-    return choices > 0
+cdef inline bint consider(State* world, Search* search, Vec at) noexcept nogil:
+    """Returns whether the search is over."""
+    cdef Bounds bounds = world.terrain.bounds
+    cdef Vec middle = Vec((bounds.left + bounds.right) / 2, (bounds.top + bounds.bottom) / 2)
+    # Facing the middle is kindest, but a tight place may only have room along an axis.
+    cdef float inwards = bearing(between(at, middle))
+    cdef float heading = search.best.heading if search.keep_heading else inwards
+    cdef Body body = new_body(at, angle_steps(heading), search.best.level)
+    if not search.keep_heading and not is_on_open_ground(world, &body):
+        body = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
+    cdef float found = safety(world, &body, search.team)
+    search.choices += found != NO_ROOM
+    if found > search.safety:
+        search.best, search.safety = body, found
+    return found == SAFE_DISTANCE or search.choices == SPAWN_CHOICES
+
+
+cdef inline void search_spawns(State* world, Search* search) noexcept nogil:
+    """A tank with no team may use any spawn."""
+    cdef int32_t count = world.ground.spawn_count, first = random_below(&world.seed, count), i
+    cdef Spawn spawn
+    for i in range(count):
+        spawn = world.ground.spawns[(first + i) % count]
+        if (spawn.team == search.team or not spawn.team * search.team) and consider(
+                world, search, spawn.at):
+            return
 
 
 cdef inline bint find_place(
     State* world, Body* body, uint8_t team, bint keep_heading, int32_t tries
 ) noexcept nogil:
     """Move `body` to a free spawn, or else to free ground, away from enemies."""
-    return (choose_place(world, body, team, keep_heading, True,
-                         min(tries, world.ground.spawn_count))
-            or choose_place(world, body, team, keep_heading, False,
-                            tries if world.ground.point_count else 0))
+    cdef Search search = Search(body[0], NO_ROOM, 0, team, keep_heading)
+    search_spawns(world, &search)
+    for _ in range(tries if world.ground.point_count and not search.choices else 0):
+        if consider(world, &search, random_ground(world)):
+            break
+    body[0] = search.best
+    return search.choices > 0
 
 
 cdef inline void set_level(State* world, int32_t slot, uint8_t level) noexcept nogil:

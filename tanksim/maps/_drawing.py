@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from tanksim._points import Point
+from tanksim.maps._places import Spawn, Zone
 from tanksim.maps._shapes import Wall
 
 
@@ -14,8 +15,9 @@ class Drawing(NamedTuple):
     width: float
     height: float
     walls: Sequence[Wall]
-    spawns: Sequence[Point] = ()
+    spawns: Sequence[Spawn] = ()
     origin: Point = (0, 0)
+    zones: Sequence[Zone] = ()
 
     def scaled(self, scale: float) -> Self:
         def times(points: Sequence[Point]) -> list[Point]:
@@ -25,6 +27,7 @@ class Drawing(NamedTuple):
             width=self.width * scale,
             height=self.height * scale,
             walls=[replace(wall, points=times(wall.points)) for wall in self.walls],
-            spawns=times(self.spawns),
+            spawns=[(spawn[0] * scale, spawn[1] * scale, (*spawn, 0)[2]) for spawn in self.spawns],
+            zones=[replace(zone, points=times(zone.points)) for zone in self.zones],
             origin=times([self.origin])[0],
         )

@@ -1,5 +1,6 @@
 """tanksim's own map format, and the bare list of colliders."""
 
+from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter
@@ -7,6 +8,7 @@ from pydantic import BaseModel, TypeAdapter
 from tanksim._points import Point
 from tanksim._validation import Model
 from tanksim.maps._drawing import Drawing
+from tanksim.maps._places import Spawn, Zone
 from tanksim.maps._shapes import Wall
 
 FORMAT_VERSION: Literal[1] = 1
@@ -17,13 +19,20 @@ class _OwnWall(Model):
     stops_bullets: bool = True
 
 
+class _OwnZone(Model):
+    name: str
+    points: list[Point]
+    team: int = 0
+
+
 class _OwnMap(Model):
     version: Literal[1] = FORMAT_VERSION
     width: float
     height: float
     origin: Point = (0, 0)
-    walls: list[_OwnWall] = []
-    spawns: list[Point] = []
+    walls: tuple[_OwnWall, ...] = ()
+    spawns: tuple[Spawn, ...] = ()
+    zones: tuple[_OwnZone, ...] = ()
 
 
 class _ColliderPoint(BaseModel, defer_build=True, allow_inf_nan=False):
@@ -39,12 +48,14 @@ class _Collider(BaseModel, defer_build=True):
 def from_own_format(document: object) -> Drawing:
     given = _OwnMap.model_validate(document)
     walls = [Wall(wall.points, wall.stops_bullets) for wall in given.walls]
-    return Drawing(given.width, given.height, walls, given.spawns, given.origin)
+    zones = [Zone(zone.name, zone.points, zone.team) for zone in given.zones]
+    return Drawing(given.width, given.height, walls, given.spawns, given.origin, zones)
 
 
 def to_own_format(drawing: Drawing) -> dict[str, Any]:
     walls = [{"points": wall.points, "stops_bullets": wall.stops_bullets} for wall in drawing.walls]
-    return {"version": FORMAT_VERSION, **drawing._asdict(), "walls": walls}
+    zones = [asdict(zone) for zone in drawing.zones]
+    return {"version": FORMAT_VERSION, **drawing._asdict(), "walls": walls, "zones": zones}
 
 
 def from_colliders(document: object) -> Drawing:

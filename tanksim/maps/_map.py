@@ -18,6 +18,7 @@ from tanksim._validation import blaming
 from tanksim.maps import _files
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._json_formats import to_own_format
+from tanksim.maps._places import Spawn, Zone, checked_spawn
 from tanksim.maps._shapes import MAX_WALLS, Wall, convex_pieces
 
 BOX_SIDE = 80
@@ -35,23 +36,28 @@ class Map:
         width: float,
         height: float,
         walls: Iterable[Wall | Sequence[Point]] = (),
-        spawns: Sequence[Point] = (),
+        spawns: Iterable[Spawn] = (),
         origin: Point = (0, 0),
+        zones: Iterable[Zone] = (),
     ) -> None:
         ((left, top),) = as_points("origin", [origin]).tolist()
         for name, size in ("width", width), ("height", height):
             if not (isinstance(size, Real) and 1 <= size <= 2 * _terrain.COORDINATE_LIMIT):
                 raise ValueError(f"{name} must be a number from 1 to 500,000, not {size!r}")
         as_points("the map's far corner", [(left + width, top + height)])
-        if not isinstance(walls, Iterable):
-            raise ValueError(f"walls must be a list of outlines, not {walls!r}")
+        for name, given in ("walls", walls), ("spawns", spawns), ("zones", zones):
+            if not isinstance(given, Iterable):
+                raise ValueError(f"{name} must be a list, not {given!r}")
         self._origin, self._size = (left, top), (float(width), float(height))
-        self._spawns = tuple((x, y) for x, y in as_points("spawns", spawns).tolist())
-        for index, (x, y) in enumerate(self._spawns):
+        self._spawns = tuple(checked_spawn(f"spawn {i}", spawn) for i, spawn in enumerate(spawns))
+        for index, (x, y, *_) in enumerate(self._spawns):
             if not (left <= x <= left + width and top <= y <= top + height):
                 raise ValueError(f"spawn {index}, at ({x:g}, {y:g}), is off the map")
+        self._zones = tuple(zones)
+        if not all(isinstance(zone, Zone) for zone in self._zones):
+            raise ValueError("zones must be a list of Zone")
         self._pieces = convex_pieces(walls)
-        self._native = _terrain.NativeMap(self.packed, self._spawns)
+        self._native = _terrain.NativeMap(self.packed, [(*spawn, 0)[:3] for spawn in self._spawns])
 
     @property
     def origin(self) -> Point:
@@ -67,8 +73,12 @@ class Map:
         return self._size[1]
 
     @property
-    def spawns(self) -> list[Point]:
+    def spawns(self) -> list[Spawn]:
         return list(self._spawns)
+
+    @property
+    def zones(self) -> list[Zone]:
+        return list(self._zones)
 
     @cached_property
     def walls(self) -> tuple[Wall, ...]:
@@ -97,7 +107,7 @@ class Map:
         Path(path).write_text(json.dumps(self._document()) + "\n", encoding="utf-8")
 
     def _document(self) -> dict[str, Any]:
-        return to_own_format(Drawing(self.width, self.height, self.walls, self.spawns, self.origin))
+        return to_own_format(Drawing(*self._size, self.walls, self.spawns, self.origin, self.zones))
 
     @classmethod
     def generate(cls, size: float = 11000, walls: int = 1200, seed: int = 0) -> Self:

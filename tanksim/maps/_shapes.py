@@ -78,7 +78,7 @@ def split_concave(shape: Any) -> list[shapely.Polygon]:
     following: dict[tuple[Point, Point], Point] = {}  # a directed edge, and the corner after it
     before: dict[tuple[Point, Point], Point] = {}
     rings = shapely.get_coordinates(shapely.orient_polygons(triangles)).reshape(-1, 4, 2)
-    for a, b, c, _ in (map(tuple, ring) for ring in rings.tolist()):
+    for a, b, c, _ in ([(x, y) for x, y in ring] for ring in rings.tolist()):
         following |= {(a, b): c, (b, c): a, (c, a): b}
         before |= {(a, b): c, (b, c): a, (c, a): b}
     for a, b in [edge for edge in following if edge < edge[::-1] and edge[::-1] in following]:

@@ -1,0 +1,55 @@
+# Each target makes the virtual environment that it needs, and rebuilds what has changed.
+
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
+
+.PHONY: serve test lint dist-check
+
+serve: .venv/built
+	$(BIN)/tanksim serve $(ARGS)
+
+test: .venv/built .venv/has-test
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(COMPILED))
+	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml -p tanksim
+	$(BIN)/mypy setup.py
+	cd .typing && ../$(BIN)/stubtest --mypy-config-file ../pyproject.toml \
+		$$(find -L tanksim -name '*.pyi' | sed 's/\.pyi$$//; s,/,.,g')
+	npx eslint --max-warnings 0
+	npx tsc
+
+# sdist -> wheel -> a clean environment, where a client joins a server away from the checkout.
+dist-check: .venv/has-lint
+	rm -rf dist
+	$(BIN)/python -m build
+	$(PYTHON) .ci/check_wheel.py dist/*.whl
+
+# The build requirements are installed beside tanksim, so that a rebuild compiles only what changed.
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group build
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench]'
+	touch $@
+
+.venv/built: .venv/ready $(COMPILED)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+.venv/has-%: .venv/ready
+	$(BIN)/pip install --quiet --group $*
+	touch $@
+
+# mypy cannot follow setuptools' package-dir, so it gets the installed layout as links.
+.typing: $(wildcard tanksim/*)
+	rm -rf $@ && mkdir -p $@/tanksim
+	cd $@/tanksim && ln -s ../../tanksim/* ../../server ../../bench .
+
+node_modules: package-lock.json
+	npm ci
+	touch $@

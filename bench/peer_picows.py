@@ -1,0 +1,54 @@
+"""A picows server on uvloop with no game at all: it drops inputs, and sends one fixed message."""
+
+import asyncio
+import gc
+from itertools import count
+
+import uvloop
+from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_create_server
+
+from tanksim.bench.load import LOOPBACK
+from tanksim.bench.server_process import Pipe
+
+TICK_RATE = 60
+SHIFTS = 3
+
+
+class _Player(WSListener):
+    def __init__(self, shifts: list[list[WSTransport]]) -> None:
+        super().__init__()
+        self._shifts = shifts
+
+    def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
+        if frame.msg_type == WSMsgType.TEXT:  # the hello
+            min(self._shifts, key=len).append(transport)
+
+
+async def _tick(shifts: list[list[WSTransport]], message: bytes) -> None:
+    loop = asyncio.get_running_loop()
+    start, binary = loop.time(), WSMsgType.BINARY
+    for tick in count():
+        await asyncio.sleep(start + tick / TICK_RATE - loop.time())
+        for transport in shifts[tick % SHIFTS]:
+            transport.send(binary, message)
+
+
+async def _serve(pipe: Pipe, message_bytes: int) -> None:
+    shifts: list[list[WSTransport]] = [[] for _ in range(SHIFTS)]
+    server = await ws_create_server(lambda _: _Player(shifts), LOOPBACK, 0, backlog=4096)
+    ticker = asyncio.create_task(_tick(shifts, bytes(message_bytes)))
+
+    def answer() -> None:
+        try:
+            pipe.send(pipe.recv())
+        except EOFError:
+            ticker.cancel()
+
+    asyncio.get_running_loop().add_reader(pipe.fileno(), answer)
+    pipe.send(server.sockets[0].getsockname()[1])
+    await asyncio.wait([ticker])
+
+
+def main(pipe: Pipe, message_bytes: int) -> None:
+    gc.disable()
+    uvloop.run(_serve(pipe, message_bytes))
