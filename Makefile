@@ -17,7 +17,7 @@ lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
 	$(BIN)/ruff format --check
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(COMPILED))
 	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml -p tanksim
-	$(BIN)/mypy setup.py
+	$(BIN)/mypy setup.py .ci/check_wheel.py
 	cd .typing && ../$(BIN)/stubtest --mypy-config-file ../pyproject.toml \
 		$$(find -L tanksim -name '*.pyi' | sed 's/\.pyi$$//; s,/,.,g')
 	npx eslint --max-warnings 0

@@ -1,11 +1,16 @@
 """`tanksim bench`."""
 
 import importlib
+import signal
+from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 import click
+import trio
 
-from tanksim.bench import battle, crowd, report
+from tanksim.bench import battle, crowd, feel, report
+from tanksim.bench.proxy import Network, open_proxy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 seed_option = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=1)
@@ -61,3 +66,44 @@ def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_jso
     report.show(results, as_json=as_json)
     if results["checks"]["damaged_snapshots"] or results["checks"]["players_dropped"]:
         raise click.ClickException("players were dropped or sent damaged snapshots")
+
+
+def network_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, default, meaning in reversed(
+        [
+            ("rtt", Network.rtt_ms, "The round trip."),
+            ("jitter", Network.jitter_ms, "Each way takes up to this much more or less."),
+            ("stall", Network.stall_ms, "Nothing gets through for this long, every five seconds."),
+        ]
+    ):
+        span = click.FloatRange(0, 4000)
+        command = click.option(f"--{name}-ms", type=span, default=default, help=meaning)(command)
+    return command
+
+
+@bench.command()
+@network_options
+@click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
+@seed_option
+@json_option
+def lag(seconds: float, as_json: bool, **network: Any) -> None:
+    """Measure prediction and lag compensation over a bad network."""
+    report.show(trio.run(feel.measure, Network(**network), seconds), as_json=as_json)
+
+
+@bench.command()
+@network_options
+@click.option("--server-port", type=click.IntRange(1, 65535), default=8000)
+@click.option("--port", type=click.IntRange(0, 65535), default=8001, help="0 picks one.")
+@click.option("--seconds", type=click.FloatRange(1, 86400), default=3600.0, help="Then it stops.")
+def proxy(server_port: int, port: int, seconds: float, **network: Any) -> None:
+    """Put a bad network in front of a server on this machine, to play through."""
+
+    async def run() -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            async with open_proxy(server_port, Network(**network), port) as url:
+                print(f"the proxy is at {url}", flush=True)
+                with trio.move_on_after(seconds):
+                    await anext(signals)
+
+    trio.run(run)

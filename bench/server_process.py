@@ -74,7 +74,7 @@ async def _serve(pipe: Pipe, settings: Settings) -> None:
     async with open_server(settings) as server:
         process.collect_only_young_garbage()
         server.ticker.on_tick = lambda lateness, duration: ticks.append((lateness, duration))
-        pipe.send(int(server.url.rstrip("/").rpartition(":")[2]))
+        pipe.send(server.port)
         with suppress(EOFError):
             while True:
                 await trio.lowlevel.wait_readable(pipe.fileno())

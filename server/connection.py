@@ -62,37 +62,40 @@ class Connection:
     async def run(self) -> None:
         """The error boundary: whatever goes wrong in here ends this connection and no other."""
         try:
-            with self._scope:
-                await self._serve()
+            await self._serve()
         except STREAM_ERRORS:
             pass
         except Exception:
             log.exception("a connection failed")
-            self._ending = Disconnected(Close.SERVER_ERROR, "the server had an error")
-        finally:
-            await self._close()
-
-    async def _close(self) -> None:
-        try:
-            if self._link and self._member:
-                may_return = self._ending.code in (Close.DROPPED, Close.TIMED_OUT)
-                self._server.lobby.part(self._member, self._link.port, may_return=may_return)
-            if self._link:
-                await self._link.hang_up(self._ending)
         finally:
             if self._link:
+                self._leave_lobby(self._link)
                 self._link.port.detach()
             await trio.aclose_forcefully(self._stream)
 
     async def _serve(self) -> None:
-        if upgrade := await self._answer_http():
-            forwarded_for = upgrade.headers.get(b"x-forwarded-for", b"")
-            address = self._server.addresses.client_of(self._peer, forwarded_for)
-            self._link, early = Link(self._server.hub, self._stream, upgrade.head), upgrade.early
-            del upgrade  # it would be kept for as long as the game
-            async with trio.open_nursery() as nursery:
-                self._ending = await self._converse(nursery, self._link, early, address)
-                nursery.cancel_scope.cancel()
+        upgrade = None
+        with self._scope:
+            upgrade = await self._answer_http()
+        if upgrade is None or self._scope.cancel_called:
+            return
+        forwarded_for = upgrade.headers.get(b"x-forwarded-for", b"")
+        address = self._server.addresses.client_of(self._peer, forwarded_for)
+        link = self._link = Link(self._server.hub, self._stream, upgrade.head, upgrade.early)
+        del upgrade  # it would be kept for as long as the game
+        self._scope = trio.CancelScope()
+        async with trio.open_nursery() as nursery:
+            with self._scope:
+                self._ending = await self._converse(nursery, link, address)
+            self._leave_lobby(link)
+            await link.hang_up(self._ending)
+            nursery.cancel_scope.cancel()
+
+    def _leave_lobby(self, link: Link) -> None:
+        if self._member:
+            may_return = self._ending.code in (Close.DROPPED, Close.TIMED_OUT)
+            self._server.lobby.part(self._member, link.port, may_return=may_return)
+            self._member = None
 
     async def _answer_http(self) -> http.Request | None:
         """Answer a plain request, or return one that asks for a WebSocket."""
@@ -115,13 +118,11 @@ class Connection:
             await drain(self._stream)
         return None
 
-    async def _converse(
-        self, nursery: trio.Nursery, link: Link, early: bytes, address: str
-    ) -> Disconnected:
+    async def _converse(self, nursery: trio.Nursery, link: Link, address: str) -> Disconnected:
         """Returns how the connection is to end."""
         try:
             socket = await (await wrap_server_stream(nursery, link)).accept()
-            link.open(nursery, early)
+            link.open(nursery)
             with self._server.addresses.counting(address):
                 hello = await _read_hello(socket, link)
                 self._member = self._server.lobby.enter(hello, link.port, self.end)
@@ -134,3 +135,6 @@ class Connection:
             if closed.reason is None or closed.reason.code == Close.DROPPED:
                 return link.fault or self._ending
             return Disconnected(closed.reason.code, closed.reason.reason or "")
+        except Exception:
+            log.exception("a connection failed")
+            return Disconnected(Close.SERVER_ERROR, "the server had an error")

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,6 +64,10 @@ class Response:
 Route = Response | Callable[[], Response]
 
 
+def json_response(document: object) -> Response:
+    return Response(json.dumps(document).encode(), "application/json")
+
+
 class HttpError(Exception):
     def __init__(self, status: HTTPStatus, why: str = "") -> None:
         self.response = Response(f"{why or status.phrase}\n".encode(), status=status)
@@ -87,6 +92,7 @@ async def read_request(stream: trio.abc.ReceiveStream) -> Request:
             received += (data := await stream.receive_some(4096))
             parser.receive_data(bytes(data))
     except h11.RemoteProtocolError as error:
+        error.__traceback__ = None  # h11 leaves the error in a cycle with its own frames
         raise HttpError(HTTPStatus(error.error_status_hint)) from None
     if not isinstance(event, h11.Request):
         raise trio.BrokenResourceError

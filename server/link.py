@@ -25,15 +25,17 @@ STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
 class Link(trio.abc.Stream):
     """Gives the layer above `handshake`, then the frames that the port does not take itself.
 
+    `early` is what came along with the handshake, and is held until `open`.
+
     The hub reads and writes a plain socket directly. For any other stream, two tasks carry the
     bytes. Closing a Link leaves the stream open: its owner ends it with `hang_up`.
     """
 
-    def __init__(self, hub: Hub, stream: trio.abc.Stream, handshake: bytes) -> None:
+    def __init__(self, hub: Hub, stream: trio.abc.Stream, handshake: bytes, early: bytes) -> None:
         self._stream, self._handshake, self._closed = stream, handshake, False
-        self._torn = False  # a carrier was cancelled in the middle of sending
         self._descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
         self.port = Port(hub, self._descriptor)
+        self._overflowed = self.port.feed(early) < len(early)
 
     @property
     def fault(self) -> Disconnected | None:
@@ -71,9 +73,9 @@ class Link(trio.abc.Stream):
             self.port.reader.set()
         await trio.lowlevel.checkpoint()
 
-    def open(self, nursery: trio.Nursery, early: bytes) -> None:
-        """Start the traffic, once the handshake is answered. `early` came with the request."""
-        if self.port.feed(early) < len(early):
+    def open(self, nursery: trio.Nursery) -> None:
+        """Start the traffic, once the handshake is answered."""
+        if self._overflowed:
             raise Disconnected(Close.TOO_LARGE, "too much was sent before the handshake ended")
         self.port.open()
         if self._descriptor is None:
@@ -86,15 +88,13 @@ class Link(trio.abc.Stream):
 
     async def _carry_in(self) -> None:
         with suppress(*STREAM_ERRORS):
-            while not self.port.fault and (data := await self._stream.receive_some(4096)):
+            while data := await self._stream.receive_some(4096):
                 await self._feed(bytes(data))
         self.port.disconnect()
 
     async def _flush(self) -> None:
         while backlog := self.port.backlog():
-            self._torn = True
             await self._stream.send_all(backlog)
-            self._torn = False
             self.port.mark_sent(len(backlog))
 
     async def _carry_out(self) -> None:
@@ -112,12 +112,12 @@ class Link(trio.abc.Stream):
         """
         if why.code == Close.DROPPED:
             return
-        reason = why.reason.encode()[:123].decode(errors="ignore")
-        self.port.send_close(why.code, reason.encode())
+        self.port.send_close(why.code, why.reason.encode()[:123].decode(errors="ignore").encode())
         self.port.detach()
         with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
-            if not self._torn:
-                await self._flush()
+            if self._descriptor is None:
+                await trio.sleep_forever()  # while the carriers do the same as below
+            await self._flush()
             await drain(self._stream)
 
 

@@ -17,8 +17,8 @@ def allow_many_sockets() -> None:
 def collect_only_young_garbage() -> None:
     """A full collection stalls a busy server for many ticks.
 
-    Connections and arenas leave no cycles behind, so there is nothing for one to find. The
-    youngest generation, a few hundred objects, is still collected.
+    Connections and arenas leave no cycles behind, so there is nothing for one to find. The two
+    young generations, a few thousand objects at most, are still collected.
     """
     gc.freeze()
-    gc.set_threshold(700, NEVER, NEVER)
+    gc.set_threshold(700, 5, NEVER)

@@ -35,13 +35,17 @@ class Server:
             cache_control="public, max-age=31536000, immutable",
         )
         map_path = f"maps/{packed_map.digest}"
-        self.url = ""
+        self.url, self.port = "", 0
         self.hub = Hub(settings.rules.tick_rate)
         self.lobby = Lobby(self.hub, settings, map_path)
         self.ticker = Ticker(self.hub, self.lobby)
         self.addresses = Addresses(settings)
         self.routes = http.page_routes()
         self.routes |= {b"/healthz": http.Response(b"ok\n"), f"/{map_path}".encode(): packed_map}
+        modes = [
+            {"name": "deathmatch", "title": "Deathmatch", "description": "Everyone for themselves."}
+        ]
+        self.routes[b"/api/modes"] = http.json_response(modes)
         self._nursery = nursery
         self._connections: set[Connection] = set()
 
@@ -94,7 +98,7 @@ class Server:
             connection.end(Disconnected(Close.GOING_AWAY, "the server is stopping"))
 
 
-async def _open_listeners(host: str, port: int) -> list[trio.SocketListener]:
+async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
     try:
         return await trio.open_tcp_listeners(port, host=host)
     except OSError as error:
@@ -104,14 +108,14 @@ async def _open_listeners(host: str, port: int) -> list[trio.SocketListener]:
 @asynccontextmanager
 async def open_server(settings: Settings, *, listen: bool = True) -> AsyncIterator[Server]:
     """Serve for the length of the block. Leaving it tells each player, and waits for them to go."""
-    listeners = await _open_listeners(settings.host, settings.port) if listen else []
+    listeners = await open_listeners(settings.host, settings.port) if listen else []
     try:
         async with trio.open_nursery() as connections, trio.open_nursery() as services:
             server = Server(settings, connections)
             services.start_soon(server.ticker.run)
             for listener in reversed(listeners):
-                host, port, *_ = listener.socket.getsockname()
-                server.url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+                host, server.port, *_ = listener.socket.getsockname()
+                server.url = f"http://{f'[{host}]' if ':' in host else host}:{server.port}/"
                 services.start_soon(server._listen, listener)
             yield server
             services.cancel_scope.cancel()

@@ -335,11 +335,11 @@ cdef class World:
 
 
 cdef dict describe_pool(const Pool* pool):
-    return {"count": pool.count, "touched": pool.touched, "last_id": pool.last_id}
+    return {"count": pool.count, "touched": pool.touched, "ids_given": pool.ids_given}
 
 
 cdef int restore_pool(Pool* pool, dict saved) except -1:
-    pool.count, pool.touched, pool.last_id = saved["count"], saved["touched"], saved["last_id"]
+    pool.count, pool.touched, pool.ids_given = saved["count"], saved["touched"], saved["ids_given"]
 
 
 @cython.final

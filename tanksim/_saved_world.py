@@ -33,7 +33,7 @@ U64 = Annotated[int, Field(ge=0, lt=2**64)]
 class _Pool(Model):
     count: U32
     touched: U32
-    last_id: U32
+    ids_given: U64
 
 
 class _Scalars(Model):

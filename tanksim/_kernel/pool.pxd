@@ -1,6 +1,6 @@
 # Hands out the slots of a preallocated array, and lists those in use without gaps.
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from tanksim._kernel.sectors cimport NO_SLOT
 
@@ -9,7 +9,7 @@ cdef struct Pool:
     int32_t count
     int32_t touched  # no slot from here on has ever been used, so its memory is still unmapped
     int32_t capacity
-    uint32_t last_id
+    uint64_t ids_given
 
 
 cdef inline int32_t take_slot(Pool* pool) noexcept nogil:
@@ -31,5 +31,5 @@ cdef inline void free_slot_at(Pool* pool, int32_t index) noexcept nogil:
 
 cdef inline uint32_t new_id(Pool* pool) noexcept nogil:
     """Tells a slot's occupant from those before it. Zero means nobody."""
-    pool.last_id = max(<uint32_t>(pool.last_id + 1), <uint32_t>1)
-    return pool.last_id
+    pool.ids_given += 2 if <uint32_t>(pool.ids_given + 1) == 0 else 1
+    return <uint32_t>pool.ids_given

@@ -98,8 +98,8 @@ cdef inline void time_input(Replica* replica, double seconds) noexcept nogil:
     if replica.ahead.sample_count > CLOCK_SAMPLES // 2:
         replica.late_inputs += ticks_after(mirror.input_arrival_tick,
                                            replica.outbox.sent[index].tick) > 0
-    # An input is labelled with the tick after the clock's, so the clock may be one short.
-    add_sample(&replica.ahead, replica.newest - waited - sent * rate - 1, 0.016 * rate)
+    # An input is labelled with the tick after the clock's, which is a tick of margin already.
+    add_sample(&replica.ahead, replica.newest - waited - sent * rate, 0.002 * rate)
     replica.rtt_seconds += (rtt - replica.rtt_seconds) / min(replica.ahead.sample_count, 16)
 
 

@@ -1,6 +1,6 @@
 # Tanks entering and leaving the world, and the search for a place to put them.
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memset
 
 from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
@@ -132,11 +132,22 @@ cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogi
     world.brains[slot] = Brain(body.at, body.at, 0, 0, 0, 1)
 
 
+cdef inline uint32_t new_tank_id(State* world) noexcept nogil:
+    """Once ids have wrapped, a tank from the first time round may still hold the next."""
+    cdef uint32_t id = new_id(&world.tank_pool)
+    cdef int32_t slot = 0
+    while world.tank_pool.ids_given >> 32 and slot < world.tank_pool.touched:
+        if world.tanks[slot].id == id:
+            id, slot = new_id(&world.tank_pool), -1
+        slot += 1
+    return id
+
+
 cdef inline int32_t add_tank(State* world, Body body, uint8_t team, bint bot) noexcept nogil:
     """Only for a world with a free slot, and a body on open ground."""
     cdef int32_t slot = take_slot(&world.tank_pool)
     cdef Tank* tank = &world.tanks[slot]
-    tank[0] = Tank(body, new_id(&world.tank_pool), 0, 0, 0, 0, 0, tank.life, 0, team, True, bot)
+    tank[0] = Tank(body, new_tank_id(world), 0, 0, 0, 0, 0, tank.life, 0, team, True, bot)
     world.controls[slot] = Control(0, 0, body.turret, 0, False, 0)
     world.bot_count += bot
     begin_life(world, slot, body)

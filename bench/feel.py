@@ -1,0 +1,127 @@
+"""How the game feels over a bad network: how often prediction errs, and whether good aim hits."""
+
+import math
+import random
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import trio
+
+from tanksim import Map, Rules
+from tanksim.bench.proxy import Network, open_proxy
+from tanksim.bench.report import Results
+from tanksim.client import Client, connect
+from tanksim.server import Settings, open_server
+
+Joiner = Callable[[str], AbstractAsyncContextManager[Client]]
+Venue = Callable[[Settings], AbstractAsyncContextManager[Joiner]]
+"""Starts a server, and gives a way to join it by name."""
+
+FRAME_SECONDS = 1 / 60
+# The target drives to and fro along the middle line, and the shooter stands off to one side.
+RANGE = Map(2400, 1600, spawns=[(600, 800), (1200, 1250)])
+TURNING_POINT = 450
+FIRING_WINDOW = 300
+
+
+@asynccontextmanager
+async def through_proxy(network: Network, settings: Settings) -> AsyncIterator[Joiner]:
+    async with open_server(settings) as server, open_proxy(server.port, network) as url:
+        yield partial(connect, url)
+
+
+async def frames(client: Client, seconds: float) -> AsyncIterator[dict[str, Any]]:
+    """Pictures at 60 a second, as the page draws them."""
+    start = trio.current_time()
+    for frame in range(round(seconds / FRAME_SECONDS)):
+        await trio.sleep_until(start + frame * FRAME_SECONDS)
+        yield client.picture()
+
+
+async def drive_along_walls(venue: Venue, seconds: float, seed: int = 1) -> Results:
+    """Keys that change twice a second and a mouse that never rests, on a map thick with boxes."""
+    chance, scraping, count = random.Random(seed), 0, 0
+    settings = Settings(Map.generate(1500, 60, seed), port=0, bots=0)
+    async with venue(settings) as join, join("driver") as client:
+        async for picture in frames(client, seconds):
+            own, count = picture["tanks"][0], count + 1
+            across = own["vy"] * math.cos(own["heading"]) - own["vx"] * math.sin(own["heading"])
+            scraping += abs(across) > 20
+            if chance.random() < 2 * FRAME_SECONDS:
+                client.drive(chance.choice([1, 1, 1, -1]), chance.choice([-1, 0, 0, 1]))
+                client.drive(fire=chance.random() < 0.5)
+            client.drive(aim=2 * math.sin(count / 40))
+    figures = "snapshots", "corrections", "late_inputs", "rtt_ms", "lead_ms", "delay_ms"
+    return {name: round(picture[name]) for name in figures} | {
+        "corrected_percent": 100 * picture["corrections"] / picture["snapshots"],
+        "sliding_percent": 100 * scraping / count,
+    }
+
+
+async def _cross(target: Client) -> None:
+    while True:
+        offset = (await target.next_view()).me.x - RANGE.width / 2
+        if abs(offset) > TURNING_POINT:
+            target.drive(throttle=-math.copysign(1, offset))
+
+
+def _lead(picture: dict[str, Any], rules: Rules) -> tuple[float, bool]:
+    """Where to aim by the screen alone, and whether the target will hold its course that long."""
+    own, target = picture["tanks"]
+    x, y = target["x"], target["y"]
+    for _ in range(4):
+        seconds = (math.hypot(x - own["x"], y - own["y"]) - 44) / rules.bullet_speed
+        x, y = target["x"] + target["vx"] * seconds, target["y"] + target["vy"] * seconds
+    aim = math.atan2(y - own["y"], x - own["x"])
+    is_steady = abs(target["vx"]) > 0.95 * rules.tank_speed
+    is_midway = max(abs(x - RANGE.width / 2), abs(target["x"] - RANGE.width / 2)) < FIRING_WINDOW
+    return aim, is_steady and is_midway and abs(aim - own["turret"]) < 0.05
+
+
+async def shoot_crossing_target(venue: Venue, seconds: float, max_lag_seconds: float) -> Results:
+    rules = Rules(hit_points=200, reverse_share=1, max_lag_seconds=max_lag_seconds)
+    shots = hits = 0
+    async with (
+        venue(Settings(RANGE, rules, port=0, bots=0)) as join,
+        join("one") as one,
+        join("two") as two,
+        trio.open_nursery() as nursery,
+    ):
+        shooter, target = (one, two) if (await one.next_view()).me.y > 1000 else (two, one)
+        nursery.start_soon(_cross, target)
+        await trio.sleep(1)
+        last_shot_at, hp = trio.current_time() + seconds, rules.hit_points
+        async for picture in frames(shooter, seconds + 1.5):
+            if len(picture["tanks"]) == 2:  # and not between its death and its next life
+                aim, is_sure = _lead(picture, rules)
+                shooter.drive(aim=aim, fire=is_sure and trio.current_time() < last_shot_at)
+                hits, hp = hits + max(hp - picture["tanks"][1]["hp"], 0), picture["tanks"][1]["hp"]
+            shots += sum(effect["kind"] == 0 for effect in picture["effects"])  # muzzle flashes
+        nursery.cancel_scope.cancel()
+    return {"shots": shots, "hits": int(hits), "hit_percent": 100 * hits / max(shots, 1)}
+
+
+async def measure(network: Network, seconds: float) -> Results:
+    """The three scenes run at once, each on a server of its own."""
+    venue = partial(through_proxy, network)
+    scenes = {
+        "driving": partial(drive_along_walls, venue, seconds, network.seed),
+        "on": partial(shoot_crossing_target, venue, seconds, Rules().max_lag_seconds),
+        "off": partial(shoot_crossing_target, venue, seconds, 0),
+    }
+    found: Results = {}
+
+    async def run(name: str) -> None:
+        found[name] = await scenes[name]()
+
+    async with trio.open_nursery() as nursery:
+        for name in scenes:
+            nursery.start_soon(run, name)
+    return {
+        "network": asdict(network) | {"seconds": seconds},
+        "driving": found["driving"],
+        "lag_compensation": {"on": found["on"], "off": found["off"]},
+    }

@@ -1,0 +1,76 @@
+"""A bad network on loopback: delay, jitter and stalls, with the bytes kept in order as TCP does."""
+
+import math
+import random
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import trio
+
+from tanksim.bench.load import LOOPBACK
+from tanksim.server.link import STREAM_ERRORS
+from tanksim.server.service import open_listeners
+
+PACKETS_IN_FLIGHT = 4096
+
+
+@dataclass(frozen=True)
+class Network:
+    rtt_ms: float = 150
+    jitter_ms: float = 20
+    """Each one-way trip takes up to this much more or less than half the round trip."""
+    stall_ms: float = 0
+    """Nothing gets through for this long, once in every `stall_period_seconds`."""
+    stall_period_seconds: float = 5
+    seed: int = 1
+
+    def arrival(self, sent: float, chance: random.Random) -> float:
+        trip_ms = max(self.rtt_ms / 2 + chance.uniform(-self.jitter_ms, self.jitter_ms), 0)
+        due = sent + trip_ms / 1000
+        stall_start = math.floor(due / self.stall_period_seconds) * self.stall_period_seconds
+        return max(due, stall_start + self.stall_ms / 1000)
+
+
+async def _one_way(
+    source: trio.abc.Stream, sink: trio.abc.Stream, network: Network, chance: random.Random
+) -> None:
+    sending, arriving = trio.open_memory_channel[tuple[float, bytes]](PACKETS_IN_FLIGHT)
+
+    async def take() -> None:
+        with sending, suppress(*STREAM_ERRORS):
+            async for data in source:
+                await sending.send((network.arrival(trio.current_time(), chance), bytes(data)))
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(take)
+        with arriving, suppress(*STREAM_ERRORS):
+            async for due, data in arriving:
+                await trio.sleep_until(due)
+                await sink.send_all(data)
+            await trio.sleep(network.rtt_ms / 2000)
+        await sink.aclose()
+        nursery.cancel_scope.cancel()
+
+
+async def relay(a: trio.abc.Stream, b: trio.abc.Stream, network: Network) -> None:
+    """Carry bytes both ways until the ends close. Cancelling it drops the connection."""
+    chance = random.Random(network.seed)
+    async with a, b, trio.open_nursery() as nursery:
+        nursery.start_soon(_one_way, a, b, network, chance)
+        nursery.start_soon(_one_way, b, a, network, chance)
+
+
+@asynccontextmanager
+async def open_proxy(server_port: int, network: Network, port: int = 0) -> AsyncIterator[str]:
+    """Relay to a server on this machine for the length of the block. Yields the proxy's URL."""
+
+    async def connect(client: trio.SocketStream) -> None:
+        with suppress(OSError):
+            await relay(client, await trio.open_tcp_stream(LOOPBACK, server_port), network)
+
+    listeners = await open_listeners(LOOPBACK, port)
+    async with trio.open_nursery() as nursery:
+        await nursery.start(trio.serve_listeners, connect, listeners)
+        yield f"http://{LOOPBACK}:{listeners[0].socket.getsockname()[1]}/"
+        nursery.cancel_scope.cancel()

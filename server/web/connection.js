@@ -1,0 +1,152 @@
+// The socket: it joins, moves bytes to and from the kernel, and comes back after a drop.
+
+/** @import { GameMap, Kernel } from "./kernel.js" */
+
+const PROTOCOL = 1;
+// The close codes after which the tank may still be there: see tanksim/protocol.py.
+const RETRIED = new Set([1001, 1006, 1011, 4001]);
+const TIMED_OUT = 4001;
+const SILENT_SECONDS = 5;
+const RECONNECT_SECONDS = 60;
+
+/**
+ * @typedef {{name: string, mode?: string, arena?: string, token?: string, resume?: string}} Hello
+ * @typedef {object} Listener
+ * @property {(map: GameMap) => void} onMap
+ * @property {(message: any) => void} onMessage Each text message, the welcome first.
+ * @property {(text: string) => void} onStatus What is happening; empty while all is well.
+ * @property {(reason: string) => void} onEnd The connection is over, and will not be retried.
+ */
+
+export const seconds = () => performance.now() / 1000;
+
+export class Connection {
+  /** @type {WebSocket | null} */
+  #socket = null;
+  #mapPath = "";
+  #hasMap = false;
+  #failures = 0;
+  #giveUpAt = 0;
+  #silentSeconds = 0;
+  #retryTimer = 0;
+  // Counting timer calls, not time, means that a frozen tab does not look like a dead server.
+  #watchTimer = setInterval(() => this.#watch(), 1000);
+
+  /**
+   * @param {Kernel} kernel
+   * @param {Hello} hello
+   * @param {Listener} listener
+   */
+  constructor(kernel, hello, listener) {
+    this.kernel = kernel;
+    this.hello = hello;
+    this.listener = listener;
+    listener.onStatus("Connecting…");
+    this.#open();
+  }
+
+  /** Whether the kernel's picture is of a live game. */
+  get isLive() {
+    return this.#hasMap && this.#socket !== null;
+  }
+
+  /** Send the controls, if they are due. @param {number} now */
+  pump(now) {
+    if (!this.#hasMap || this.#socket?.readyState !== WebSocket.OPEN) return;
+    const input = this.kernel.takeInput(now);
+    if (input) this.#socket.send(input);
+  }
+
+  /** @param {string} reason */
+  end(reason) {
+    clearInterval(this.#watchTimer);
+    clearTimeout(this.#retryTimer);
+    this.#abandon(1000);
+    this.listener.onEnd(reason);
+  }
+
+  #open() {
+    const url = new URL("ws", location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    const socket = (this.#socket = new WebSocket(url));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.hello }));
+    socket.onmessage = ({ data }) => this.#receive(data);
+    socket.onclose = ({ code, reason }) => this.#lost(code, reason);
+    this.#hasMap = false;
+    this.#silentSeconds = 0;
+  }
+
+  /** @param {number} code */
+  #abandon(code) {
+    if (!this.#socket) return;
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close(code);
+    this.#socket = null;
+  }
+
+  /** @param {string | ArrayBuffer} data */
+  #receive(data) {
+    if (this.#silentSeconds > 1 && this.#hasMap) this.listener.onStatus("");
+    this.#silentSeconds = 0;
+    if (typeof data === "string") {
+      const message = JSON.parse(data);
+      if (message.type === "welcome") this.#welcome(message);
+      if (this.#socket) this.listener.onMessage(message);
+    } else if (this.kernel.receive(new Uint8Array(data), seconds())) {
+      this.pump(seconds()); // a hidden tab draws no frames, so this is all that it sends by
+    } else {
+      this.end("The server sent something that this page cannot read. Try reloading it.");
+    }
+  }
+
+  /** @param {{protocol: number, map: string, token: string, resume: string}} welcome */
+  async #welcome({ protocol, map, token, resume }) {
+    if (protocol !== PROTOCOL) return this.end("The server has been updated. Reload the page.");
+    const socket = this.#socket;
+    this.hello = { ...this.hello, token, resume };
+    this.#failures = 0;
+    this.#giveUpAt = Infinity;
+    this.kernel.start();
+    try {
+      if (map !== this.#mapPath) {
+        const packed = await download(map);
+        if (socket !== this.#socket) return;
+        this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
+        this.#mapPath = map;
+      }
+      this.#hasMap = true;
+      this.listener.onStatus("");
+    } catch (error) {
+      if (socket === this.#socket) this.end(`The map could not be loaded. ${error}`);
+    }
+  }
+
+  #watch() {
+    if (!this.#socket) return;
+    this.#silentSeconds += 1;
+    if (this.#silentSeconds > SILENT_SECONDS) this.#lost(TIMED_OUT, "the server does not answer");
+    else if (this.#silentSeconds > 1 && this.#hasMap) this.listener.onStatus("Waiting for the server…");
+  }
+
+  /**
+   * @param {number} code
+   * @param {string} reason
+   */
+  #lost(code, reason) {
+    this.#abandon(TIMED_OUT);
+    if (!RETRIED.has(code)) return this.end(`The server ended the connection: ${reason || code}.`);
+    this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
+    if (seconds() > this.#giveUpAt) return this.end("The server cannot be reached.");
+    const delay = Math.min(200 * 2 ** this.#failures++, 4000) * (0.5 + Math.random() / 2);
+    this.listener.onStatus(`Connection lost${reason && `: ${reason}`}. Reconnecting…`);
+    this.#retryTimer = setTimeout(() => this.#open(), delay);
+  }
+}
+
+/** @param {string} path relative to the page, so that a proxy's prefix is kept */
+export async function download(path) {
+  const response = await fetch(path);
+  if (!response.ok) throw new Error(`${path} was answered with status ${response.status}.`);
+  return response.arrayBuffer();
+}

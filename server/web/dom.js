@@ -1,0 +1,54 @@
+// Helpers for the document. Text only ever goes in as text.
+
+/**
+ * @template {HTMLElement} [Kind=HTMLElement]
+ * @param {string} id
+ * @param {new () => Kind} [kind]
+ * @returns {Kind}
+ */
+export function byId(id, kind) {
+  const found = document.getElementById(id);
+  if (!(found instanceof (kind ?? HTMLElement))) throw new Error(`The page has no #${id}.`);
+  return /** @type {Kind} */ (found);
+}
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Show `text` in an element, or hide the element if there is none.
+ * @param {HTMLElement} target
+ * @param {string} text
+ */
+export function say(target, text) {
+  target.hidden = !text;
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/** @param {HTMLCanvasElement} canvas */
+export function pen(canvas) {
+  return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+}
+
+/**
+ * A setting that outlives the page, where the browser allows it. Giving a value stores it.
+ * @param {string} key
+ * @param {string} [value]
+ */
+export function remembered(key, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(`tanksim.${key}`, value);
+    return localStorage.getItem(`tanksim.${key}`);
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,136 @@
+// One game in the page: it joins the connection, the controls, the renderer and the panels.
+
+import { Connection, seconds } from "./connection.js";
+import { Controls } from "./controls.js";
+import { byId, remembered, say } from "./dom.js";
+import { Hud } from "./hud.js";
+import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
+import { Minimap } from "./minimap.js";
+import { NetGraph } from "./net_graph.js";
+import { Roster } from "./roster.js";
+import { Renderer } from "./view/renderer.js";
+/** @import { Hello } from "./connection.js" */
+/** @import { Kernel } from "./kernel.js" */
+/** @import { Sound } from "./sound.js" */
+
+const PANEL_MS = 50;
+
+export class Game {
+  /** @type {Connection | null} */
+  #connection = null;
+  #roster = new Roster();
+  #hud = new Hud(this.#roster);
+  #minimap = new Minimap();
+  #frameMs = 0;
+  #frames = 0;
+  netGraph = new NetGraph();
+  /** The welcome message of the game that is being played. @type {any} */
+  welcome = null;
+
+  /**
+   * @param {Kernel} kernel
+   * @param {Sound} sound
+   * @param {(reason: string) => void} onEnd
+   */
+  constructor(kernel, sound, onEnd) {
+    const canvas = byId("game", HTMLCanvasElement);
+    this.kernel = kernel;
+    this.sound = sound;
+    this.onEnd = onEnd;
+    this.renderer = new Renderer(canvas, this.#roster, (text) => say(byId("status"), text));
+    this.controls = new Controls(canvas, () => this.#sendControls(seconds()));
+    setInterval(() => this.#updatePanels(), PANEL_MS);
+    requestAnimationFrame(this.#frame);
+  }
+
+  get isPlaying() {
+    return this.#connection?.isLive === true && this.kernel.picture.summary[SUMMARY.playing] === 1;
+  }
+
+  /** @param {Hello} hello */
+  join(hello) {
+    this.#connection = new Connection(this.kernel, { ...hello, token: remembered("token") ?? undefined }, {
+      onMap: (map) => {
+        this.renderer.setMap(map);
+        this.#minimap.setMap(map);
+      },
+      onMessage: (message) => this.#onMessage(message),
+      onStatus: (text) => say(byId("status"), text),
+      onEnd: (reason) => this.#end(reason),
+    });
+    this.controls.enabled = true;
+  }
+
+  leave() {
+    this.#connection?.end("");
+  }
+
+  /** What the net graph shows, the predicted pose, and the other tanks as they are drawn. */
+  stats() {
+    const { summary, tanks } = this.kernel.picture;
+    const [own, ...others] = Array.from({ length: summary[SUMMARY.tankCount] }, (_, row) => {
+      const tank = named(TANK, tanks, row);
+      return { ...tank, name: this.#roster.nameOf(tank.id) };
+    });
+    const timing = { frameMs: this.#frameMs, frames: this.#frames };
+    return { ...named(SUMMARY, summary, 0), ...own, ...timing, tanks: others, playing: this.isPlaying };
+  }
+
+  /** @param {any} message */
+  #onMessage(message) {
+    if (message.type === "welcome") {
+      this.welcome = message;
+      remembered("token", message.token);
+      this.renderer.camera.setView(message.view[0], message.view[1]);
+    }
+    this.#roster.update(message);
+    this.#hud.onMessage(message);
+  }
+
+  /** @param {string} reason */
+  #end(reason) {
+    this.#connection = null;
+    this.controls.enabled = false;
+    this.controls.release();
+    byId("hud").hidden = true;
+    say(byId("status"), "");
+    this.onEnd(reason);
+  }
+
+  /** @param {number} now */
+  #sendControls(now) {
+    if (!this.isPlaying) return;
+    this.controls.read(this.kernel.picture.tanks, this.renderer.camera, now);
+    this.kernel.setControls(this.controls);
+    this.#connection?.pump(now);
+  }
+
+  /** The draw loop. It allocates nothing, so that no collection interrupts it. */
+  #frame = () => {
+    requestAnimationFrame(this.#frame);
+    if (!this.#connection?.isLive) return;
+    const now = seconds();
+    this.#sendControls(now);
+    this.kernel.draw(now);
+    if (!this.isPlaying) return;
+    this.renderer.draw(this.kernel.picture, now);
+    this.#playSounds();
+    this.#frameMs += (1000 * (seconds() - now) - this.#frameMs) / Math.min(++this.#frames, 30);
+  };
+
+  #playSounds() {
+    const { summary, tanks, effects } = this.kernel.picture;
+    for (let at = 0; at < summary[SUMMARY.effectCount] * EFFECT.size; at += EFFECT.size) {
+      const dx = effects[at + EFFECT.x] - tanks[TANK.x], dy = effects[at + EFFECT.y] - tanks[TANK.y];
+      this.sound.play(effects[at + EFFECT.kind], dx, dy);
+    }
+  }
+
+  #updatePanels() {
+    if (!this.isPlaying || document.hidden) return;
+    byId("hud").hidden = false;
+    this.#hud.update(this.kernel.picture);
+    this.#minimap.update(this.kernel.picture);
+    this.netGraph.update(this.kernel.picture.summary, this.#frameMs);
+  }
+}

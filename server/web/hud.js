@@ -1,0 +1,90 @@
+// The text and panels over the game. None of this runs in the draw loop.
+
+import { byId, element, say } from "./dom.js";
+import { SUMMARY, TANK } from "./kernel.js";
+/** @import { Picture } from "./kernel.js" */
+/** @import { Roster } from "./roster.js" */
+
+const FEED_LINES = 5;
+const MOST_PIPS = 20;
+
+export class Hud {
+  #feed = byId("feed");
+  #health = byId("health");
+  #reload = byId("reload", HTMLProgressElement);
+  #death = byId("death");
+  /** @type {number[][]} */
+  #scores = [];
+  #ownScore = 0;
+
+  /** @param {Roster} roster */
+  constructor(roster) {
+    this.roster = roster;
+  }
+
+  /** @param {any} message */
+  onMessage(message) {
+    if (message.type === "welcome") this.#feed.replaceChildren();
+    for (const [killer, victim] of message.kills ?? []) {
+      this.#feed.append(element("li", "", this.#name(killer), element("i", "", "▸"), this.#name(victim)));
+    }
+    while (this.#feed.children.length > FEED_LINES) this.#feed.children[0].remove();
+    if (message.scores) {
+      this.#scores = message.scores;
+      this.#showScores();
+    }
+  }
+
+  /** @param {Picture} picture */
+  update({ summary, tanks }) {
+    this.#showHealth(tanks[TANK.hp], tanks[TANK.fullHp]);
+    this.#reload.value = summary[SUMMARY.reloaded];
+    this.#showDeath(summary, tanks[TANK.hp] === 0);
+    if (summary[SUMMARY.kills] !== this.#ownScore) {
+      this.#ownScore = summary[SUMMARY.kills];
+      this.#showScores();
+    }
+  }
+
+  /** A <bdi>, so that a right-to-left name does not reorder what is around it. @param {number} id */
+  #name(id) {
+    return element("bdi", id === this.roster.ownId ? "own" : "", this.roster.nameOf(id) || "Someone");
+  }
+
+  #showScores() {
+    const { ownId } = this.roster;
+    const isListed = this.#scores.some(([id]) => id === ownId);
+    const rows = (isListed ? this.#scores : [...this.#scores, [ownId, this.#ownScore]]).map(([id, score]) =>
+      element("tr", id === ownId ? "own" : "", element("td", "", this.#name(id)), element("td", "", String(score))),
+    );
+    byId("scores").replaceChildren(...rows);
+  }
+
+  /**
+   * @param {number} hp
+   * @param {number} fullHp
+   */
+  #showHealth(hp, fullHp) {
+    const label = `Health ${hp} of ${fullHp}`;
+    if (this.#health.ariaLabel === label) return;
+    const pips = Math.min(fullHp, MOST_PIPS);
+    this.#health.ariaLabel = label;
+    this.#health.className = hp / fullHp <= 1 / 3 ? "low" : "";
+    this.#health.replaceChildren(
+      ...Array.from({ length: pips }, (_, pip) => element("i", pip / pips < hp / fullHp ? "full" : "")),
+    );
+  }
+
+  /**
+   * @param {Float64Array} summary
+   * @param {boolean} isDead
+   */
+  #showDeath(summary, isDead) {
+    this.#death.hidden = !isDead;
+    if (!isDead) return;
+    const killer = this.roster.nameOf(summary[SUMMARY.killerId]);
+    const wait = Math.ceil(summary[SUMMARY.respawnSeconds]);
+    say(byId("death-cause"), killer ? `Destroyed by ${killer}` : "Destroyed");
+    say(byId("death-wait"), wait ? `Back in ${wait}` : "");
+  }
+}

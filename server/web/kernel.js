@@ -1,0 +1,142 @@
+// The WebAssembly kernel: the server's own codec and movement, and the client's netcode.
+
+/**
+ * Numbers the fields of one of the structs in tanksim/_kernel/picture.pxd.
+ * @template {string} Name
+ * @param {...Name} names
+ * @returns {Readonly<Record<Name | "size", number>>}
+ */
+function layout(...names) {
+  const offsets = Object.fromEntries([...names, "size"].map((name, index) => [name, index]));
+  return /** @type {Record<Name | "size", number>} */ (Object.freeze(offsets));
+}
+
+/**
+ * One row of a picture as an object. This allocates, so the draw loop indexes instead.
+ * @param {Readonly<Record<string, number>>} layout
+ * @param {Float64Array} values
+ * @param {number} row
+ */
+export function named({ size, ...fields }, values, row) {
+  return Object.fromEntries(Object.entries(fields).map(([name, at]) => [name, values[row * size + at]]));
+}
+
+export const SUMMARY = layout(
+  "playing", "tankCount", "bulletCount", "effectCount", "reloaded", "respawnSeconds", "kills",
+  "deaths", "killerId", "rttMs", "leadMs", "delayMs", "snapshots", "corrections", "lateInputs",
+  "bytesReceived",
+);
+export const TANK = layout(
+  "id", "x", "y", "heading", "turret", "vx", "vy", "hp", "fullHp", "level", "scale", "team",
+);
+export const BULLET = layout("x", "y", "angle", "flown", "mine");
+export const EFFECT = layout("kind", "x", "y", "angle", "mine");
+export const EFFECT_KIND = layout("muzzleFlash", "wallImpact", "tankImpact", "explosion");
+/** The lists of a picture, in order. */
+export const LAYOUTS = { tanks: TANK, bullets: BULLET, effects: EFFECT };
+
+const PAGE_BYTES = 65536;
+const EDGE_WALLS = 4;
+
+/**
+ * @typedef {{points: number[][], stopsBullets: boolean}} Wall
+ * @typedef {{left: number, top: number, right: number, bottom: number, walls: Wall[]}} GameMap
+ * @typedef {{summary: Float64Array, tanks: Float64Array, bullets: Float64Array,
+ *   effects: Float64Array}} Picture The own tank is the first.
+ */
+
+export class Kernel {
+  /** @param {WebAssembly.Instance} instance */
+  constructor(instance) {
+    this.memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);
+    this.call = /** @type {Record<string, (...values: number[]) => number>} */ (instance.exports);
+    this.heap = this.memory.buffer.byteLength;
+    this.bytes = new Uint8Array(this.memory.buffer);
+    this.picture = this.#findPicture();
+    this.input = new Uint8Array(this.call.input_size());
+  }
+
+  /** @param {BufferSource} module */
+  static async load(module) {
+    return new Kernel((await WebAssembly.instantiate(module)).instance);
+  }
+
+  /** @returns {Picture} */
+  #findPicture() {
+    const [summary, tanks, bullets, effects] = [0, 1, 2, 3].map((part) => {
+      const start = this.call.picture_part(part);
+      return new Float64Array(this.memory.buffer, start, (this.call.picture_part(part + 1) - start) / 8);
+    });
+    return { summary, tanks, bullets, effects };
+  }
+
+  /** Growing the memory detaches every view on it. @param {number} end */
+  #reserve(end) {
+    this.memory.grow(Math.max(0, Math.ceil((end - this.bytes.length) / PAGE_BYTES)));
+    this.bytes = new Uint8Array(this.memory.buffer);
+    this.picture = this.#findPicture();
+  }
+
+  /**
+   * @param {Uint8Array} packed
+   * @returns {GameMap}
+   */
+  setMap(packed) {
+    const { call, heap } = this;
+    const terrain = heap + 16 * Math.ceil(packed.length / 16);
+    this.#reserve(terrain);
+    this.bytes.set(packed, heap);
+    const size = call.plan_map(heap, packed.length);
+    if (!size) throw new Error("The map is damaged.");
+    this.#reserve(terrain + size);
+    this.bytes.fill(0, terrain);
+    call.build_map(heap, terrain);
+    const walls = Array.from({ length: call.wall_count() - EDGE_WALLS }, (_, wall) => ({
+      points: Array.from({ length: call.corner_count(wall) }, (_, corner) => [
+        call.corner_x(wall, corner),
+        call.corner_y(wall, corner),
+      ]),
+      stopsBullets: call.wall_stops_bullets(wall) !== 0,
+    }));
+    const [left, top, right, bottom] = [0, 1, 2, 3].map((side) => call.map_bound(side));
+    return { left, top, right, bottom, walls };
+  }
+
+  /** Forget the last connection. */
+  start() {
+    this.call.start();
+    this.picture.summary.fill(0);
+  }
+
+  /**
+   * @param {Uint8Array} snapshot
+   * @param {number} seconds
+   * @returns {boolean} whether it was sound
+   */
+  receive(snapshot, seconds) {
+    if (snapshot.length > this.call.inbox_size()) return false;
+    this.bytes.set(snapshot, this.call.inbox_address());
+    return this.call.receive(snapshot.length, seconds) !== 0;
+  }
+
+  /** @param {{throttle: number, steer: number, aim: number, fire: boolean}} controls */
+  setControls({ throttle, steer, aim, fire }) {
+    this.call.set_controls(throttle, steer, aim, fire ? 1 : 0);
+  }
+
+  /**
+   * The message that must be sent now, if any. The array is reused.
+   * @param {number} seconds
+   */
+  takeInput(seconds) {
+    const address = this.call.take_input(seconds);
+    if (!address) return null;
+    for (let i = 0; i < this.input.length; i++) this.input[i] = this.bytes[address + i];
+    return this.input;
+  }
+
+  /** Bring `picture` up to date. @param {number} seconds */
+  draw(seconds) {
+    this.call.draw(seconds);
+  }
+}

@@ -1,0 +1,56 @@
+// Starts the page, and connects its buttons and keys to the game.
+
+import { download } from "./connection.js";
+import { byId } from "./dom.js";
+import { Game } from "./game.js";
+import { Kernel } from "./kernel.js";
+import { Sound } from "./sound.js";
+import { StartScreen } from "./start_screen.js";
+
+const sound = new Sound();
+const startScreen = new StartScreen((hello) => {
+  sound.wake();
+  loading.then((game) => game?.join(hello));
+});
+/** @type {Game | undefined} */
+let loaded;
+const loading = load().catch((error) => void startScreen.refuse(error.message));
+Object.assign(window, { tanksim: { stats: () => loaded?.stats() ?? { playing: false } } });
+
+async function load() {
+  const [module, modes] = await Promise.all([download("kernel.wasm"), download("api/modes")]);
+  startScreen.offer(await new Response(modes).json());
+  loaded = new Game(await Kernel.load(module), sound, (reason) => startScreen.show(reason));
+  connectTools(loaded);
+  return loaded;
+}
+
+function showSound() {
+  byId("mute").textContent = sound.muted ? "Sound off" : "Sound on";
+}
+
+function toggleSound() {
+  sound.toggle();
+  showSound();
+}
+
+/** Put the arena's link in the address bar and, where that is allowed, on the clipboard. @param {Game} game */
+async function invite({ welcome: { arena, mode } }) {
+  history.replaceState(null, "", `?${new URLSearchParams({ mode, arena })}`);
+  const copying = navigator.clipboard?.writeText(location.href) ?? Promise.reject();
+  byId("invite").textContent = await copying.then(() => "Link copied", () => "Share this page’s address");
+  setTimeout(() => (byId("invite").textContent = "Invite"), 4000);
+}
+
+/** @param {Game} game */
+function connectTools(game) {
+  const buttons = { mute: toggleSound, invite: () => invite(game), leave: () => game.leave() };
+  /** @type {Record<string, (() => void) | undefined>} */
+  const keys = { KeyM: toggleSound, KeyN: () => game.netGraph.toggle() };
+  for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
+  addEventListener("keydown", ({ code, repeat, ctrlKey, metaKey }) => {
+    if (game.controls.enabled && !repeat && !ctrlKey && !metaKey) keys[code]?.();
+  });
+  addEventListener("pagehide", () => game.leave());
+  showSound();
+}

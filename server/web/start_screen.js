@@ -1,0 +1,49 @@
+// Where a player chooses a name and a game.
+
+import { byId, element, remembered, say } from "./dom.js";
+/** @import { Hello } from "./connection.js" */
+
+export class StartScreen {
+  #screen = byId("start");
+  #name = byId("name", HTMLInputElement);
+  #form = byId("join", HTMLFormElement);
+  #link = new URLSearchParams(location.search);
+
+  /** @param {(hello: Hello) => void} onJoin */
+  constructor(onJoin) {
+    const arena = this.#link.get("arena") || undefined;
+    this.#name.value ||= remembered("name") ?? "";
+    say(byId("invited"), arena ? `You are invited to the arena “${arena}”.` : "");
+    this.#form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      const name = this.#name.value.trim();
+      const mode = new FormData(this.#form).get("mode") ?? this.#link.get("mode");
+      remembered("name", name);
+      this.#screen.hidden = true;
+      onJoin({ name: name || this.#name.placeholder, mode: mode ? String(mode) : undefined, arena });
+    });
+  }
+
+  /** @param {{name: string, title: string, description: string}[]} modes the default first */
+  offer(modes) {
+    const chosen = modes.find(({ name }) => name === this.#link.get("mode")) ?? modes[0];
+    for (const { name, title, description } of modes) {
+      const choice = document.createElement("input");
+      Object.assign(choice, { type: "radio", name: "mode", value: name, checked: name === chosen.name });
+      byId("modes").append(element("label", "", choice, element("b", "", title), element("small", "", description)));
+    }
+  }
+
+  /** @param {string} problem why the player is back here, or nothing */
+  show(problem) {
+    this.#screen.hidden = false;
+    say(byId("problem"), problem);
+    this.#name.focus();
+  }
+
+  /** @param {string} problem why this browser cannot play */
+  refuse(problem) {
+    this.show(problem);
+    byId("play", HTMLButtonElement).disabled = true;
+  }
+}

@@ -1,0 +1,131 @@
+// What shots, hits, wrecks and tracks look like.
+
+import { BULLET, EFFECT, SUMMARY, TANK } from "../kernel.js";
+import { GUN_HEIGHT } from "./camera.js";
+import { rgb } from "./palette.js";
+import { Particles, particleProgram } from "./particles.js";
+/** @import { Picture } from "../kernel.js" */
+/** @import { Kind } from "./particles.js" */
+
+/**
+ * @param {number} hex
+ * @param {number} opacity
+ * @param {Partial<Kind>} rest
+ * @returns {Kind}
+ */
+function kind(hex, opacity, rest) {
+  const colour = [...rgb(hex).map((part) => part * opacity), opacity];
+  return { colour, seconds: 0.3, from: 4, to: 4, speed: 0, spread: Math.PI, rise: 0, stretch: 0, softness: 0.25, ...rest };
+}
+
+const FLASH = kind(0xfff6c8, 1, { seconds: 0.1, from: 7, to: 11, speed: 520, spread: 0, stretch: 2.4, softness: 0.4 });
+const FLARE = kind(0xff9a1f, 0.9, { seconds: 0.14, from: 8, to: 22, speed: 320, spread: 0.4, softness: 0.6 });
+const PUFF = kind(0xfffaf0, 0.55, { seconds: 0.8, from: 4, to: 17, speed: 190, spread: 0.7, rise: 22 });
+const DUST = kind(0xb98a5c, 0.6, { seconds: 0.6, from: 4, to: 17, speed: 170, rise: 18 });
+const SPARK = kind(0xfff1a8, 1, { seconds: 0.4, from: 2.2, to: 1, speed: 720, stretch: 4 });
+const FIRE = kind(0xff6a1a, 0.95, { seconds: 0.75, from: 14, to: 40, speed: 300, rise: 60 });
+const HEAT = kind(0xffe066, 1, { seconds: 0.42, from: 14, to: 32, speed: 260, rise: 70 });
+const SMOKE = kind(0x3a3540, 0.55, { seconds: 1.9, from: 8, to: 42, speed: 150, rise: 55 });
+const SMOULDER = kind(0x3a3540, 0.35, { seconds: 1.4, from: 4, to: 20, speed: 30, rise: 55, softness: 0.5 });
+const BLAST = kind(0xffffff, 0.6, { seconds: 0.3, from: 20, to: 150, stretch: 1, softness: 0.1 });
+const SCORCH = kind(0x38262a, 0.5, { seconds: 14, from: 58, to: 58, stretch: 1, softness: 0.8 });
+const TREAD = kind(0x6b4526, 0.17, { seconds: 4, from: 5.5, to: 5.5, spread: 0, stretch: 0.55, softness: 0.3 });
+
+/** A tracer's layers, from its glow to its core. */
+const TRACERS = [0xe8321e, 0x009c8a].map((hex) => [
+  kind(hex, 0.5, { from: 6, spread: 0, stretch: 6.5, softness: 0.9 }),
+  kind(hex, 1, { from: 4.6, spread: 0, stretch: 2.6 }),
+  kind(0xfffbe0, 1, { from: 2.3, spread: 0, stretch: 3.4 }),
+]);
+
+/** By effect kind: what it throws into the air, and how many of each. @type {[Kind, number][][]} */
+const BURSTS = [
+  [[PUFF, 4], [FLARE, 3], [FLASH, 1]],
+  [[DUST, 5], [SPARK, 4]],
+  [[SMOULDER, 3], [FLARE, 4], [SPARK, 10]],
+  [[BLAST, 1], [SMOKE, 12], [FIRE, 14], [HEAT, 8], [SPARK, 20]],
+];
+const EXPLOSION = 3;
+
+export class Effects {
+  /** @param {WebGL2RenderingContext} gl */
+  constructor(gl) {
+    this.gl = gl;
+    this.program = particleProgram(gl);
+    this.marks = new Particles(gl, 3072);
+    this.air = new Particles(gl, 2048);
+    this.tracers = new Particles(gl, 1024);
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {Float32Array} eye whose last number is the time
+   */
+  begin({ summary, bullets, effects }, eye) {
+    const { air, marks, tracers } = this;
+    air.source[3] = marks.source[3] = tracers.source[3] = eye[3];
+    air.source[2] = tracers.source[2] = GUN_HEIGHT;
+    marks.source[2] = 0.5;
+    for (let at = 0; at < summary[SUMMARY.effectCount] * EFFECT.size; at += EFFECT.size) {
+      const burst = BURSTS[effects[at + EFFECT.kind]];
+      air.source[0] = marks.source[0] = effects[at + EFFECT.x];
+      air.source[1] = marks.source[1] = effects[at + EFFECT.y];
+      air.source[4] = effects[at + EFFECT.angle];
+      for (let i = 0; i < burst.length; i++) air.emit(burst[i][0], burst[i][1]);
+      if (effects[at + EFFECT.kind] === EXPLOSION) marks.emit(SCORCH, 1);
+    }
+    tracers.clear();
+    for (let at = 0; at < summary[SUMMARY.bulletCount] * BULLET.size; at += BULLET.size) {
+      this.#trace(bullets, at);
+    }
+  }
+
+  /**
+   * @param {Float64Array} bullets
+   * @param {number} at
+   */
+  #trace(bullets, at) {
+    const { source } = this.tracers, layers = TRACERS[bullets[at + BULLET.mine]];
+    const angle = (source[4] = bullets[at + BULLET.angle]);
+    for (let i = 0; i < layers.length; i++) {
+      const behind = Math.min(layers[i].from * layers[i].stretch, bullets[at + BULLET.flown]);
+      source[0] = bullets[at + BULLET.x] - behind * Math.cos(angle);
+      source[1] = bullets[at + BULLET.y] - behind * Math.sin(angle);
+      this.tracers.emit(layers[i], 1);
+    }
+  }
+
+  /**
+   * @param {Float64Array} tanks
+   * @param {number} at
+   */
+  leaveTread(tanks, at) {
+    const { source } = this.marks, heading = (source[4] = tanks[at + TANK.heading]);
+    for (let side = -15; side <= 15; side += 30) {
+      source[0] = tanks[at + TANK.x] - side * tanks[at + TANK.scale] * Math.sin(heading);
+      source[1] = tanks[at + TANK.y] + side * tanks[at + TANK.scale] * Math.cos(heading);
+      this.marks.emit(TREAD, 1);
+    }
+  }
+
+  /**
+   * @param {Float64Array} tanks
+   * @param {number} at
+   */
+  smoulder(tanks, at) {
+    this.air.source[0] = tanks[at + TANK.x];
+    this.air.source[1] = tanks[at + TANK.y];
+    this.air.emit(SMOULDER, 1);
+  }
+
+  drawOnGround() {
+    this.gl.useProgram(this.program);
+    this.marks.draw();
+  }
+
+  drawInAir() {
+    this.gl.useProgram(this.program);
+    this.tracers.draw();
+    this.air.draw();
+  }
+}

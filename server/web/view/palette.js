@@ -1,0 +1,26 @@
+// The colours: bright toy tanks on sunlit sand.
+
+/** @typedef {readonly number[]} Colour red, green and blue, from 0 to 1 */
+
+/** @param {number} hex @returns {Colour} */
+export const rgb = (hex) => [(hex >> 16) / 255, ((hex >> 8) & 255) / 255, (hex & 255) / 255];
+
+/** @param {Colour} colour */
+export const css = (colour) => `rgb(${colour.map((part) => Math.round(255 * part)).join(" ")})`;
+
+const OWN = rgb(0x14b8a2);
+const RIVALS = [0xe8503a, 0xf08a24, 0xd9447f, 0x8f5bd6, 0x4a74e0, 0xb03a48].map(rgb);
+const TEAMS = [0xe5483a, 0x3b78e7, 0x3faa4c, 0xe9b820, 0x9a5bd6, 0xf08a24].map(rgb);
+
+/** @param {number} team from 1 */
+export const teamColour = (team) => TEAMS[(team - 1) % TEAMS.length];
+
+/**
+ * @param {number} id
+ * @param {number} team
+ * @param {boolean} isOwn
+ */
+export function tankColour(id, team, isOwn) {
+  if (team) return teamColour(team);
+  return isOwn ? OWN : RIVALS[id % RIVALS.length];
+}

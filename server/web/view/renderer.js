@@ -1,0 +1,64 @@
+// Owns the canvas: its size, its camera, and a new scene whenever the context has been lost.
+
+import { TANK } from "../kernel.js";
+import { Camera } from "./camera.js";
+import { Scene } from "./scene.js";
+/** @import { GameMap, Picture } from "../kernel.js" */
+/** @import { Roster } from "../roster.js" */
+
+const MOST_PIXELS = 3840 * 2160;
+
+export class Renderer {
+  camera = new Camera();
+  /** @type {Scene | null} */
+  #scene = null;
+  /** @type {GameMap | null} */
+  #map = null;
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Roster} roster
+   * @param {(text: string) => void} onStatus
+   */
+  constructor(canvas, roster, onStatus) {
+    const gl = canvas.getContext("webgl2", { alpha: false, powerPreference: "high-performance" });
+    if (!gl) throw new Error("This game needs WebGL2, which this browser lacks or has turned off.");
+    this.#scene = new Scene(gl, roster);
+    canvas.addEventListener("webglcontextlost", (event) => {
+      event.preventDefault(); // which asks the browser to restore it
+      this.#scene = null;
+      onStatus("The graphics were reset. If the game does not come back, reload the page.");
+    });
+    canvas.addEventListener("webglcontextrestored", () => {
+      this.#scene = new Scene(gl, roster);
+      if (this.#map) this.#scene.setMap(this.#map);
+      onStatus("");
+    });
+    new ResizeObserver(() => this.#fit(canvas)).observe(canvas);
+  }
+
+  /** @param {HTMLCanvasElement} canvas */
+  #fit(canvas) {
+    const width = Math.max(canvas.clientWidth, 1), height = Math.max(canvas.clientHeight, 1);
+    const density = Math.min(devicePixelRatio, 2, Math.sqrt(MOST_PIXELS / (width * height)));
+    canvas.width = Math.round(width * density);
+    canvas.height = Math.round(height * density);
+    this.camera.resize(width, height);
+  }
+
+  /** @param {GameMap} map */
+  setMap(map) {
+    this.#map = map;
+    this.#scene?.setMap(map);
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {number} now
+   */
+  draw(picture, now) {
+    this.camera.x = picture.tanks[TANK.x];
+    this.camera.y = picture.tanks[TANK.y];
+    this.#scene?.draw(picture, this.camera, now);
+  }
+}

@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from support import program
+
+FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens pages, and fails the test if one logs an error or asks another origin for anything."""
+    contexts, faults = [], []
+
+    def opener(url, script="", width=640, height=360, **options):
+        context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        contexts.append(context)
+        page, origin = context.new_page(), "/".join(url.split("/")[:3])
+        page.on("pageerror", faults.append)
+        page.on(
+            "console",
+            lambda m: m.type == "error" and "WebSocket" not in m.text and faults.append(m),
+        )
+        page.on("request", lambda r: r.url.startswith(origin) or faults.append(r))
+        page.add_init_script(script)
+        page.goto(url)
+        return page
+
+    yield opener
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,235 @@
+import gc
+import json
+import socket
+import struct
+from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_network
+
+import pytest
+import trio
+from wsproto import events
+
+import tanksim
+from support.network import RawClient, frame, input_message, memory_server, quiet_settings, until
+from tanksim.server import open_server
+
+UPGRADE = (
+    b"GET /ws HTTP/1.1\r\nHost: test\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+)
+BAD_FRAMES = {
+    "an unknown opcode": (frame(0x83), 1002),
+    "a reserved bit": (frame(0xC2, input_message()), 1002),
+    "no mask": (b"\x82\x0b" + input_message(), 1002),
+    "a stray continuation": (frame(0x80), 1002),
+    "a message within a message": (frame(0x01, b"a") + frame(0x82, input_message()), 1002),
+    "a fragmented ping": (frame(0x09), 1002),
+    "invalid UTF-8": (frame(0x81, b"\xff\xfe"), 1007),
+    "a short input": (frame(0x82, b"\x01"), 1003),
+    "a long input": (frame(0x82, input_message() + b"!"), 1003),
+    "an input of another kind": (frame(0x82, bytes(11)), 1003),
+    "an oversize message, then a ping": (frame(0x81, b"a" * 2000) + frame(0x89), 1009),
+    "a length of 2**64 - 1": (b"\x81\xff" + b"\xff" * 12, 1009),
+    "oversize in fragments": (frame(0x01, b"a" * 600) + frame(0x00, b"a" * 600), 1009),
+    "endless empty fragments": (frame(0x01) + frame(0x00) * 5000, 1008),
+    "a flood of pongs": (frame(0x8A) * 5000, 1008),
+    "a flood of inputs": (frame(0x82, input_message()) * 3000, 1008),
+}
+
+
+@asynccontextmanager
+async def beside_a_player(caplog):
+    """A server on real sockets, whose one good player must outlast the block unharmed."""
+    async with open_server(quiet_settings()) as server, tanksim.connect(server.url, "ada") as ada:
+        yield lambda: trio.open_tcp_stream("127.0.0.1", server.port)
+        await until(lambda: server.statistics()["connections"] == 1)
+        tick = (await ada.next_view()).tick
+        assert (await ada.next_view()).tick > tick
+        assert not ada.welcome["resumed"]
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("fault", BAD_FRAMES)
+async def test_a_bad_frame_ends_only_its_connection_with_a_close_code(fault, caplog):
+    data, code = BAD_FRAMES[fault]
+    async with beside_a_player(caplog) as dial, await dial() as stream:
+        raw = await RawClient.joined(stream)
+        await stream.send_all(data)
+        closing = await raw.close_frame()
+        assert (closing.code, bool(closing.reason)) == (code, True)
+        await stream.send_all(frame(0x89))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"GET / HTTP/1.1\r\nHost: x\r\n\r\n", UPGRADE[:40], UPGRADE, UPGRADE + frame(0x81)],
+)
+async def test_a_reset_at_any_point_harms_nobody(data, caplog):
+    async with beside_a_player(caplog) as dial:
+        for pause in 0, 0.001, 0.05:
+            async with await dial() as stream:
+                stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                await stream.send_all(data)
+                await trio.sleep(pause)
+
+
+@pytest.mark.parametrize(
+    ("data", "status"),
+    [
+        (UPGRADE.replace(b"test", "tëst".encode()), 400),
+        (UPGRADE[:-2] + "Sec-WebSocket-Protocol: ë\r\n\r\n".encode(), 400),
+        (UPGRADE.replace(b"13", b"12"), 400),
+        (b"GET /ws HTTP/1.1\r\nHost: x\r\n\r\n", 400),
+        (b"\x16\x03\x01 not HTTP\r\n\r\n", 400),
+        (b"GET / HTTP/1.1\r\nHost: " + b"x" * 30_000, 431),
+        (b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999\r\n\r\n", 405),
+        (b"GET /../__init__.py HTTP/1.1\r\nHost: x\r\n\r\n", 404),
+    ],
+    ids=range(8),
+)
+async def test_a_bad_request_gets_its_status_and_is_closed(data, status, caplog):
+    async with beside_a_player(caplog) as dial, await dial() as stream:
+        await stream.send_all(data)
+        assert b"".join([part async for part in stream]).startswith(b"HTTP/1.1 %d" % status)
+
+
+@pytest.mark.parametrize(
+    ("hello", "cause"),
+    [
+        ("hello", "JSON"),
+        ("[" * 1000, "JSON"),
+        ("[]", "object"),
+        ({"type": "bye"}, "type"),
+        ({"name": None}, "name"),
+        ({"name": 7}, "name"),
+        ({"name": " \u200d "}, "name"),
+        ({"name": "x" * 21}, "name"),
+        ({"name": "a\x1b[2Jb"}, "printable"),
+        ({"name": "a\u202eb"}, "printable"),
+        ({"name": "\ud800"}, "JSON"),
+        ({"token": "short"}, "token"),
+        ({"arena": ["x"]}, "arena"),
+        ({"mode": "chess"}, "offers"),
+    ],
+    ids=range(14),
+)
+async def test_a_bad_hello_is_refused_with_its_cause(hello, cause, autojump_clock):
+    if isinstance(hello, dict):
+        hello = json.dumps({"type": "hello", "name": "ada"} | hello)
+    async with memory_server() as served:
+        raw = await RawClient.opened(await served.dial())
+        await raw.send(events.TextMessage(hello))
+        closing = await raw.close_frame()
+        assert closing.code == 1008
+        assert cause in closing.reason
+
+
+@pytest.mark.parametrize("name", ["Åsa", "戦車", "می\u200cخواهم", "👩\u200d🚀", "<b>&\"'"])
+async def test_names_in_any_script_arrive_as_they_were_sent(name, autojump_clock):
+    async with memory_server() as served, served.join(name) as client:
+        assert list(client.names.values()) == [name]
+
+
+async def test_the_hello_has_two_seconds(autojump_clock):
+    async with memory_server() as served:
+        silent, slow = [await RawClient.opened(await served.dial()) for _ in range(2)]
+        await trio.sleep(1.9)
+        await slow.hello()
+        await slow.message("welcome")
+        assert "no hello" in (await silent.close_frame()).reason
+        assert trio.current_time() < 2.2
+
+
+async def test_a_request_that_never_finishes_is_timed_out(autojump_clock):
+    async with memory_server() as served:
+        stream = await served.dial()
+        await stream.send_all(UPGRADE[:50])
+        assert (await stream.receive_some()).startswith(b"HTTP/1.1 408")
+        assert trio.current_time() == pytest.approx(5)
+
+
+async def test_a_silent_peer_is_pinged_and_dropped_unless_it_answers(autojump_clock):
+    async with memory_server() as served:
+        dead, alive = await served.raw(), await served.raw()
+        for _ in range(3):
+            await alive.send((await alive.next(events.Ping)).response())
+        assert (await dead.close_frame()).code == 4001
+        assert served.server.statistics()["connections"] == 1
+
+
+async def test_a_client_that_stops_reading_is_skipped_and_then_dropped(autojump_clock):
+    async with memory_server() as served:
+        near, far = trio.testing.lockstep_stream_pair()
+        served.server.accept(far)
+        raw = await RawClient.joined(near)
+        with suppress(trio.BrokenResourceError), trio.fail_after(20):
+            while True:
+                await raw.send(events.BytesMessage(input_message()))
+                await trio.sleep(0.5)
+        await until(lambda: served.server.statistics()["connections"] == 0, 2)
+        assert served.server.statistics()["snapshots_skipped"] > 250
+
+
+async def test_a_forwarded_address_counts_only_from_a_trusted_proxy(autojump_clock):
+    settings = quiet_settings(max_per_address=1, trusted_proxies=(ip_network("10.0.0.0/8"),))
+
+    async def is_admitted(peer, forwarded_for):
+        raw = await RawClient.opened(await served.dial(peer), [(b"X-Forwarded-For", forwarded_for)])
+        await raw.hello()
+        return isinstance(await raw.event(), events.TextMessage)
+
+    async with memory_server(settings) as served:
+        assert await is_admitted("192.0.2.1", b"198.51.100.1")
+        assert not await is_admitted("192.0.2.1", b"198.51.100.2")
+        assert await is_admitted("10.0.0.1", b"198.51.100.3")
+        assert await is_admitted("10.0.0.1", b"198.51.100.3, 198.51.100.4, 10.0.0.2")
+        assert not await is_admitted("10.0.0.1", b"198.51.100.5, 198.51.100.4")
+        assert await is_admitted("2001:db8::1", b"x")
+        assert not await is_admitted("2001:db8::2", b"x")
+
+
+async def test_an_error_in_one_connection_is_logged_and_ends_only_that(
+    autojump_clock, caplog, monkeypatch
+):
+    async with memory_server() as served, served.join("ada") as ada:
+        monkeypatch.setattr(served.server.lobby, "enter", lambda *_: 1 / 0)
+        raw = await RawClient.opened(await served.dial())
+        await raw.hello()
+        assert (await raw.close_frame()).code == 1011
+        assert (await ada.next_view()).me.alive
+    assert "ZeroDivisionError" in caplog.text
+
+
+async def test_finished_connections_leave_nothing_for_the_collector():
+    async def visit(port, ending):
+        async with await trio.open_tcp_stream("127.0.0.1", port) as stream:
+            await stream.send_all(ending)
+            await trio.sleep(0.1)
+
+    hello = UPGRADE + frame(0x81, b'{"type": "hello", "name": "ada"}')
+    visits = [
+        b"",
+        b"GET / HTTP/1.1\r\nHost: x\r\n\r\n",
+        b"GET /nothing HTTP/1.1\r\nHost: x\r\n\r\n",
+        b"nonsense\r\n\r\n",
+        b"GET /ws HTTP/1.1\r\nHost: x\r\n\r\n",
+        UPGRADE,
+        UPGRADE + frame(0x81, b"{}"),
+        hello,
+        hello + frame(0x88, b"\x03\xe8"),
+        hello + frame(0x81, b"\xff"),
+    ]
+    async with open_server(quiet_settings(bots=5, resume_seconds=0)) as server:
+        for ending in visits:
+            await visit(server.port, ending)  # the first of a kind fills caches
+            await until(lambda: server.statistics()["connections"] == 0)
+            gc.collect()
+            gc.set_debug(gc.DEBUG_SAVEALL)
+            try:
+                await visit(server.port, ending)
+                await until(lambda: server.statistics()["connections"] == 0)
+                gc.collect()
+            finally:
+                gc.set_debug(0)
+                garbage, gc.garbage[:] = list(gc.garbage), []
+            assert not garbage, ending

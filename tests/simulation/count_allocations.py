@@ -1,0 +1,59 @@
+"""Run under count_allocations.c. Prints the allocator calls that each piece of work made."""
+
+import ctypes
+import json
+import socket
+from itertools import repeat
+
+from tanksim import Map, Rules, World
+from tanksim.server._hub import Hub, Port, Room
+
+allocations = ctypes.CDLL(None).allocations
+
+
+def count(work, times):
+    rounds = repeat(None, times)
+    before = allocations()
+    for _ in rounds:
+        work()
+    return allocations() - before
+
+
+def calls(work, times):
+    """Less what the counting itself allocates."""
+    return count(work, times) - count(work, 0)
+
+
+def busy_world():
+    world = World(Map.generate(4000, 160), Rules(respawn_seconds=0.2), max_tanks=300)
+    for number in range(300):
+        world.add_tank(bot=number % 2 == 0).drive(throttle=1, steer=0.2, fire=True, lag_ticks=9)
+    return world
+
+
+def ticking_hub(world):
+    """With real sockets, which are written an input before each tick and read after it."""
+    hub, room, buffer = Hub(60), Room(world), bytearray(4096)
+    pairs = [socket.socketpair() for _ in range(20)]
+    hub.rooms.append(room)
+    for (ours, _), tank in zip(pairs, world.all_tanks()[1::2], strict=False):
+        ours.setblocking(False)
+        port = Port(hub, ours.fileno())
+        port.open()
+        port.sit(room, tank)
+    total = 0
+    for tick in range(1000):
+        for _, theirs in pairs:
+            theirs.send(b"\x82\x8b\0\0\0\0\x01\0\0\0\0\x7f\x20\0\0\x01\x05")
+            if tick % 30 == 29:
+                theirs.recv_into(buffer)
+        total += calls(hub.tick, 1)
+    return total, hub.counters()["snapshots"]
+
+
+count(int, 100)  # so that the interpreter has finished specialising the loop
+world = busy_world()
+found = {"control": calls(lambda: bytearray(100), 10), "steps": calls(world.step, 1000)}
+found["kills"] = world.statistics().kills
+found["hub"], found["snapshots"] = ticking_hub(world)
+print(json.dumps(found))

@@ -1,0 +1,90 @@
+"""Playing in Chromium, and Python players to play against."""
+
+import os
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import trio
+
+import tanksim
+
+# Lets a test see and drop the page's sockets, and count what it sends.
+SPY = """
+const Real = WebSocket;
+window.sockets = [];
+window.sent = [];
+window.WebSocket = class extends Real {
+  constructor(url) { super(url); sockets.push(this); }
+  send(data) { if (typeof data !== "string") sent.push([...data]); super.send(data); }
+};
+"""
+
+
+def wait_for(read, seconds=30):
+    """Playwright's own polling evaluates a string in the page, which the page's policy forbids."""
+    deadline = time.monotonic() + seconds
+    while not (value := read()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.05)
+    return value
+
+
+def stats(page):
+    return page.evaluate("tanksim.stats()")
+
+
+def stats_where(page, holds, seconds=30):
+    return wait_for(lambda: (now := stats(page))["playing"] and holds(now) and now, seconds)
+
+
+def join(page, name="ada"):
+    page.fill("#name", name)
+    page.keyboard.press("Enter")
+    return stats_where(page, lambda now: True)
+
+
+def screenshot(page, name):
+    """Kept in TANKSIM_SCREENSHOTS, if that names a folder. Returns the PNG."""
+    folder = os.environ.get("TANKSIM_SCREENSHOTS")
+    return page.screenshot(path=Path(folder, f"{name}.png") if folder else None)
+
+
+@contextmanager
+def in_background(main):
+    """Run `main(ready)` under trio in a thread. Yields what it gives to `ready`."""
+    given, stop = [], threading.Event()
+
+    async def until_stopped():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(main, given.append)
+            await trio.to_thread.run_sync(stop.wait, abandon_on_cancel=True)
+            nursery.cancel_scope.cancel()
+
+    thread = threading.Thread(target=trio.run, args=(until_stopped,))
+    thread.start()
+    try:
+        yield wait_for(lambda: given)[0]
+    finally:
+        stop.set()
+        thread.join()
+
+
+class PythonPlayer:
+    """`view` is its latest, and `controls` is what it drives with."""
+
+    def __init__(self, url, name, options):
+        self.url, self.name, self.options, self.controls = url, name, options, {}
+
+    async def play(self, ready):
+        async with tanksim.connect(self.url, self.name, **self.options) as self.client:
+            self.view = await self.client.next_view()
+            ready(self)
+            while True:
+                self.client.drive(**self.controls)
+                self.view = await self.client.next_view()
+
+
+def python_player(url, name="bob", **options):
+    return in_background(PythonPlayer(url, name, options).play)
