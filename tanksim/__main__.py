@@ -9,7 +9,7 @@ import click
 from tanksim.maps import MapWarning
 
 # Each is imported only when it is run, so that `serve` does not wait for the others' libraries.
-COMMANDS = {"serve": "tanksim.server.cli", "bench": "tanksim.bench.cli"}
+COMMANDS = {"serve": "tanksim.server.cli", "bench": "tanksim.bench.cli", "map": "tanksim.maps.cli"}
 
 
 class _Commands(click.Group):

@@ -3,5 +3,6 @@
 from tanksim.maps._map import Map
 from tanksim.maps._places import Zone
 from tanksim.maps._shapes import MapWarning, Wall
+from tanksim.maps._space import tightness_warning
 
-__all__ = ["Map", "MapWarning", "Wall", "Zone"]
+__all__ = ["Map", "MapWarning", "Wall", "Zone", "tightness_warning"]

@@ -31,3 +31,11 @@ class Drawing(NamedTuple):
             zones=[replace(zone, points=times(zone.points)) for zone in self.zones],
             origin=times([self.origin])[0],
         )
+
+
+class Reading(NamedTuple):
+    """A drawing, and what a Tiled file calls its parts."""
+
+    drawing: Drawing
+    spawn_names: Sequence[str] = ()
+    solid_layers: Sequence[str] = ()

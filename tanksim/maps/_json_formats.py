@@ -9,7 +9,7 @@ from tanksim._points import Point
 from tanksim._validation import Model
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._places import Spawn, Zone
-from tanksim.maps._shapes import Wall
+from tanksim.maps._shapes import Wall, check_wall_count
 
 FORMAT_VERSION: Literal[1] = 1
 
@@ -46,6 +46,8 @@ class _Collider(BaseModel, defer_build=True):
 
 
 def from_own_format(document: object) -> Drawing:
+    if isinstance(document, dict) and isinstance(document.get("walls"), list):
+        check_wall_count(len(document["walls"]))
     given = _OwnMap.model_validate(document)
     walls = [Wall(wall.points, wall.stops_bullets) for wall in given.walls]
     zones = [Zone(zone.name, zone.points, zone.team) for zone in given.zones]
@@ -58,8 +60,9 @@ def to_own_format(drawing: Drawing) -> dict[str, Any]:
     return {"version": FORMAT_VERSION, **drawing._asdict(), "walls": walls, "zones": zones}
 
 
-def from_colliders(document: object) -> Drawing:
+def from_colliders(document: list[object]) -> Drawing:
     """The list has no size, so the map is the rectangle around its walls."""
+    check_wall_count(len(document))
     walls = [
         Wall([(point.x, point.y) for point in collider.points], collider.projectile)
         for collider in TypeAdapter(list[_Collider]).validate_python(document)

@@ -95,12 +95,17 @@ class Map:
         return head + walls.astype("<u4").tobytes() + pieces.corners.astype("<f4").tobytes()
 
     @classmethod
-    def load(cls, path: str | PathLike[str], scale: float = 1.0) -> Self:
-        """Read a map file, or a built-in map by name. Coordinates are the file's, times `scale`."""
-        if not (isinstance(scale, Real) and 0 < scale < math.inf):
-            raise ValueError(f"scale must be a positive number, not {scale!r}")
+    def load(
+        cls, path: str | PathLike[str], scale: float = 1.0, solid: Iterable[str] | None = None
+    ) -> Self:
+        """Read a map file, or a built-in map by name. Coordinates are the file's, times `scale`.
+
+        `solid` names the layers of a Tiled map that are walls. Without it, the layers' names and
+        properties and the tiles' collision shapes decide.
+        """
+        drawing = _files.read(path, scale, solid).drawing
         with blaming(path):
-            return cls(**_files.read(path).scaled(scale)._asdict())
+            return cls(*drawing)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the map in tanksim's JSON format."""

@@ -1,0 +1,122 @@
+"""What `tanksim map check` finds out about a map."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tanksim._points import Point
+from tanksim._validation import blaming
+from tanksim.maps import _files
+from tanksim.maps._map import Map
+from tanksim.maps._shapes import MapWarning
+from tanksim.maps._space import HALF_WIDTH, Space, tightness
+
+TRACED_CORNERS = 100_000
+_TEAMS = {0: "no team", 1: "team 1 (red)", 2: "team 2 (blue)"}
+
+
+class _Place(NamedTuple):
+    name: str
+    point: Point
+
+    def __str__(self) -> str:
+        return f"{self.name} at ({self.point[0]:g}, {self.point[1]:g})"
+
+
+def _team(team: int) -> str:
+    return _TEAMS.get(team, f"team {team}")
+
+
+def _places(arena: Map, spawn_names: Sequence[str]) -> list[_Place]:
+    names = [f"the spawn of {name}" for name in spawn_names]
+    names = names or [f"spawn {index}" for index in range(len(arena.spawns))]
+    spawns = [_Place(name, spawn[:2]) for name, spawn in zip(names, arena.spawns, strict=True)]
+    flags = [zone for zone in arena.zones if zone.name == "flag"]
+    return spawns + [_Place(f"the flag of {_team(flag.team)}", flag.centre) for flag in flags]
+
+
+def _cut_off(space: Space, places: list[_Place]) -> Iterator[str]:
+    if space.corner_count > TRACED_CORNERS:
+        yield f"routes were not checked, as the walls have over {TRACED_CORNERS:,} corners"
+        return
+    regions = space.regions([place.point for place in places])
+    ((largest, _),) = Counter(regions).most_common(1)
+    for place, region in zip(places, regions, strict=True):
+        if region != largest:
+            yield f"a tank cannot reach {place} from {places[regions.index(largest)]}"
+
+
+def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
+    clear = []
+    for place, clearance in zip(places, space.clearances([p.point for p in places]), strict=True):
+        if clearance >= HALF_WIDTH:
+            clear.append(place)
+        elif clearance:
+            yield f"{place} is too close to a wall or the edge for a tank to stand there"
+        else:
+            yield f"{place} is {'inside a wall' if space.holds(place.point) else 'not within the map'}"
+    if len(clear) > 1:
+        yield from _cut_off(space, clear)
+
+
+def _faults_of_flags(arena: Map) -> Iterator[str]:
+    teams = sorted(zone.team for zone in arena.zones if zone.name == "flag")
+    if teams and (teams.count(1), teams.count(2)) != (1, 1):
+        found = ", ".join(map(_team, teams))
+        yield f"capture the flag needs one red flag and one blue, and the flags are of: {found}"
+
+
+class Report(NamedTuple):
+    file: str
+    arena: Map
+    solid_layers: Sequence[str]
+    warnings: list[str]
+
+    def _spawns(self) -> list[dict[str, Any]]:
+        return [{"x": x, "y": y, "team": sum(team)} for x, y, *team in self.arena.spawns]
+
+    def document(self) -> dict[str, Any]:
+        arena = self.arena
+        return {
+            "file": self.file,
+            "width": arena.width,
+            "height": arena.height,
+            "origin": arena.origin,
+            "walls": len(arena._pieces.stops_bullets),
+            "low_walls": int((~arena._pieces.stops_bullets).sum()),
+            "solid_layers": self.solid_layers,
+            "spawns": self._spawns(),
+            "zones": [{"name": z.name, "team": z.team, "centre": z.centre} for z in arena.zones],
+            "warnings": self.warnings,
+        }
+
+    def lines(self) -> Iterator[str]:
+        facts, (left, top) = self.document(), self.arena.origin
+        teams = sorted(Counter(spawn["team"] for spawn in facts["spawns"]).items())
+        shares = ", ".join(f"{count} of {_team(team)}" for team, count in teams)
+        yield f"Size:    {facts['width']:g} x {facts['height']:g}, from ({left:g}, {top:g})"
+        yield f"Walls:   {facts['walls']:,} convex pieces, {facts['low_walls']:,} of them low"
+        if self.solid_layers:
+            yield f"Solid:   {', '.join(map(repr, self.solid_layers))}"
+        yield f"Spawns:  {shares or 'none, so tanks start on any free ground'}"
+        yield f"Zones:   {len(facts['zones'])}"
+        for zone in facts["zones"]:
+            yield f"         {_Place(repr(zone['name']), zone['centre'])}, {_team(zone['team'])}"
+        yield from (f"Warning: {warning}" for warning in self.warnings)
+
+
+def examine(file: str, scale: float, solid: Sequence[str]) -> Report:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MapWarning)
+        reading = _files.read(file, scale, solid)
+        with blaming(file):
+            arena = Map(*reading.drawing)
+    space = Space(arena)
+    found = [
+        *(str(warning.message) for warning in caught),
+        *_faults_of_places(space, _places(arena, reading.spawn_names)),
+        *_faults_of_flags(arena),
+        *filter(None, [tightness(space, scale, TRACED_CORNERS)]),
+    ]
+    return Report(file, arena, reading.solid_layers, list(dict.fromkeys(found)))

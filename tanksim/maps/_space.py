@@ -1,0 +1,103 @@
+"""Whether a tank has room on a map, and where it can drive."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from tanksim._points import Point
+from tanksim.maps._map import Map
+
+TANK_LENGTH, TANK_WIDTH = 60, 40
+HALF_WIDTH = TANK_WIDTH / 2
+SAMPLES = 1000
+# In a passage, half the ground is within a quarter of its width of a wall. So a map is tight when
+# its typical passage is under 80 wide, about what a tank needs to turn, and roomy from 120.
+TIGHT_CLEARANCE, ROOMY_CLEARANCE = 20, 30
+# Tracing passages needs the union of all walls, which would hold up a server with many.
+QUICKLY_TRACED_CORNERS = 2000
+WIDENINGS = 1.5, 2, 3, 4, 6, 8
+_HAIRLINE = 0.5
+# Powers of the plastic number: steps that cover a square evenly, and fall in step with no grid.
+_EVEN_STEPS = 0.7548776662466927, 0.5698402909980532
+
+
+class Space:
+    """The ground between a map's walls. A tank counts as a disc of its own width."""
+
+    def __init__(self, arena: Map) -> None:
+        self._low = np.array(arena.origin)
+        self._high = self._low + np.array([arena.width, arena.height])
+        self._walls = arena._pieces.polygons()
+        self._tree = shapely.STRtree(self._walls)
+        self.corner_count = len(arena._pieces.corners)
+
+    def holds(self, point: Point) -> bool:
+        return bool((self._low < point).all() and (self._high > point).all())
+
+    def clearances(self, points: Sequence[Point] | NDArray[np.float64]) -> NDArray[np.float64]:
+        """The distance from each point to the nearest wall or edge, which is 0 in a wall."""
+        xy = np.reshape(points, (-1, 2))
+        found = np.minimum(xy - self._low, self._high - xy).min(axis=1).clip(0)
+        (near, _), distances = self._tree.query_nearest(
+            np.asarray(shapely.points(xy)), return_distance=True, all_matches=False
+        )
+        found[near] = np.minimum(found[near], distances)
+        return np.asarray(found)
+
+    def typical_clearance(self) -> float:
+        """The median over the free ground, or 0 if none was found."""
+        spread = np.outer(np.arange(1, SAMPLES + 1), _EVEN_STEPS) % 1
+        clearances = self.clearances(self._low + spread * (self._high - self._low))
+        return float(np.median(clearances[clearances > 0])) if clearances.any() else 0
+
+    @cached_property
+    def _ground(self) -> Any:
+        return shapely.box(*self._low, *self._high).difference(shapely.union_all(self._walls))
+
+    def regions(self, points: Sequence[Point]) -> list[int]:
+        """For points with room for a tank, numbers that are equal where it can drive between."""
+        rooms = _rooms(self._ground, HALF_WIDTH - _HAIRLINE)
+        return [int(i) for i in shapely.STRtree(rooms).nearest(np.asarray(shapely.points(points)))]
+
+    def widening_for_doors(self) -> float:
+        """The least magnification at which a tank can reach most of the largest open area."""
+        area = max(_rooms(self._ground, _HAIRLINE), key=shapely.area, default=shapely.Polygon())
+        for widening in 1, *WIDENINGS:
+            sizes = shapely.area(_rooms(area, HALF_WIDTH / widening - _HAIRLINE))
+            if sizes.max(initial=0) > sizes.sum() * 2 / 3:
+                return widening
+        return 1  # gaps that stay shut at any sensible scale were never doors
+
+
+def _rooms(ground: Any, radius: float) -> NDArray[np.object_]:
+    """The connected areas in which the centre of a disc can move."""
+    return shapely.get_parts(ground.buffer(-radius, quad_segs=4))
+
+
+def _round_up(scale: float) -> float:
+    step = 1 if scale > 2 else 10 ** math.floor(math.log10(scale)) / 2
+    return math.ceil(scale / step) * step
+
+
+def tightness(space: Space, scale: float, traced_corners: int) -> str | None:
+    if not (clearance := space.typical_clearance()):
+        return "the map has next to no free ground: are the right layers solid?"
+    widening = space.widening_for_doors() if space.corner_count <= traced_corners else 1
+    if clearance < TIGHT_CLEARANCE:
+        widening = max(widening, ROOMY_CLEARANCE / clearance)
+    if widening == 1:
+        return None
+    return (
+        f"the map is too tight for a tank of {TANK_LENGTH} x {TANK_WIDTH}: "
+        f"try --scale {_round_up(scale * widening):g}"
+    )
+
+
+def tightness_warning(arena: Map, scale: float) -> str | None:
+    """A message that suggests a larger scale than `scale`, if tanks have too little room."""
+    return tightness(Space(arena), scale, QUICKLY_TRACED_CORNERS)

@@ -1,0 +1,167 @@
+"""Reads a Tiled map layer by layer into walls, spawns, zones and bounds."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tanksim.maps._drawing import Drawing, Reading
+from tanksim.maps._shapes import warn
+from tanksim.maps._tiled import meaning, outlines
+from tanksim.maps._tiled.cells import cells_of
+from tanksim.maps._tiled.layers import layers_of, listed, solidity
+from tanksim.maps._tiled.library import Library, Scope, Tilesets
+from tanksim.maps._tiled.masonry import Masonry, convex_parts, solid_parts
+from tanksim.maps._tiled.nodes import Node, node_of, reading
+from tanksim.maps._tiled.outlines import UNIT_SQUARE, Corners
+from tanksim.maps._tiled.places import Marker, spawns_of, zones_of
+from tanksim.maps._tiled.records import Grid, Layer, Shape
+
+SPAWN_MARGIN = 60
+"""The room that an infinite map leaves around a spawn, in world units."""
+
+
+class _Reader:
+    def __init__(
+        self, grid: Grid, root: Node, folder: Path, scale: float, by_convention: bool
+    ) -> None:
+        self._grid, self._scale, self._by_convention = grid, scale, by_convention
+        self._cell, library = (grid.tilewidth, grid.tileheight), Library()
+        with reading("tilesets"):
+            self._tilesets = Tilesets(root.children("tilesets"), folder, library)
+        self._scope = Scope(folder, self._tilesets, library)
+        self._masonry = Masonry()
+        self._markers: list[Marker] = []
+        self._painted: list[Corners] = []
+        self.solid_layers: list[str] = []
+
+    def read(self, layer: Layer, node: Node, solid: bool | None) -> None:
+        before = len(self._masonry.extremes)
+        with reading(layer.label):
+            if node.kind == "objectgroup":
+                for item in node.children("objects"):
+                    self._read_object(self._scope.shape(item, layer.label), layer, solid)
+            elif solid is not False or self._grid.infinite:
+                self._read_tiles(node, layer, solid)
+        if len(self._masonry.extremes) > before:
+            self.solid_layers.append(layer.path)
+        elif solid:
+            warn(f"{layer.label} has nothing solid on it")
+
+    def _in_world(self, corners: Corners, layer: Layer) -> Corners:
+        return (corners + layer.offset) * self._scale
+
+    def _read_object(self, shape: Shape, layer: Layer, solid: bool | None) -> None:
+        with reading(shape.label.removeprefix(f"{layer.label}, ")):
+            if role := meaning.role_of(shape, layer, bool(solid)):
+                corners = self._in_world(outlines.outline_of(shape, self._scale), layer)
+                self._markers.append(Marker(role, shape, corners, meaning.team_of(shape, layer)))
+                return
+            own = meaning.declared_solid(shape.properties) if self._by_convention else None
+            solid = solid if own is None else own
+            is_solid = meaning.tile_is_solid(shape.tile, solid) if shape.tile else solid
+            stops = is_solid and meaning.stops_bullets(
+                meaning.properties_of(shape), layer.properties
+            )
+        if is_solid:
+            self._build_object(shape, layer, bool(stops))
+        elif solid is None and meaning.named_like_walls([meaning.class_of(shape)]):
+            warn(f"{shape.label} has a wall's class, but was left out as its layer is not solid")
+
+    def _build_object(self, shape: Shape, layer: Layer, stops_bullets: bool) -> None:
+        for corners, part in outlines.collisions_of_object(shape, self._scale):
+            with reading(part.label):
+                stops = meaning.stops_bullets(
+                    shape.properties, part.properties, default=stops_bullets
+                )
+            for outline in solid_parts(self._in_world(corners, layer), part):
+                self._masonry.add(outline, stops, part.label)
+
+    def _read_tiles(self, node: Node, layer: Layer, solid: bool | None) -> None:
+        places, gids = cells_of(node, self._grid.infinite)
+        if not len(gids):
+            return
+        cell: Corners = np.array(self._cell)
+        extent = np.array([places.min(axis=0), places.max(axis=0) + 1])
+        self._painted.append(self._in_world(extent * cell, layer))
+        if solid is False:
+            return
+        distinct, kinds = np.unique(gids, return_inverse=True)
+        gids = np.array([self._tilesets.stand_in(gid) for gid in distinct.tolist()])[kinds]
+        order = np.argsort(gids, kind="stable")
+        distinct, starts = np.unique(gids[order], return_index=True)
+        offsets = np.split(self._in_world(places[order] * cell, layer), starts[1:])
+        for gid, cells in zip(distinct.tolist(), offsets, strict=True):
+            for corners, stops in self._parts_of_cell(gid, layer, solid):
+                self._masonry.repeat(corners, stops, cells)
+
+    def _parts_of_cell(
+        self, gid: int, layer: Layer, solid: bool | None
+    ) -> Iterator[tuple[Corners, bool]]:
+        """A tile's convex outlines, from its cell's corner, and whether each stops bullets."""
+        tile = self._tilesets.tile(gid)
+        with reading(tile.label):
+            if not meaning.tile_is_solid(tile, solid):
+                return
+            stops = meaning.stops_bullets(tile.properties, layer.properties)
+        if not tile.collides:
+            yield UNIT_SQUARE * self._cell * self._scale, stops
+        for corners, shape in outlines.collisions_of_cell(tile, gid, self._cell, self._scale):
+            with reading(shape.label):
+                own = meaning.stops_bullets(shape.properties, default=stops)
+            for part in solid_parts(corners * self._scale, shape):
+                yield from ((piece, own) for piece in convex_parts(part, shape.label))
+
+    def _bounds(self) -> tuple[Corners, Corners]:
+        if self._grid.infinite:
+            margins = np.array([-SPAWN_MARGIN, SPAWN_MARGIN])[:, None]
+            held = self._painted + [
+                margins + marker.centre if marker.role == "spawn" else marker.corners
+                for marker in self._markers
+            ]
+        else:
+            held = [UNIT_SQUARE * (self._grid.width, self._grid.height) * self._cell * self._scale]
+        points = np.concatenate(held + self._masonry.extremes)
+        return points.min(axis=0), points.max(axis=0)
+
+    def result(self) -> Reading:
+        low, high = self._bounds()
+        zones = zones_of(self._markers)
+        spawns, names = [], []
+        for label, (x, y), team in spawns_of(self._markers, zones):
+            if (low <= (x, y)).all() and (high >= (x, y)).all():
+                spawns.append((x, y, team))
+                names.append(label)
+            else:
+                warn(f"{label} is a spawn off the map, so it was left out")
+        (left, top), (width, height) = low.tolist(), (high - low).tolist()
+        drawing = Drawing(width, height, self._masonry.walls(), spawns, (left, top), zones)
+        return Reading(drawing, names, self.solid_layers)
+
+
+def _grid_of(root: Node) -> Grid:
+    orientation = root.fields.get("orientation", "orthogonal")
+    if orientation != "orthogonal":
+        name = "staggered isometric" if orientation == "staggered" else orientation
+        raise ValueError(f"the map's orientation is {name!r}, and only orthogonal maps are read")
+    return Grid.model_validate(root.fields)
+
+
+def from_tiled(document: Any, folder: Path, scale: float, solid: list[str]) -> Reading:
+    """Read the map in `document`, whose tilesets and templates are found from `folder`."""
+    root = node_of(document, "map")
+    grid = _grid_of(root)
+    found = layers_of(root, grid.infinite)
+    layers = [layer for layer, _ in found]
+    reader = _Reader(grid, root, folder, scale, by_convention=not solid)
+    # Absurd numbers overflow to infinities, which are refused by name further on.
+    with np.errstate(all="ignore"):
+        for (layer, node), is_solid in zip(found, solidity(layers, solid), strict=True):
+            reader.read(layer, node, is_solid)
+        if not reader.solid_layers:
+            raise ValueError(
+                f"nothing is solid. {listed(layers)}. Choose with --solid LAYER or, in Tiled, "
+                "name a layer Walls or give it a true property called solid"
+            )
+        return reader.result()
