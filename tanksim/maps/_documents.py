@@ -32,7 +32,9 @@ def _xml(data: bytes) -> ElementTree.Element:
 def read_document(path: Path) -> Any:
     """The root element of an XML file, or the value of a JSON file."""
     data = read_at_most(path, MAX_FILE_BYTES)
-    if data.lstrip(_BEFORE_THE_FIRST_SIGN).startswith(b"<"):
+    if not (first_sign := data.lstrip(_BEFORE_THE_FIRST_SIGN)[:1]):
+        raise ValueError("the file is empty")
+    if first_sign == b"<":
         return _xml(data)
     try:
         return json.loads(data)

@@ -54,8 +54,10 @@ def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
             clear.append(place)
         elif clearance:
             yield f"{place} is too close to a wall or the edge for a tank to stand there"
+        elif space.holds(place.point):
+            yield f"{place} is inside a wall"
         else:
-            yield f"{place} is {'inside a wall' if space.holds(place.point) else 'not within the map'}"
+            yield f"{place} is off the map, or on its edge"
     if len(clear) > 1:
         yield from _cut_off(space, clear)
 

@@ -1,5 +1,6 @@
 """Turns the outlines that people draw into the convex pieces that the kernel needs."""
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -151,7 +152,7 @@ def _split(shapes: Shapes, owners: NDArray[np.intp], walls: Sequence[Wall]) -> _
 
 
 def _plainly_convex(corners: NDArray[np.float64], counts: NDArray[np.intp], sides: int) -> _Batch:
-    """What _hulls would make of the triangles or quadrilaterals that turn one way at every corner.
+    """What _hulls would make of the outlines with this many sides that are strictly convex.
 
     A tile map can have half a million, and as shapely objects they would take most of its load.
     """
@@ -162,6 +163,8 @@ def _plainly_convex(corners: NDArray[np.float64], counts: NDArray[np.intp], side
     turns = edges[..., 0] * following[..., 1] - edges[..., 1] * following[..., 0]
     forwards = (turns > NEGLIGIBLE_AREA).all(axis=1)
     convex = forwards | (turns < -NEGLIGIBLE_AREA).all(axis=1)
+    angles = np.arctan2(turns, (edges * following).sum(axis=2))
+    convex &= abs(angles.sum(axis=1)) < 1.5 * math.tau  # a star also turns one way, but twice round
     first = np.lexsort((rings[..., 1], rings[..., 0]))[:, :1]
     steps = np.where(forwards, 1, -1)[:, None] * np.arange(sides)
     order = (first + steps).astype(np.intp) % sides
@@ -179,9 +182,10 @@ def convex_pieces(given: Iterable[Wall | Sequence[Point]]) -> Pieces:
     walls = [wall if isinstance(wall, Wall) else Wall(wall) for wall in given]
     check_wall_count(len(walls))
     corners, counts = _corners(walls)
-    batches = [_plainly_convex(corners, counts, sides) for sides in (3, 4)]
+    batches = [_plainly_convex(corners, counts, sides) for sides in np.unique(counts).tolist()]
     rest = np.ones(len(walls), bool)
-    rest[np.concatenate([batch.owners for batch in batches])] = False
+    for batch in batches:
+        rest[batch.owners] = False
     shapes = _polygons(corners[np.repeat(rest, counts)], counts[rest])
     batches.append(_split(shapes, np.flatnonzero(rest), walls))
     points, sizes, owners = map(np.concatenate, zip(*batches, strict=True))
