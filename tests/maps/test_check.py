@@ -1,0 +1,119 @@
+"""`tanksim map check`, and the warning about tight maps."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from maps.drawn import Folder, assert_covers, box, mark, objects, solid_area
+from shapely import affinity
+
+from tanksim import Map
+from tanksim.maps import tightness_warning
+from tanksim.maps._report import examine
+
+CROSSING = Path(__file__).parents[2] / "examples" / "crossing.tmx"
+
+
+def check(*arguments):
+    command = [sys.executable, "-m", "tanksim", "map", "check", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+def two_rooms(tiled, door, *marks):
+    walls = objects("Walls", box(490, 0, 20, 400), box(490, 400 + door, 20, 600 - door))
+    return str(tiled.save(walls, objects("Places", *marks)))
+
+
+def test_the_report_counts_what_the_map_holds(tiled):
+    layers = objects("Rock", box(), mark(id=5)), objects("p", mark(name="blue spawn"))
+    result = check(tiled.save(*layers), "--solid", "Rock", "--scale", 2, "--json")
+    report = json.loads(result.stdout)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (report["width"], report["walls"], report["solid_layers"]) == (2000, 1, ["Rock"])
+    assert report["spawns"] == [{"x": 100, "y": 100, "team": 2}]
+    assert [text[:33] for text in report["warnings"]] == ["layer 'Rock', object 5 is a point"]
+
+
+def test_a_bad_file_gets_one_line_and_a_failing_status(tiled):
+    result = check(tiled.save(objects("Grass")))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert re.fullmatch(r"Error: .*drawn\.map: nothing is solid.*\n", result.stderr)
+
+
+def test_names_stay_text_in_the_picture_and_on_the_terminal(tmp_path):
+    name = "<script>&\x1b[2J"
+    path = tmp_path / "named.json"
+    zone = {"name": name, "points": [[0, 0], [9, 0], [0, 9]]}
+    path.write_text(json.dumps({"width": 900, "height": 900, "zones": [zone]}))
+    result = check(path, "--svg", tmp_path / "out.svg")
+    svg = ElementTree.parse(tmp_path / "out.svg")
+    assert r"'<script>&\x1b[2J'" in result.stdout
+    assert svg.find("{*}text").text == "<script>&\ufffd[2J"
+    tank = svg.find("*[@id='tank']")
+    assert (tank.get("width"), tank.get("height")) == ("60", "40")
+
+
+def test_the_picture_never_replaces_the_map(tmp_path):
+    path = Folder(tmp_path, "xml").save(objects("Walls", box()))
+    assert "would overwrite" in check(path, "--svg", path).stderr
+    assert Map.load(path).walls
+
+
+@pytest.mark.parametrize(
+    ("x", "message"), [(500, "is inside a wall"), (480, "is too close to a wall")]
+)
+def test_a_spawn_with_no_room_is_named(tiled, x, message):
+    (warning,) = examine(two_rooms(tiled, 200, mark(x, id=8, type="spawn")), 1, []).warnings
+    assert f"layer 'Places', object 8 at ({x}, 50) {message}" in warning
+
+
+@pytest.mark.parametrize(("door", "is_cut_off"), [(0, True), (36, True), (44, False)])
+def test_spawns_reach_each_other_through_doors_wider_than_a_tank(tiled, door, is_cut_off):
+    spawns = [mark(x, id=x, type="spawn") for x in (100, 200, 900)]
+    found = "\n".join(examine(two_rooms(tiled, door, *spawns), 1, []).warnings)
+    assert bool(re.search("cannot reach .*object 900 .* from .*object 100", found)) == is_cut_off
+
+
+def test_a_missing_flag_is_reported(tiled):
+    (warning,) = examine(two_rooms(tiled, 200, mark(name="red flag")), 1, []).warnings
+    assert "needs one red flag and one blue" in warning
+
+
+@pytest.mark.parametrize(("door", "scale"), [(16, 1), (500, 0.1)])
+def test_the_suggested_scale_cures_narrow_doors_and_small_rooms(tiled, door, scale):
+    path = two_rooms(tiled, door)
+    suggested = float(tightness_warning(Map.load(path, scale), scale).split("--scale ")[1])
+    assert door * suggested > 40
+    assert tightness_warning(Map.load(path, suggested), suggested) is None
+
+
+def test_roomy_maps_get_no_warning():
+    arenas = Map(500, 500), Map.load("outpost"), Map.generate(11000, 1200)
+    assert [tightness_warning(arena, 1) for arena in arenas] == [None] * 3
+
+
+def test_a_map_that_is_all_wall_says_so():
+    arena = Map(500, 500, [[(0, 0), (500, 0), (500, 500), (0, 500)]])
+    assert "no free ground" in tightness_warning(arena, 1)
+
+
+def test_the_example_is_faultless_and_the_same_for_both_teams():
+    report = examine(str(CROSSING), 1, [])
+    arena = report.arena
+    assert report.warnings == []
+    for stops in True, False:
+        turned = affinity.rotate(solid_area(arena, stops), 180, origin=(1500, 1000))
+        assert_covers(arena, turned, stops, within=1)
+    assert {(3000 - x, 2000 - y, 3 - team) for x, y, team in arena.spawns} == {*arena.spawns}
+    assert [(zone.name, zone.team) for zone in arena.zones] == [("flag", 1), ("flag", 2)]
+
+
+def test_the_tiled_parser_is_not_imported_for_other_maps():
+    code = (
+        "import sys, tanksim; tanksim.Map.load('outpost'); print('pytiled_parser' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

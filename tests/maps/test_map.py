@@ -1,0 +1,106 @@
+"""Maps made in Python."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+from maps.drawn import assert_covers, solid_area
+
+from tanksim import Map, MapWarning, Wall, Zone
+
+SQUARE = [(0, 0), (10, 0), (10, 10), (0, 10)]
+
+
+def star(random):
+    count = random.integers(4, 30)
+    angles = (np.arange(count) + random.uniform(0, 0.9, count)) * math.tau / count
+    return 500 + random.uniform(20, 400, (count, 1)) * np.c_[np.cos(angles), np.sin(angles)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_concave_wall_becomes_convex_pieces_that_tile_it(seed):
+    outline = star(np.random.default_rng(seed))[:: (-1) ** seed]
+    arena = Map(1000, 1000, [Wall(outline, stops_bullets=False)])
+    pieces = [shapely.Polygon(wall.points) for wall in arena.walls]
+    assert_covers(arena, shapely.Polygon(outline), stops_bullets=False, within=0.2)
+    assert sum(piece.area for piece in pieces) == pytest.approx(solid_area(arena).area)
+    assert all(piece.area == pytest.approx(piece.convex_hull.area) for piece in pieces)
+
+
+def test_equal_outlines_give_equal_pieces_however_they_are_listed():
+    corners = [(3, 1), (40, 7), (35, 50), (3, 31)]
+    listings = [corners[i:] + corners[:i] for i in range(4)]
+    listings += [corners[::-1], [*corners, corners[0]], [*corners, (3, 16)]]
+    assert {wall.points for wall in Map(99, 99, listings).walls} == {tuple(corners)}
+
+
+def test_pieces_keep_the_order_of_their_walls():
+    ell = [(0, 0), (9, 0), (9, 3), (3, 3), (3, 9), (0, 9)]
+    outlines = [SQUARE, ell, SQUARE[:3], SQUARE]
+    arena = Map(999, 99, [np.add(points, (100 * i, 0)) for i, points in enumerate(outlines)])
+    assert [wall.points[0][0] // 100 for wall in arena.walls] == [0, 1, 1, 2, 3]
+
+
+def test_a_map_rebuilt_from_its_pieces_is_identical_to_the_bit(tmp_path):
+    random = np.random.default_rng(1)
+    walls = [star(random) for _ in range(100)] + list(Map.generate(1000, 100).walls)
+    arena = Map(1000, 1000, walls, [(5, 5), (6, 6, 2)], (-0.1, 0), [Zone("Höhe", SQUARE, 1)])
+    arena.save(tmp_path / "saved.json")
+    again = Map.load(tmp_path / "saved.json")
+    assert (again.packed, again.spawns, again.zones) == (arena.packed, arena.spawns, arena.zones)
+
+
+def test_an_outline_that_crosses_itself_is_repaired_with_a_warning():
+    with pytest.warns(MapWarning, match="wall 1 crosses"):
+        arena = Map(99, 99, [SQUARE, [(20, 0), (40, 20), (40, 0), (20, 20)]])
+    assert solid_area(arena).area == 100 + 2 * 100
+
+
+def test_a_star_drawn_in_one_stroke_is_not_taken_for_convex():
+    angles = np.arange(5) * 2 * math.tau / 5
+    with pytest.warns(MapWarning, match="wall 0 crosses"):
+        area = solid_area(Map(99, 99, [50 + 40 * np.c_[np.cos(angles), np.sin(angles)]]))
+    assert area.contains(shapely.Point(50, 50))
+    assert area.area < area.convex_hull.area / 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"width": 0}, "width must be"),
+        ({"height": math.nan}, "height must be"),
+        ({"walls": [SQUARE, SQUARE[:2]]}, "wall 1 must have 3"),
+        ({"walls": [[]]}, "wall 0 must have 3"),
+        ({"walls": [SQUARE, 7]}, "wall 1 must be made of"),
+        ({"walls": [[(0, 0), (1, 1), (2, 2)]]}, "wall 0 has no area"),
+        ({"walls": [[(0, 0), (1, math.inf), (2, 0)]]}, "wall 0 must have finite"),
+        ({"walls": [[(0, 0, 0)] * 3]}, "wall 0 must be made of"),
+        ({"spawns": [(101, 5)]}, "spawn 0.*off the map"),
+        ({"spawns": [(5, 5, 256)]}, "spawn 0: the team"),
+        ({"spawns": [5]}, "spawn 0 must be"),
+        ({"zones": [SQUARE]}, "list of Zone"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        Map(**{"width": 100, "height": 100} | arguments)
+
+
+def test_a_generated_map_has_its_boxes_inside_and_depends_on_the_seed_alone():
+    arena = Map.generate(2000, 50, seed=3)
+    areas = [shapely.Polygon(wall.points).area for wall in arena.walls]
+    assert areas == pytest.approx([80 * 80] * 50, abs=0.1)
+    assert shapely.box(0, 0, 2000, 2000).contains(solid_area(arena))
+    assert Map.generate(2000, 50, 3).packed == arena.packed != Map.generate(2000, 50, 4).packed
+
+
+def test_the_centre_of_a_zone_is_inside_it_even_if_it_bends():
+    horseshoe = [(0, 0), (9, 0), (9, 9), (8, 9), (8, 1), (1, 1), (1, 9), (0, 9)]
+    assert shapely.Polygon(horseshoe).contains(shapely.Point(Zone("u", horseshoe).centre))
+    assert Zone.circle("o", 30, 40, 5).centre == pytest.approx((30, 40))
+
+
+def test_a_zone_needs_an_area():
+    with pytest.raises(ValueError, match="zone 'line' has no area"):
+        Zone("line", [(0, 0), (1, 1), (2, 2)])
