@@ -12,7 +12,7 @@ from tanksim._kernel.frames cimport (
 from tanksim._kernel.inputs cimport Input, to_input
 from tanksim._kernel.maths cimport clamp, random_below, random_signed, wrap_angle
 from tanksim._kernel.mirror cimport Mirror
-from tanksim._kernel.movement cimport Control
+from tanksim._kernel.body cimport Control
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES, News, read_snapshot
 
 cdef enum:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import trio
 
-from tanksim.bench import battle, crowd, feel, report
+from tanksim.bench import battle, crowd, feel, full_game, report
 from tanksim.bench.proxy import Network, open_proxy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -66,6 +66,29 @@ def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_jso
     report.show(results, as_json=as_json)
     if results["checks"]["damaged_snapshots"] or results["checks"]["players_dropped"]:
         raise click.ClickException("players were dropped or sent damaged snapshots")
+
+
+@bench.command()
+@click.option("--players", type=click.IntRange(2, 50_000), default=2000)
+@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="After a warm-up.")
+@seed_option
+@json_option
+def duels(players: int, seconds: float, seed: int, as_json: bool) -> None:
+    """Load a server with duels, and then with as many players in the crowd scene."""
+    report.show(crowd.measure_duels(crowd.Crowd(players, seconds, seed)), as_json=as_json)
+
+
+@bench.command()
+@click.option("--mode", metavar="NAME|FILE.py", default="stars")
+@click.option("--map", metavar="NAME|FILE", help="In place of the mode's own.")
+@click.option("--rules", metavar="FILE")
+@click.option("--bots", type=click.IntRange(1, 50_000), default=500)
+@click.option("--ticks", type=click.IntRange(1), default=3000, help="Timed, after a warm-up.")
+@seed_option
+@json_option
+def game(as_json: bool, **scene: Any) -> None:
+    """Time a whole game of bots, with its mode's hooks and without sockets."""
+    report.show(full_game.measure(full_game.FullGame(**scene)), as_json=as_json)
 
 
 def network_options(command: Callable[..., None]) -> Callable[..., None]:

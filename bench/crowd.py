@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tanksim import Map
+from tanksim import Map, Rules
 from tanksim.bench import server_process
 from tanksim.bench._load import Swarm
 from tanksim.bench.load import Load
@@ -26,7 +26,13 @@ class Crowd:
     fire: bool = True
 
     def settings(self) -> Settings:
-        return Settings(Map.generate(5500, 300, self.seed), port=0, bots=0, arena_size=200)
+        return Settings(
+            mode=("deathmatch",), map=Map.generate(5500, 300, self.seed), port=0, bots=0
+        )
+
+    def duel_settings(self) -> Settings:
+        """Nobody wins, so that every duel goes on firing for the whole run."""
+        return Settings(mode=("duel",), rules=Rules(hit_points=200), port=0)
 
 
 class Run(NamedTuple):
@@ -98,3 +104,18 @@ def compare(scene: Crowd, results: Results, peers: dict[str, Callable[..., None]
     costs |= {name: run(scene, main, message_bytes).cost for name, main in peers.items()}
     ratios = {f"cpu_against_{name}": own["cpu_us"] / costs[name]["cpu_us"] for name in peers}
     return {"a_player_a_second": costs, "ratios": ratios}
+
+
+def measure_duels(scene: Crowd) -> Results:
+    duels = run(scene, server_process.serve_tanksim, scene.duel_settings)
+    crowd = run(scene, server_process.serve_tanksim, scene.settings)
+    statistics, _ = duels.answers[1]
+    return {
+        "duels": asdict(scene) | {"arenas": statistics["arenas"]},
+        "a_player_a_second": {"duels": duels.cost, "crowd": crowd.cost},
+        "checks": {name: duels.tally[name] for name in ("damaged_snapshots", "players_dropped")},
+        "ratios": {
+            "cpu_against_crowd": duels.cost["cpu_us"] / crowd.cost["cpu_us"],
+            "kilobytes_a_duel": 2 * duels.cost["kilobytes_held"],
+        },
+    }

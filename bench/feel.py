@@ -44,7 +44,7 @@ async def frames(client: Client, seconds: float) -> AsyncIterator[dict[str, Any]
 async def drive_along_walls(venue: Venue, seconds: float, seed: int = 1) -> Results:
     """Keys that change twice a second and a mouse that never rests, on a map thick with boxes."""
     chance, scraping, count = random.Random(seed), 0, 0
-    settings = Settings(Map.generate(1500, 60, seed), port=0, bots=0)
+    settings = Settings(mode=("deathmatch",), map=Map.generate(1500, 60, seed), port=0, bots=0)
     async with venue(settings) as join, join("driver") as client:
         async for picture in frames(client, seconds):
             own, count = picture["tanks"][0], count + 1
@@ -85,7 +85,7 @@ async def shoot_crossing_target(venue: Venue, seconds: float, max_lag_seconds: f
     rules = Rules(hit_points=200, reverse_share=1, max_lag_seconds=max_lag_seconds)
     shots = hits = 0
     async with (
-        venue(Settings(RANGE, rules, port=0, bots=0)) as join,
+        venue(Settings(mode=("deathmatch",), map=RANGE, rules=rules, port=0, bots=0)) as join,
         join("one") as one,
         join("two") as two,
         trio.open_nursery() as nursery,

@@ -1,11 +1,13 @@
 """The `battle` scene on pymunk, for comparison.
 
-Only `Space.step` is timed. Steering the tanks, firing, and removing spent bullets happen in Python
-off the clock, and pymunk is spared turrets, damage and respawning, so the ratio errs in its favour.
+A tick steers the tanks, fires, steps the space and removes spent bullets, through pymunk's stable
+API. It is spared turrets, swept bullets, damage and respawning. Most of its time goes to calls from
+Python, so `Space.step`, which is all C, is timed alone as well.
 """
 
 import math
 import time
+from collections import defaultdict
 
 import numpy as np
 import pymunk
@@ -15,13 +17,17 @@ from tanksim.bench.report import Results
 
 SOLID = pymunk.ShapeFilter(categories=0b01)
 BULLET = pymunk.ShapeFilter(categories=0b10, mask=0b01)  # bullets pass through each other
+BULLET_TYPE = 1
 MUZZLE = 44
+FLIGHT_TICKS = RULES.ticks(RULES.bullet_range / RULES.bullet_speed)
 
 
 class PymunkBattle:
     def __init__(self, scene: Battle) -> None:
         self.space = pymunk.Space()
-        self.bullets: dict[pymunk.Shape, int] = {}  # and the tick on which each is spent
+        self.space.on_collision(BULLET_TYPE, begin=self._on_hit)
+        self.bullets: dict[pymunk.Shape, pymunk.Body] = {}
+        self.spent: defaultdict[int, list[pymunk.Shape]] = defaultdict(list)  # by tick
         self.tick = 0
         side = scene.map.width
         corners = [(0.0, 0.0), (side, 0.0), (side, side), (0.0, side)]
@@ -47,50 +53,44 @@ class PymunkBattle:
         body.position = tank.position + forward * MUZZLE
         body.velocity = forward * RULES.bullet_speed
         shape = pymunk.Circle(body, 1)
-        shape.filter = BULLET
+        shape.filter, shape.collision_type = BULLET, BULLET_TYPE
         self.space.add(body, shape)
-        self.bullets[shape] = self.tick + RULES.ticks(RULES.bullet_range / RULES.bullet_speed)
+        self.bullets[shape] = body
+        self.spent[self.tick + FLIGHT_TICKS].append(shape)
 
-    def _remove_spent_bullets(self) -> None:
-        for shape, last_tick in list(self.bullets.items()):
-            assert shape.body is not None
-            has_hit = abs(shape.body.velocity.length - RULES.bullet_speed) > 1
-            if has_hit or self.tick >= last_tick:
-                self.space.remove(shape.body, shape)
-                del self.bullets[shape]
+    def _on_hit(self, arbiter: pymunk.Arbiter, *_: object) -> None:
+        arbiter.process_collision = False
+        self.spent[self.tick].append(arbiter.shapes[0])
 
-    def step(self, orders: Orders) -> int:
-        """Returns the nanoseconds that pymunk itself took."""
+    def play(self, orders: Orders) -> int:
+        """Returns the nanoseconds that `Space.step` took."""
         self.tick += 1
-        for tank, steer in zip(self.tanks, orders.steer.tolist(), strict=True):
-            tank.velocity = tank.rotation_vector * RULES.tank_speed
-            tank.angular_velocity = steer * RULES.turn_rate
+        speed, turns = RULES.tank_speed, (orders.steer * RULES.turn_rate).tolist()
+        for tank, turn in zip(self.tanks, turns, strict=True):
+            heading = tank.angle
+            tank.velocity = speed * math.cos(heading), speed * math.sin(heading)
+            tank.angular_velocity = turn
         for index in np.flatnonzero(orders.fire & (self.loaded_at <= self.tick)).tolist():
             self.loaded_at[index] = self.tick + RULES.ticks(RULES.reload_seconds)
             self._fire(self.tanks[index], orders.aim[index])
         start = time.perf_counter_ns()
         self.space.step(1 / RULES.tick_rate)
         elapsed = time.perf_counter_ns() - start
-        self._remove_spent_bullets()
+        for shape in self.bullets.keys() & self.spent.pop(self.tick, ()):
+            self.space.remove(self.bullets.pop(shape), shape)
         return elapsed
 
 
-def _run(scene: Battle, *, spatial_hash: bool) -> Results:
-    battle, times, bullets = PymunkBattle(scene), [], []
-    if spatial_hash:
-        battle.space.use_spatial_hash(100, 10 * (2 * scene.tanks + len(scene.map.walls)))
-    for orders in scene.orders():
-        times.append(battle.step(orders))
-        bullets.append(len(battle.bullets))
-    return microseconds(times) | {"bullets_in_flight": float(np.mean(bullets[WARM_UP_TICKS:]))}
-
-
 def compare(scene: Battle, own_median: float) -> Results:
-    """Runs both of pymunk's broad phases, and takes the ratio against the faster."""
-    runs = {"tree": _run(scene, spatial_hash=False), "hash": _run(scene, spatial_hash=True)}
+    battle, ticks, steps, bullets = PymunkBattle(scene), [], [], []
+    for orders in scene.orders():
+        start = time.perf_counter_ns()
+        steps.append(battle.play(orders))
+        ticks.append(time.perf_counter_ns() - start)
+        bullets.append(len(battle.bullets))
+    times = {"tick": microseconds(ticks), "step_alone": microseconds(steps)}
     return {
-        "pymunk_microseconds_a_tick": runs,
-        "ratios": {
-            "times_as_fast_as_pymunk": min(run["p50"] for run in runs.values()) / own_median
-        },
+        "pymunk_work": {"bullets_in_flight": float(np.mean(bullets[WARM_UP_TICKS:]))},
+        "pymunk_microseconds_a_tick": times,
+        "times_as_fast_as_pymunk": {name: row["p50"] / own_median for name, row in times.items()},
     }

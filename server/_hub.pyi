@@ -30,6 +30,7 @@ class Port:
 @final
 class Room:
     on_events: Callable[[], None] | None
+    alarm_ticks: int
     def __new__(cls, world: World) -> Room: ...
     @property
     def world(self) -> World: ...

@@ -1,7 +1,7 @@
 """The native side of a tick: one call reads every link, steps every arena and sends snapshots."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from posix.mman cimport (
     MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap,
@@ -16,14 +16,15 @@ from server._kernel.link cimport (
     take_bytes, write_link,
 )
 from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
-from tanksim._core cimport Tank, World
+from tanksim._handles cimport Tank
 from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, take_oldest
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.state cimport TankRef
+from tanksim._kernel.state cimport Ref
 from tanksim._kernel.view cimport Lookout, write_snapshot
+from tanksim._store cimport Store
 
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* address)
@@ -58,7 +59,7 @@ cdef class Port:
 
     cdef Hub hub
     cdef Room room
-    cdef TankRef tank
+    cdef Ref tank
     cdef list shift  # the list that it is served from: one of its room's, or hub.standing
     cdef uint64_t bulletin_read
     cdef bint waking
@@ -66,18 +67,19 @@ cdef class Port:
     cdef public object reader
     cdef public object carrier
     cdef Link link
-    cdef Mirror mirror
+    cdef Mirror* mirror  # ahead of the backlog, in memory that is mapped only as far as it is used
 
     def __cinit__(self, Hub hub not None, descriptor=None):
         self.hub = hub
         self.link.descriptor = CARRIED if descriptor is None else descriptor
         self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
         self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
-        self.link.backlog = reserve(BACKLOG_BYTES)
+        self.mirror = <Mirror*>reserve(sizeof(Mirror) + BACKLOG_BYTES)
+        self.link.backlog = <uint8_t*>(self.mirror + 1)
 
     def __dealloc__(self):
-        if self.link.backlog:
-            munmap(self.link.backlog, BACKLOG_BYTES)
+        if self.mirror:
+            munmap(self.mirror, sizeof(Mirror) + BACKLOG_BYTES)
 
     cdef int move_to(self, list shift) except -1:
         if self.shift is not None:
@@ -103,7 +105,7 @@ cdef class Port:
         """Drive `tank`, and get its view. A port is seated once, as its mirror is of one world."""
         if tank.world is not room.world or self.shift is not self.hub.standing or self.tank.id:
             raise ValueError("an open port sits once, at a tank of the room's world")
-        self.room, self.tank = room, TankRef(tank.slot, tank.id)
+        self.room, self.tank = room, Ref(tank.slot, tank.id)
         self.bulletin_read = room.bulletin_written
         while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
             take_oldest(&self.link.inputs)
@@ -172,14 +174,16 @@ cdef class Port:
 cdef class Room:
     """One arena's world, the ports seated in it, and the text that they are all to get."""
 
-    cdef readonly World world
+    cdef readonly Store world
     cdef list shifts  # the ports, split over the ticks between two snapshots
     cdef uint8_t* bulletin  # a ring of text frames
     cdef uint64_t bulletin_written
     cdef uint32_t turn
-    cdef public object on_events  # called between a step that raised any and its snapshots
+    # Called between a step and its snapshots, if that raised events or reached the alarm.
+    cdef public object on_events
+    cdef public int64_t alarm_ticks  # from now; it counts down, and rings at zero
 
-    def __cinit__(self, World world not None):
+    def __cinit__(self, Store world not None):
         self.world = world
         self.shifts = [[] for _ in range(world.state.tuning.snapshot_ticks)]
         self.bulletin = reserve(BULLETIN_BYTES)
@@ -233,8 +237,9 @@ cdef class Hub:
                 self.read_shift(<list>shift)
             room.world._claim()
             room.world.state.event_count = 0
-            room.world._run_phases()
-            if room.world.state.event_count and room.on_events is not None:
+            room.world._step_once()
+            room.alarm_ticks -= 1
+            if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
                 room.on_events()
             room.turn = (room.turn + 1) % len(room.shifts)
             self.write_shift(<list>room.shifts[room.turn])
@@ -265,7 +270,9 @@ cdef class Hub:
         for i in range(len(shift)):
             port = <Port>shift[i]
             if i + 1 < len(shift):
-                fetch_mirror(&(<Port>shift[i + 1]).mirror)
+                fetch_mirror((<Port>shift[i + 1]).mirror)
+            if i + 2 < len(shift):
+                prefetch((<Port>shift[i + 2]).mirror)
             if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
                 self.snapshots_skipped += 1
             elif is_playing(port):
@@ -275,7 +282,7 @@ cdef class Hub:
     cdef void send_snapshot(self, Port port) noexcept:
         cdef uint8_t* payload = self.scratch + PAYLOAD_START
         cdef uint32_t size = write_snapshot(
-            &self.lookout, &port.room.world.state, &port.mirror, port.tank.slot,
+            &self.lookout, &port.room.world.state, port.mirror, port.tank.slot,
             port.link.inputs.received, port.link.inputs.arrival_tick, payload)
         cdef uint8_t* frame = write_header_before(payload, BINARY, size)
         self.snapshots += 1
@@ -334,9 +341,9 @@ cdef inline void fetch(const void* start, const void* end) noexcept nogil:
 
 cdef inline void fetch_link(void* port) noexcept:
     fetch(port, (<Port>port).link.incoming + CACHE_LINE)
-    fetch(&(<Port>port).mirror, &(<Port>port).mirror.own)
 
 
 cdef inline void fetch_mirror(const Mirror* mirror) noexcept nogil:
     fetch(mirror, &mirror.tanks[mirror.tank_count])
     fetch(&mirror.bullets[0], &mirror.bullets[mirror.bullet_count])
+    fetch(&mirror.props[0], &mirror.props[mirror.prop_count])

@@ -19,7 +19,7 @@ def _parse(text: str) -> IPv4Address | IPv6Address | None:
 
 class Addresses:
     def __init__(self, settings: Settings) -> None:
-        self._limit, self._proxies = settings.max_per_address, settings.trusted_proxies
+        self._limit, self._proxies = settings.max_per_address, settings.trusted_proxy
         self._connections: Counter[str] = Counter()
 
     def client_of(self, peer: str, forwarded_for: bytes) -> str:

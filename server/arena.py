@@ -1,91 +1,80 @@
-"""One deathmatch: its world, its bots, and the news that its players get."""
+"""One game on the server: it ties a Game to a room of the hub, and to its people's ports."""
 
 import secrets
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from tanksim import Player
+from tanksim.protocol import Close, Disconnected, encode
+from tanksim.server._hub import Port, Room
+from tanksim.server.offers import Offer
 
-from tanksim import Tank, World
-from tanksim.protocol import encode
-from tanksim.server._hub import Room
-from tanksim.server.settings import Settings
 
-FEED_LINES = 5
-SCOREBOARD_LINES = 10
+@dataclass(eq=False, slots=True)
+class Member:
+    """A person with a tank, connected or not."""
+
+    arena: "Arena"
+    player: Player
+    token: str
+    resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    port: Port | None = None
+    end_connection: Callable[[Disconnected], None] | None = None
 
 
 class Arena:
-    mode = "deathmatch"
-
-    def __init__(self, name: str, settings: Settings, *, public: bool) -> None:
-        self.name, self.public, self.people = name, public, 0
-        self._size, self._wanted = settings.arena_size, min(settings.bots, settings.arena_size)
-        self._world = World(settings.map, settings.rules, self._size, secrets.randbits(63))
-        self.room = Room(self._world)
-        self._bots: list[Tank] = []
-        self._roster: dict[int, tuple[int, str, bool]] = {}
-        self._news: dict[str, list[Any]] = {}
-        self._scores: list[list[int]] = []
-
-    @property
-    def has_room(self) -> bool:
-        return self.people < self._size
+    def __init__(self, name: str, offer: Offer, *, public: bool) -> None:
+        self.name, self.offer, self.public = name, offer, public
+        self.game = offer.new_game(secrets.randbits(63))
+        self.members: dict[Player, Member] = {}
+        self.room = Room(self.game.world)
+        self.room.on_events = self._react
+        self.game.display.take_changes(self.game)  # each newcomer is told the whole
 
     def description(self) -> dict[str, Any]:
-        rules = self._world.rules
+        rules = self.game.rules
         return {
             "arena": self.name,
-            "mode": self.mode,
+            "mode": self.game.mode.name,
+            "map": self.offer.map_path,
             "view": [rules.view_width, rules.view_height],
-            "joined": list(self._roster.values()),
-            "scores": self._scores,
+            **self.game.display.whole(self.game),
         }
 
-    def join(self, name: str) -> Tank:
-        if self._bots:
-            self._remove(self._bots.pop())
-        tank = self._add(name, bot=False)
-        self.people += 1
-        self._fill()
-        return tank
+    def _react(self) -> None:
+        self.game.react()
+        self.deliver()
 
-    def leave(self, tank: Tank) -> None:
-        self._remove(tank)
-        self.people -= 1
-        self._fill()
-
-    def _fill(self) -> None:
-        with suppress(ValueError):  # a small map has room for fewer
-            while self.people and len(self._roster) < self._wanted:
-                self._bots.append(self._add(f"Bot {len(self._bots) + 1}", bot=True))
-
-    def _add(self, name: str, *, bot: bool) -> Tank:
-        tank = self._world.add_tank(bot=bot)
-        self._roster[tank.id] = tank.id, name, bot
-        self._news.setdefault("joined", []).append(self._roster[tank.id])
-        return tank
-
-    def _remove(self, tank: Tank) -> None:
-        self._world.remove_tank(tank)
-        del self._roster[tank.id]
-        self._news.setdefault("left", []).append(tank.id)
-
-    def handle_events(self) -> None:
-        for event in self._world.events:
-            if event.kind == "kill" and event.by:
-                feed = self._news.setdefault("kills", [])
-                feed[:] = [*feed[1 - FEED_LINES :], (event.by.id, event.tank.id)]
+    def deliver(self) -> None:
+        """After the mode may have run: pass on what cannot wait, and set the alarm."""
+        game = self.game
+        if game.display.is_urgent:
+            self.publish()
+        for player, message in game.mail:
+            if (member := self.members.get(player)) and member.port:
+                member.port.send_text(encode(**message))
+        game.mail.clear()
+        self.room.alarm_ticks = game.ticks_to_next_timer or 0
+        if game.is_finished:
+            self._send_everyone_away(Disconnected(Close.NORMAL, "the match is over"))
 
     def publish(self) -> None:
-        """Post what has changed since the last call, as one message for everyone."""
-        if not self._news:
-            return
-        tanks = self._world.tanks
-        order = np.lexsort((tanks.deaths, -tanks.kills.astype(int), tanks.id == 0))
-        best = order[: min(SCOREBOARD_LINES, len(self._roster))]
-        scores = np.column_stack([tanks.id[best], tanks.kills[best], tanks.deaths[best]]).tolist()
-        if scores != self._scores:
-            self._news["scores"] = self._scores = scores
-        self.room.post(encode("news", **self._news))
-        self._news = {}
+        """Post what has changed, as one message for everyone."""
+        game = self.game
+        try:
+            if changes := game.display.take_changes(game):
+                self.room.post(encode("news", **changes))
+        except Exception:  # what a mode left there to be shown can be anything
+            game.fail()
+            self.deliver()
+
+    def _send_everyone_away(self, why: Disconnected) -> None:
+        for member in self.members.values():
+            if member.end_connection:
+                member.end_connection(why)
+
+    def close(self) -> None:
+        """Undo the cycles, so that it is freed without the collector."""
+        self.room.on_events = None
+        self.game.close()

@@ -12,10 +12,10 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.utilities import RemoteProtocolError
 
 from tanksim._validation import explain
-from tanksim.protocol import Close, Disconnected, Hello
+from tanksim.protocol import Choice, Close, Disconnected, Hello
 from tanksim.server import http
+from tanksim.server.arena import Member
 from tanksim.server.link import LINGER_SECONDS, STREAM_ERRORS, Link, drain
-from tanksim.server.lobby import Member
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server
@@ -44,6 +44,13 @@ async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
                 raise Disconnected(Close.REFUSED, f"bad hello: {explain(error)}") from None
         if not link.port.has_frames:  # otherwise it has come, and the delay is ours
             raise Disconnected(Close.REFUSED, f"no hello within {HELLO_SECONDS} seconds")
+
+
+def _take_text(member: Member, message: str | bytes) -> None:
+    """What is not understood is ignored, so that newer clients can play."""
+    with suppress(ValidationError):
+        member.arena.game.choose(member.player, Choice.model_validate_json(message).choice)
+        member.arena.deliver()
 
 
 class Connection:
@@ -127,8 +134,8 @@ class Connection:
                 hello = await _read_hello(socket, link)
                 self._member = self._server.lobby.enter(hello, link.port, self.end)
                 del hello
-                while True:  # inputs never come up this far, and no other text is defined
-                    await socket.get_message()
+                while True:  # inputs never come up this far
+                    _take_text(self._member, await socket.get_message())
         except Disconnected as why:
             return Disconnected(why.code, why.reason)  # the original refers back to this frame
         except ConnectionClosed as closed:

@@ -3,27 +3,14 @@
 import hashlib
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from itertools import islice
 
 import trio
 
-from tanksim import Tank
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
-from tanksim.server._hub import Hub, Port, Room
-from tanksim.server.arena import Arena
-from tanksim.server.settings import Settings
-
-
-@dataclass(eq=False, slots=True)
-class Member:
-    """A person with a tank, connected or not."""
-
-    arena: Arena
-    tank: Tank
-    token: str
-    resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
-    port: Port | None = None
-    end_connection: Callable[[Disconnected], None] | None = None
+from tanksim.server._hub import Hub, Port
+from tanksim.server.arena import Arena, Member
+from tanksim.server.offers import Offer
 
 
 def player_id(token: str) -> str:
@@ -32,24 +19,26 @@ def player_id(token: str) -> str:
 
 
 class Lobby:
-    def __init__(self, hub: Hub, settings: Settings, map_path: str) -> None:
-        self._hub, self._settings, self._map_path = hub, settings, map_path
+    def __init__(self, hub: Hub, offers: dict[str, Offer]) -> None:
+        self._hub, self._offers = hub, offers
         self.arenas: dict[str, Arena] = {}
-        self.by_room: dict[Room, Arena] = {}
         self.members: dict[str, Member] = {}  # by resume secret
-        self._away: dict[Member, float] = {}  # and when each is given up, soonest first
+        # By mode: the public arenas that had room when last seen, and the people who are away.
+        self._welcoming: dict[Offer, dict[Arena, None]] = {offer: {} for offer in offers.values()}
+        self._away: dict[Offer, dict[Member, float]] = {offer: {} for offer in offers.values()}
 
     def enter(self, hello: Hello, port: Port, end: Callable[[Disconnected], None]) -> Member:
-        """Seat a newcomer, or give a tank back. `end` is called if another socket resumes it."""
+        """Seat a newcomer, or give a tank back. `end` closes the connection from our side."""
         resumed = self.members.get(hello.resume or "")
         member = resumed or self._new_member(hello)
         if member.port and member.end_connection:
             member.port.stand()
             member.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
-        self._away.pop(member, None)
+        self._away[member.arena.offer].pop(member, None)
         member.port, member.end_connection = port, end
         port.send_text(self._welcome(member, resumed=resumed is not None))
-        port.sit(member.arena.room, member.tank)
+        port.sit(member.arena.room, member.player.tank)
+        member.arena.deliver()
         return member
 
     def part(self, member: Member, port: Port, *, may_return: bool) -> None:
@@ -58,19 +47,19 @@ class Lobby:
             return
         port.stand()
         member.port = member.end_connection = None
-        if may_return and self._settings.resume_seconds:
-            member.tank.drive(throttle=0, steer=0, fire=False)
-            self._away[member] = trio.current_time() + self._settings.resume_seconds
+        offer = member.arena.offer
+        if may_return and offer.mode.resume_seconds and member.player.tank.present:
+            member.player.tank.drive(throttle=0, steer=0, fire=False)
+            self._away[offer][member] = trio.current_time() + offer.mode.resume_seconds
         else:
             self._remove(member)
 
     def give_up_on_absent(self, most: int) -> None:
-        for _ in range(most):
-            member = next(iter(self._away), None)
-            if member is None or self._away[member] > trio.current_time():
-                return
-            del self._away[member]
-            self._remove(member)
+        now = trio.current_time()
+        for away in self._away.values():
+            for member in [m for m, until in islice(away.items(), most) if until <= now]:
+                del away[member]
+                self._remove(member)
 
     def _welcome(self, member: Member, *, resumed: bool) -> bytes:
         return encode(
@@ -80,49 +69,49 @@ class Lobby:
             token=member.token,
             resume=member.resume,
             resumed=resumed,
-            tank=member.tank.id,
-            map=self._map_path,
+            tank=member.player.tank.id,
             **member.arena.description(),
         )
 
     def _new_member(self, hello: Hello) -> Member:
-        if hello.mode not in (None, Arena.mode):
-            raise Disconnected(Close.REFUSED, f"this server offers only {Arena.mode}")
-        arena = self._named_arena(hello.arena) if hello.arena else self._public_arena()
+        arena = self.arenas.get(hello.arena or "") or self._find_arena(hello)
         try:
-            tank = arena.join(hello.name)
+            player = arena.game.join(hello.name)
         except ValueError as error:
             self._close_if_empty(arena)
             raise Disconnected(Close.TRY_LATER, str(error)) from None
-        member = Member(arena, tank, hello.token or secrets.token_urlsafe(24))
-        self.members[member.resume] = member
+        member = Member(arena, player, hello.token or secrets.token_urlsafe(24))
+        self.members[member.resume] = arena.members[player] = member
         return member
 
-    def _public_arena(self) -> Arena:
-        """The fullest with room, so that people meet."""
-        candidates = [arena for arena in self.arenas.values() if arena.public and arena.has_room]
-        return max(candidates, key=lambda arena: arena.people, default=None) or self._open(None)
-
-    def _named_arena(self, name: str) -> Arena:
-        arena = self.arenas.get(name) or self._open(name)
-        if not arena.has_room:
-            raise Disconnected(Close.TRY_LATER, "that arena is full")
-        return arena
-
-    def _open(self, name: str | None) -> Arena:
-        arena = Arena(name or secrets.token_hex(4), self._settings, public=name is None)
-        self.arenas[arena.name] = self.by_room[arena.room] = arena
-        arena.room.on_events = arena.handle_events
+    def _find_arena(self, hello: Hello) -> Arena:
+        """A new one if it is named, and otherwise the fullest with room, so that people meet."""
+        offer = self._offers.get(hello.mode or next(iter(self._offers)))
+        if offer is None:
+            raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self._offers)}")
+        welcoming = {arena: None for arena in self._welcoming[offer] if arena.game.has_room}
+        self._welcoming[offer] = welcoming
+        if welcoming and not hello.arena:
+            return max(welcoming, key=lambda arena: len(arena.members))
+        arena = Arena(hello.arena or secrets.token_hex(6), offer, public=not hello.arena)
+        self.arenas[arena.name] = arena
         self._hub.rooms.append(arena.room)
+        if arena.public:
+            welcoming[arena] = None
         return arena
 
     def _remove(self, member: Member) -> None:
-        del self.members[member.resume]
-        member.arena.leave(member.tank)
-        self._close_if_empty(member.arena)
+        arena = member.arena
+        del self.members[member.resume], arena.members[member.player]
+        arena.game.leave(member.player)
+        arena.deliver()
+        if arena.public:
+            self._welcoming[arena.offer][arena] = None
+        self._close_if_empty(arena)
 
     def _close_if_empty(self, arena: Arena) -> None:
-        if not arena.people:
-            del self.arenas[arena.name], self.by_room[arena.room]
+        if not arena.members:
+            del self.arenas[arena.name]
+            self._welcoming[arena.offer].pop(arena, None)
             self._hub.rooms.remove(arena.room)
-            arena.room.on_events = None  # or the two would keep each other alive
+            arena.close()

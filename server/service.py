@@ -15,6 +15,7 @@ from tanksim.server._hub import Hub
 from tanksim.server.addresses import Addresses
 from tanksim.server.connection import Connection
 from tanksim.server.lobby import Lobby
+from tanksim.server.offers import Offer, offers
 from tanksim.server.settings import Settings
 from tanksim.server.ticker import Ticker
 
@@ -28,24 +29,19 @@ log = logging.getLogger(__name__)
 class Server:
     """Made by `open_server`."""
 
-    def __init__(self, settings: Settings, nursery: trio.Nursery) -> None:
-        packed_map = http.Response(
-            settings.map.packed,
-            "application/octet-stream",
-            cache_control="public, max-age=31536000, immutable",
-        )
-        map_path = f"maps/{packed_map.digest}"
+    def __init__(
+        self, settings: Settings, offered: dict[str, Offer], nursery: trio.Nursery
+    ) -> None:
         self.url, self.port = "", 0
-        self.hub = Hub(settings.rules.tick_rate)
-        self.lobby = Lobby(self.hub, settings, map_path)
+        self.hub = Hub(next(iter(offered.values())).rules.tick_rate)
+        self.lobby = Lobby(self.hub, offered)
         self.ticker = Ticker(self.hub, self.lobby)
         self.addresses = Addresses(settings)
-        self.routes = http.page_routes()
-        self.routes |= {b"/healthz": http.Response(b"ok\n"), f"/{map_path}".encode(): packed_map}
-        modes = [
-            {"name": "deathmatch", "title": "Deathmatch", "description": "Everyone for themselves."}
-        ]
-        self.routes[b"/api/modes"] = http.json_response(modes)
+        self.routes = http.page_routes() | {
+            b"/healthz": http.Response(b"ok\n"),
+            b"/api/modes": http.json_response([offer.listing() for offer in offered.values()]),
+            **{f"/{offer.map_path}".encode(): offer.packed_map for offer in offered.values()},
+        }
         self._nursery = nursery
         self._connections: set[Connection] = set()
 
@@ -108,10 +104,11 @@ async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
 @asynccontextmanager
 async def open_server(settings: Settings, *, listen: bool = True) -> AsyncIterator[Server]:
     """Serve for the length of the block. Leaving it tells each player, and waits for them to go."""
+    offered = offers(settings)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
     try:
         async with trio.open_nursery() as connections, trio.open_nursery() as services:
-            server = Server(settings, connections)
+            server = Server(settings, offered, connections)
             services.start_soon(server.ticker.run)
             for listener in reversed(listeners):
                 host, server.port, *_ = listener.socket.getsockname()

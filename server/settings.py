@@ -1,25 +1,81 @@
-"""How a server is set up."""
+"""How a server is set up. This one definition gives the flags, variables and file keys."""
 
-from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from tanksim import Map, Rules
+from pydantic import BeforeValidator, ConfigDict
+
+from tanksim import Map, Mode, Rules
+from tanksim._tables import Table, described, ranged, read_toml
+from tanksim._validation import blaming
 
 MAX_ARENA_SIZE = 500
 
 
-@dataclass(frozen=True)
-class Settings:
-    map: Map = field(default_factory=lambda: Map.load("outpost"))
-    rules: Rules = field(default_factory=Rules)
-    host: str = "127.0.0.1"
-    port: int = 8000
-    bots: int = 12
-    """Bots fill an arena up to this many tanks, and yield their places to people."""
-    arena_size: int = 200
-    max_per_address: int = 64
-    """Connections from one address; 0 is no limit."""
-    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
-    """Only these are believed when they forward a client's address."""
-    resume_seconds: float = 30
-    """How long a tank waits for its player to reconnect."""
+def _several(value: object) -> tuple[object, ...]:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def _networks(value: object) -> tuple[object, ...]:
+    return tuple(ip_network(v, strict=False) if isinstance(v, str) else v for v in _several(value))
+
+
+def _rules(value: object) -> object:
+    if isinstance(value, str | PathLike):
+        return Rules.load(value)
+    return Rules(**value) if isinstance(value, dict) else value
+
+
+class Settings(Table):
+    """From Python, `mode`, `map` and `rules` may be the objects themselves."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    host: str = described("127.0.0.1", "an address or a name", "0.0.0.0 lets other machines in.")
+    port: int = ranged(8000, 0, 65535, "0 picks a free one.")
+    mode: Annotated[tuple[str | type[Mode], ...], BeforeValidator(_several)] = described(
+        (),
+        "names or Python files",
+        "The games to offer, the default first. Otherwise every built-in one that the map suits.",
+    )
+    map: str | Map | None = described(
+        None, "a name or a file", "For every mode, in place of its own."
+    )
+    scale: float = ranged(1.0, 0.001, 1000, "Multiplies the coordinates of that map.")
+    solid: Annotated[tuple[str, ...], BeforeValidator(_several)] = described(
+        (), "layer names", "The layers of that map, if it is from Tiled, that are walls."
+    )
+    rules: Annotated[Rules | None, BeforeValidator(_rules)] = described(
+        None, "a TOML file, or a table", "Changes the rules that it names, in every mode."
+    )
+    bots: int | None = ranged(
+        None,
+        0,
+        MAX_ARENA_SIZE,
+        "Bots fill an arena up to this many tanks. Each mode has a default.",
+    )
+    arena_size: int = ranged(200, 1, MAX_ARENA_SIZE, "The most people in one arena.")
+    max_per_address: int = ranged(
+        64, 0, 1_000_000, "Connections from one address. 0 lifts every limit by address."
+    )
+    trusted_proxy: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = (
+        described((), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For.")
+    )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a TOML file. The files that it names are found from its own folder."""
+
+        def located(value: Any) -> Any:
+            if isinstance(value, list):
+                return [located(part) for part in value]
+            is_file = isinstance(value, str) and Path(value).suffix
+            return str(Path(path).parent / value) if is_file else value
+
+        with blaming(path):
+            table = read_toml(path)
+            return cls(
+                **table | {k: located(table[k]) for k in ("mode", "map", "rules") if k in table}
+            )

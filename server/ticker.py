@@ -1,6 +1,7 @@
 """The one task that ticks every arena, and the budget that keeps other work from delaying it."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import NoReturn
 
 import trio
@@ -49,8 +50,9 @@ class Ticker:
         hub, lobby = self._hub, self._lobby
         self.ticks += 1
         news_ticks = hub.tick_rate // NEWS_A_SECOND
-        for room in hub.rooms[self.ticks % news_ticks :: news_ticks]:
-            lobby.by_room[room].publish()
+        for arena in islice(lobby.arenas.values(), self.ticks % news_ticks, None, news_ticks):
+            if arena.game.display.is_stale:
+                arena.publish()
         hub.tick()
         self._admit()
 

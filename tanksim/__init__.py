@@ -3,28 +3,39 @@
 from typing import TYPE_CHECKING, Any
 
 from tanksim import geometry
-from tanksim._core import PHASES, Tank, World
+from tanksim._core import PHASES, World
+from tanksim._handles import Prop, Tank
 from tanksim._records import Event, RayHit, WorldStatistics
 from tanksim.maps import Map, MapWarning, Wall, Zone
+from tanksim.modes import Game, Item, Mode, Player, Timer, team_name
 from tanksim.protocol import Disconnected
 from tanksim.rules import Rules
-from tanksim.views import BulletView, TankView, View
+from tanksim.views import ITEM_LOOKS, PERKS, BulletView, PropView, TankView, View
 
 if TYPE_CHECKING:
     from tanksim.client import Client, connect
 
 __all__ = [
+    "ITEM_LOOKS",
+    "PERKS",
     "PHASES",
     "BulletView",
     "Client",
     "Disconnected",
     "Event",
+    "Game",
+    "Item",
     "Map",
     "MapWarning",
+    "Mode",
+    "Player",
+    "Prop",
+    "PropView",
     "RayHit",
     "Rules",
     "Tank",
     "TankView",
+    "Timer",
     "View",
     "Wall",
     "World",
@@ -32,6 +43,7 @@ __all__ = [
     "Zone",
     "connect",
     "geometry",
+    "team_name",
 ]
 
 

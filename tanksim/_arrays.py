@@ -17,6 +17,7 @@ Counts = NDArray[np.unsignedinteger[Any]]
 
 SECTORS_PER_SLOT = 40
 MOST_BULLETS_PER_TANK = 256
+MOST_BOXES = 50_000
 
 
 def sector_grid(arena: Map, side: int, capacity: int) -> tuple[int, int]:
@@ -31,7 +32,16 @@ def bullets_per_tank(rules: Rules) -> int:
     """How many slots one tank can fill, counting those that ended bullets linger in."""
     tuning = rules._tuning()
     held_ticks = rules.bullet_range / tuning["bullet_stride"] + 2 * tuning["snapshot_ticks"] + 2
-    return min(math.ceil(held_ticks / tuning["reload_ticks"]) + 1, MOST_BULLETS_PER_TANK)
+    reload_ticks = tuning["rapid_reload_ticks"]
+    shots_a_tick = max(1 / reload_ticks, 3 / (reload_ticks + 2 * tuning["burst_ticks"]))
+    return min(math.ceil((held_ticks + rules.ricochets) * shots_a_tick) + 3, MOST_BULLETS_PER_TANK)
+
+
+def prop_caps(arena: Map, rules: Rules) -> list[int]:
+    """The most walls, crates and items that there can be in play."""
+    millions = arena.width * arena.height / 1e6
+    boxes = [math.ceil(millions * density) for density in (rules.wall_density, rules.crate_density)]
+    return [*(min(count, MOST_BOXES) for count in boxes), rules.max_items]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +61,7 @@ class TankColumns:
     team: Counts
     kills: Counts
     deaths: Counts
+    score: NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +99,7 @@ def _tank_columns(tanks: NDArray[np.void]) -> TankColumns:
         vy=body["velocity"].imag,
         alive=tanks["alive"].view(bool),
         **{name: body[name] for name in ("heading", "turret", "level")},
-        **{name: tanks[name] for name in ("id", "hp", "team", "kills", "deaths")},
+        **{name: tanks[name] for name in ("id", "hp", "team", "kills", "deaths", "score")},
     )
 
 

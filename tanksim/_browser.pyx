@@ -6,10 +6,11 @@ Each public function is an export. None may touch Python, and all memory is stat
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from tanksim._kernel cimport replica as netcode
+cimport tanksim._kernel.replica as netcode
 from tanksim._kernel.geometry cimport corner
 from tanksim._kernel.inputs cimport Input
-from tanksim._kernel.movement cimport Control
+from tanksim._kernel.body cimport Control
+from tanksim._kernel.mirror cimport MAX_SEEN_PROPS
 from tanksim._kernel.packed_map cimport PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.picture cimport Picture
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
@@ -22,7 +23,7 @@ cdef uint8_t[<int>SNAPSHOT_BYTES] inbox
 
 
 cdef public size_t plan_map(const void* packed, size_t size) noexcept nogil:
-    return plan_terrain(&terrain, <const PackedMap*>packed, size)
+    return plan_terrain(&terrain, <const PackedMap*>packed, size, MAX_SEEN_PROPS)
 
 
 cdef public void build_map(const void* packed, uint8_t* zeroed) noexcept nogil:
@@ -56,7 +57,7 @@ cdef public float corner_y(int wall, int index) noexcept nogil:
 
 
 cdef public void start() noexcept nogil:
-    """For each new connection, once the map is built."""
+    """For each new connection, once the map has been built anew."""
     memset(&replica, 0, sizeof(replica))
     netcode.start_replica(&replica, &terrain)
 
@@ -90,8 +91,8 @@ cdef public void draw(double seconds) noexcept nogil:
 
 
 cdef public const void* picture_part(int part) noexcept nogil:
-    """Where the summary, tanks, bullets and effects begin, and where they end."""
-    cdef const void* parts[5]
-    parts[:] = [&picture.summary, &picture.tanks[0], &picture.bullets[0], &picture.effects[0],
-                &picture + 1]
+    """Where the summary, tanks, bullets, props and effects begin, and where they end."""
+    cdef const void* parts[6]
+    parts[:] = [&picture.summary, &picture.tanks[0], &picture.bullets[0], &picture.props[0],
+                &picture.effects[0], &picture + 1]
     return parts[part]

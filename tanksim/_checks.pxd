@@ -2,10 +2,11 @@
 
 from cpython.float cimport PyFloat_AsDouble
 from cpython.long cimport PyLong_AsLongLong
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
-from tanksim._kernel.maths cimport clamp, wrap_angle
-from tanksim._kernel.movement cimport Control
+from tanksim._kernel.maths cimport Vec, angle_steps, clamp, wrap_angle
+from tanksim._kernel.body cimport Control
+from tanksim._kernel.terrain cimport MAX_COORDINATE
 
 
 cdef inline double finite(str name, value, double limit) except? 0:
@@ -40,3 +41,25 @@ cdef inline int set_controls(Control* control, throttle, steer, aim, fire) excep
         control.aim = wrap_angle(finite("aim", aim, 1e9))
     if fire is not None:
         control.fire = bool(fire)
+
+
+cdef inline int choice(str name, value, tuple allowed) except -1:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+    return allowed.index(value)
+
+
+cdef inline Vec position(x, y) except *:
+    return Vec(finite("x", x, MAX_COORDINATE), finite("y", y, MAX_COORDINATE))
+
+
+cdef inline Vec point(str name, value) except *:
+    try:
+        x, y = value
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be (x, y), not {value!r}") from None
+    return position(x, y)
+
+
+cdef inline int32_t steps_of(str name, radians) except? -1:
+    return 0 if radians is None else angle_steps(wrap_angle(finite(name, radians, 1e9)))

@@ -1,12 +1,11 @@
 from collections.abc import Mapping
 from typing import Any, final
 
-from tanksim._terrain import NativeMap
 from tanksim.views import View
 
 @final
 class Replica:
-    def __new__(cls, map: NativeMap) -> Replica: ...
+    def __new__(cls, packed_map: bytes) -> Replica: ...
     @property
     def playing(self) -> bool: ...
     def receive(self, snapshot: bytes, seconds: float) -> None: ...

@@ -4,17 +4,17 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t
 
-from tanksim.views import BulletView, TankView, View
+from tanksim.views import LOOKS, BulletView, PropView, TankView, View, perk_names
 
 from tanksim._checks cimport finite, set_controls
-from tanksim._kernel cimport replica as netcode
+cimport tanksim._kernel.replica as netcode
+from tanksim._kernel.body cimport Body, Control
 from tanksim._kernel.inputs cimport Input
-from tanksim._kernel.maths cimport Vec, along, ticks_after
+from tanksim._kernel.maths cimport Vec, along, step_angle, ticks_after
 from tanksim._kernel.mirror cimport (
-    OWN_DEATHS, OWN_ID, OWN_KILLS, Mirror, SeenBullet, SeenTank, Status, other_body, own_body,
-    own_status, seen_shot, snapshot_seconds,
+    MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Mirror, SeenBullet, SeenProp,
+    SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
 )
-from tanksim._kernel.movement cimport Body, Control
 from tanksim._kernel.picture cimport Picture
 from tanksim._kernel.shots cimport Shot
 from tanksim._terrain cimport NativeMap
@@ -29,7 +29,8 @@ cdef double moment(seconds) except? 0:
 
 cdef object tank_view(uint32_t id, Body body, Status status, names):
     return TankView(id, names.get(id, ""), body.at.x, body.at.y, body.velocity.x, body.velocity.y,
-                    body.heading, body.turret, status.hp, status.level, status.team)
+                    body.heading, body.turret, status.hp, status.level, status.team,
+                    perk_names(status.perks), LOOKS[status.carried_look & 15])
 
 
 cdef list tank_views(const Mirror* mirror, names):
@@ -56,6 +57,15 @@ cdef list bullet_views(const Mirror* mirror):
     return views
 
 
+cdef list prop_views(const Mirror* mirror):
+    cdef SeenProp seen
+    return [
+        PropView(LOOKS[seen.placing.look], seen.placing.x, seen.placing.y,
+                 step_angle(seen.placing.angle << 8), seen.placing.team)
+        for seen in mirror.props[:mirror.prop_count]
+    ]
+
+
 @cython.final
 cdef class Replica:
     """One connection's netcode, without the socket. Times are seconds on any steady clock."""
@@ -64,13 +74,13 @@ cdef class Replica:
     cdef Picture* picture
     cdef NativeMap map
 
-    def __cinit__(self, NativeMap map not None):
-        self.map = map
+    def __cinit__(self, bytes packed_map not None):
+        self.map = NativeMap(packed_map, spare_walls=MAX_SEEN_PROPS)
         self.replica = <netcode.Replica*>PyMem_Calloc(1, sizeof(netcode.Replica))
         self.picture = <Picture*>PyMem_Calloc(1, sizeof(Picture))
         if not self.replica or not self.picture:
             raise MemoryError
-        netcode.start_replica(self.replica, &map.terrain)
+        netcode.start_replica(self.replica, &self.map.terrain)
 
     def __dealloc__(self):
         PyMem_Free(self.replica)
@@ -105,8 +115,9 @@ cdef class Replica:
         """The newest snapshot."""
         cdef const Mirror* mirror = &self.replica.mirror
         cdef Body body = own_body(mirror)
-        me = tank_view(mirror.own[<int>OWN_ID], body, own_status(mirror).fields, names)
+        me = tank_view(mirror.own[<int>OWN_ID], body, own_status(mirror), names)
         return View(mirror.tick, me, tank_views(mirror, names), bullet_views(mirror),
+                    prop_views(mirror), mirror.own[<int>OWN_SCORE],
                     body.reload_ticks * mirror.tuning.tick_seconds,
                     <uint32_t>mirror.own[<int>OWN_KILLS], <uint32_t>mirror.own[<int>OWN_DEATHS])
 
@@ -117,5 +128,6 @@ cdef class Replica:
         return <dict>picture.summary | {
             "tanks": [picture.tanks[i] for i in range(<int>picture.summary.tank_count)],
             "bullets": [picture.bullets[i] for i in range(<int>picture.summary.bullet_count)],
+            "props": [picture.props[i] for i in range(<int>picture.summary.prop_count)],
             "effects": [picture.effects[i] for i in range(<int>picture.summary.effect_count)],
         }

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from tanksim._kernel.movement cimport Control
-from tanksim._kernel.state cimport Brain, Bullet, Event, Pose, Tank
+from tanksim._kernel.body cimport Control
+from tanksim._kernel.state cimport Brain, Bullet, Event, Pose, Prop, Tank
 
 cdef Tank tank
 cdef Control control
 cdef Brain brain
 cdef Pose pose
 cdef Bullet bullet
+cdef Prop prop
 cdef Event event
 
 TANK = np.asarray(<Tank[:1]>&tank).dtype
@@ -17,4 +18,5 @@ CONTROL = np.asarray(<Control[:1]>&control).dtype
 BRAIN = np.asarray(<Brain[:1]>&brain).dtype
 POSE = np.asarray(<Pose[:1]>&pose).dtype
 BULLET = np.asarray(<Bullet[:1]>&bullet).dtype
+PROP = np.asarray(<Prop[:1]>&prop).dtype
 EVENT = np.asarray(<Event[:1]>&event).dtype

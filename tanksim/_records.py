@@ -1,22 +1,34 @@
 """The small records that a world hands out."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+
+from tanksim.maps import Zone
 
 if TYPE_CHECKING:
-    from tanksim._core import Tank
+    from tanksim._handles import Prop, Tank
+
+EventKind = Literal["hit", "kill", "spawn", "pickup", "expire", "break", "enter", "exit"]
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
 
 class Event(NamedTuple):
-    """Something that happened to `tank` at (x, y). A fatal hit is followed by its kill."""
+    """Something that happened at (x, y). A fatal hit is followed by its kill.
 
-    kind: Literal["hit", "kill", "spawn"]
+    A handle may be to something that has been removed since: see `present`.
+    """
+
+    kind: EventKind
     tick: int
-    tank: "Tank"
+    tank: "Tank | None"
+    """Who was hit, killed or spawned, took an item, broke a crate, or crossed a zone's edge."""
     by: "Tank | None"
-    """The shooter, who may have been removed since: see `Tank.present`."""
+    """The shooter, for a hit or a kill."""
     x: float
     y: float
+    prop: "Prop | None"
+    """The item that was taken or expired, or the crate that broke."""
+    zone: Zone | None
 
 
 class RayHit(NamedTuple):
@@ -41,3 +53,5 @@ class WorldStatistics:
     """Shots that found every bullet slot taken."""
     spawns_delayed: int
     """Ticks on which a tank was due to respawn and found no free ground."""
+    props_refused: int
+    """Walls, crates and items that were asked for beyond their cap."""

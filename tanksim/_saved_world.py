@@ -4,6 +4,7 @@ Loading trusts nothing, because the kernel trusts everything.
 """
 
 import io
+import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,9 +16,10 @@ from pydantic import BaseModel, Field
 from tanksim._records import WorldStatistics
 from tanksim._terrain import COORDINATE_LIMIT
 from tanksim._validation import Model, blaming
-from tanksim.maps import Map
+from tanksim.maps import Map, Zone
 from tanksim.maps._json_formats import from_own_format
 from tanksim.rules import Rules
+from tanksim.views import LOOKS
 
 if TYPE_CHECKING:
     from tanksim._core import World
@@ -43,6 +45,8 @@ class _Scalars(Model):
     top_level: int = Field(ge=1, le=LEVELS)
     tank_pool: _Pool
     bullet_pool: _Pool
+    prop_pool: _Pool
+    route_goals: list[int] = Field(min_length=8, max_length=8)
 
 
 class _Label(BaseModel, defer_build=True):
@@ -53,24 +57,31 @@ class _Label(BaseModel, defer_build=True):
 class _Header(_Label):
     rules: dict[str, Any]
     map: dict[str, Any]
+    zones: list[Zone]
     max_tanks: int
     max_bullets: int
     scalars: _Scalars
 
 
 def _used_parts(arrays: Mapping[str, Array], scalars: Mapping[str, Any]) -> dict[str, Array]:
-    tanks, bullets = scalars["tank_pool"]["touched"], scalars["bullet_pool"]["touched"]
+    tanks, bullets, props = (
+        scalars[f"{kind}_pool"]["touched"] for kind in ("tank", "bullet", "prop")
+    )
     return {
         **{name: arrays[name][:tanks] for name in ("tank_slots", "tanks", "controls", "brains")},
         **{name: arrays[name][:bullets] for name in ("bullet_slots", "bullets")},
+        **{name: arrays[name][:props] for name in ("prop_slots", "props")},
         "history": arrays["history"][:, :tanks],
     }
 
 
-def present_state(world: "World") -> list[Array]:
-    """The arrays that the checksum covers. The history only repeats what they held before."""
-    parts = _used_parts(world._arrays, world._scalars())
-    return [array for name, array in parts.items() if name != "history"]
+def present_state(world: "World") -> list[Any]:
+    """The bytes that the checksum covers. The history only repeats what they held before."""
+    scalars = world._scalars()
+    parts = [
+        array for name, array in _used_parts(world._arrays, scalars).items() if name != "history"
+    ]
+    return [json.dumps(scalars, sort_keys=True).encode(), *parts]
 
 
 def _fields(name: str, array: Array) -> Iterator[tuple[str, Array]]:
@@ -93,6 +104,7 @@ def save(world: "World") -> bytes:
         version=FORMAT_VERSION,
         rules=world.rules.model_dump(),
         map=world.map._document(),
+        zones=world._zones,
         max_tanks=len(world._arrays["tanks"]),
         max_bullets=len(world._arrays["bullets"]),
         scalars=_Scalars(**scalars),
@@ -133,7 +145,7 @@ def _check_tanks(parts: Mapping[str, Array], scalars: _Scalars) -> None:
     tanks = parts["tanks"]
     _require(used == (tanks["id"] != 0), "a tank's id")
     _require((tanks["alive"] == (tanks["hp"] > 0)) & (tanks["alive"] <= used), "a tank's health")
-    _require(tanks["bot"] <= 1, "a tank's bot flag")
+    _require(tanks["bot"] <= 3, "a bot's skill")
     for level in tanks["body"]["level"], tanks["body"]["hull_level"]:
         _require((level >= 1) & (level <= scalars.top_level), "a tank's level")
 
@@ -144,9 +156,20 @@ def _check_bullets(parts: Mapping[str, Array], scalars: _Scalars, rules: Rules) 
     owners, flying = bullets["owner"]["slot"], bullets["shot"][bullets["alive"] != 0]
     _require(bullets["alive"] <= used, "a bullet's state")
     _require((owners >= 0) & (owners < scalars.tank_pool.touched), "a bullet's owner")
+    targets = bullets["target"]["slot"]
+    _require((targets >= -1) & (targets < scalars.tank_pool.touched), "a missile's target")
     _require(np.abs(flying["forward"]) < 1.01, "a bullet's course")
     ages = np.uint32(scalars.tick) - flying["born"]
     _require(ages <= rules.ticks(rules.bullet_range / rules.bullet_speed) + 1, "a bullet's age")
+
+
+def _check_props(parts: Mapping[str, Array], scalars: _Scalars) -> None:
+    used = _check_pool("props", scalars.prop_pool, parts["prop_slots"])
+    placings = parts["props"]["placing"][used]
+    _require(used == (parts["props"]["id"] != 0), "a prop's id")
+    _require((placings["look"] > 0) & (placings["look"] < len(LOOKS)), "a prop's look")
+    for axis in "xy":
+        _require(np.abs(placings[axis].astype(float)) <= COORDINATE_LIMIT, "a prop's place")
 
 
 def _fill(parts: Mapping[str, Array], saved: Mapping[str, Array]) -> None:
@@ -169,10 +192,13 @@ def load(data: bytes, world_class: type["World"]) -> "World":
         _require(set(header.scalars.counters) == set(WorldStatistics.__annotations__), "a counter")
         arena, rules = Map(**from_own_format(header.map)._asdict()), Rules(**header.rules)
         world = world_class(arena, rules, header.max_tanks, max_bullets=header.max_bullets)
+        for zone in header.zones:
+            world.add_zone(zone)
         scalars = header.scalars.model_dump()
         parts = _used_parts(world._arrays, scalars)
         _fill(parts, saved)
         _check_tanks(parts, header.scalars)
         _check_bullets(parts, header.scalars, rules)
+        _check_props(parts, header.scalars)
         world._restore(scalars)
         return world

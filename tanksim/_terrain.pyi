@@ -9,7 +9,9 @@ PACKED_VERSION: int
 
 @final
 class NativeMap:
-    def __new__(cls, packed: bytes, spawns: Sequence[Sequence[float]] = ()) -> NativeMap: ...
+    def __new__(
+        cls, packed: bytes, spawns: Sequence[Sequence[float]] = (), spare_walls: int = 0
+    ) -> NativeMap: ...
 
 @final
 class ConvexShape:

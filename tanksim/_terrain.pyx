@@ -21,9 +21,9 @@ PACKED_VERSION = PACKED_MAP_VERSION
 cdef class NativeMap:
     """The bucketed walls and the free ground that every world on one map shares."""
 
-    def __cinit__(self, bytes packed not None, spawns=()):
+    def __cinit__(self, bytes packed not None, spawns=(), spare_walls=0):
         cdef const PackedMap* head = <const PackedMap*><const char*>packed
-        cdef size_t size = plan_terrain(&self.terrain, head, len(packed))
+        cdef size_t size = plan_terrain(&self.terrain, head, len(packed), spare_walls)
         if not size:
             raise ValueError("the map is damaged, or has too many long walls to be indexed")
         self.terrain_memory = np.zeros(size, np.uint8)
@@ -40,7 +40,7 @@ cdef class NativeMap:
             self.ground.spawns = <Spawn*>address_of(self.spawns)
             self.ground.spawn_count = len(self.spawns)
             survey_ground(&self.ground, &self.terrain, <uint8_t*>address_of(seen))
-            self.ground_memory = points
+            self.ground_memory = points, seen
         return &self.ground
 
 

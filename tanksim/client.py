@@ -12,9 +12,8 @@ from trio_websocket import ConnectionClosed, WebSocketConnection
 
 from tanksim._client import Replica
 from tanksim._dialling import NETWORK_ERRORS, Dial, Endpoint
-from tanksim._terrain import NativeMap
 from tanksim._validation import blaming
-from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello
+from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 
 JOIN_SECONDS = 15
@@ -44,7 +43,7 @@ class Client:
 
     def __init__(self, endpoint: Endpoint, hello: Hello) -> None:
         self._endpoint, self._hello = endpoint, hello
-        self._maps: dict[str, NativeMap] = {}
+        self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
         self._has_news = False
@@ -53,6 +52,8 @@ class Client:
         self._failure: Disconnected | None = None
         self.welcome: dict[str, Any] = {}
         """The server's latest welcome message."""
+        self.result: dict[str, Any] | None = None
+        """How the latest round ended."""
         self.names: dict[int, str] = {}
         """By tank id."""
         self.messages: deque[dict[str, Any]] = deque(maxlen=KEPT_MESSAGES)
@@ -82,6 +83,12 @@ class Client:
             raise Disconnected(self._failure.code, self._failure.reason)
         self._has_news = False
         return self._playing_replica().view(self.names)
+
+    async def choose(self, choice: str) -> None:
+        """Press one of the buttons that the mode offers, as in a duel that waits for a player."""
+        if self._socket:
+            with suppress(ConnectionClosed):  # `next_view` reports it
+                await self._socket.send_message(encode("choice", choice=choice).decode())
 
     def picture(self) -> dict[str, Any]:
         """What the page would draw now: the own tank predicted, and the others interpolated.
@@ -127,7 +134,7 @@ class Client:
         self._hello = self._hello.model_copy(update={k: welcome[k] for k in ("token", "resume")})
         self._take_text(welcome)
         if (path := welcome["map"]) not in self._maps:
-            self._maps = {path: NativeMap(await self._endpoint.get(path))}
+            self._maps = {path: await self._endpoint.get(path)}
         return Replica(self._maps[path])
 
     async def _play(self, socket: WebSocketConnection, patience: trio.CancelScope) -> NoReturn:
@@ -145,6 +152,8 @@ class Client:
 
     def _take_text(self, message: dict[str, Any]) -> None:
         self.messages.append(message)
+        if message["type"] == "result":
+            self.result = message
         self.names |= {tank: name for tank, name, *_ in message.get("joined", ())}
         for tank in message.get("left", ()):
             self.names.pop(tank, None)

@@ -63,6 +63,13 @@ class Hello(BaseModel, frozen=True, strict=True):
     resume: Secret | None = None
 
 
-def encode(kind: str, **fields: Any) -> bytes:
+class Choice(BaseModel, frozen=True, strict=True):
+    """The player has pressed one of the buttons that the mode offers."""
+
+    type: Literal["choice"]
+    choice: str
+
+
+def encode(type: str, **fields: Any) -> bytes:
     """A text message."""
-    return json.dumps({"type": kind, **fields}, separators=(",", ":"), ensure_ascii=False).encode()
+    return json.dumps({"type": type, **fields}, separators=(",", ":"), ensure_ascii=False).encode()

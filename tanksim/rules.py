@@ -1,65 +1,52 @@
 """The numbers that tune a game. This is their one definition: name, range, default and meaning."""
 
 import math
-import tomllib
-from os import PathLike
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from pydantic import ConfigDict, Field
+from tanksim._tables import Table, described, ranged
 
-from tanksim._validation import Model, blaming, read_at_most
-
-MAX_FILE_BYTES = 1 << 20
+A_SWITCH = "true or false"
 
 
-def _rule(default: float, low: float, high: float, meaning: str) -> Any:
-    return Field(default, ge=low, le=high, description=meaning)
-
-
-class Rules(Model):
+class Rules(Table):
     """The rules of a world. The defaults are a plain fight, and any accepted values are safe."""
 
-    model_config = ConfigDict(strict=True)
-
-    tick_rate: int = _rule(60, 10, 240, "Simulation steps a second.")
-    snapshot_rate: int = _rule(20, 5, 60, "Snapshots a second to each client, to the nearest tick.")
-    tank_speed: float = _rule(220, 0, 2000, "Top speed at level 1, in units a second.")
-    reverse_share: float = _rule(0.7, 0, 1, "The share of that speed in reverse.")
-    tank_acceleration: float = _rule(900, 50, 100_000, "Units a second gained in a second.")
-    turn_rate: float = _rule(2.8, 0, 12, "Radians a second that the hull turns.")
-    turret_rate: float = _rule(12, 0.1, 1000, "Radians a second that the turret turns.")
-    turret_offset: float = _rule(0, -20, 20, "How far the turret's pivot is ahead of the hull's.")
-    hit_points: int = _rule(4, 1, 200, "Hits that kill a level-1 tank. Each level adds one.")
-    level_growth: float = _rule(0.08, 0, 0.1, "The share by which each level enlarges the hull.")
-    level_slowdown: float = _rule(0.05, 0, 0.15, "The share of top speed that each level loses.")
-    bullet_speed: float = _rule(900, 50, 100_000, "Units a second.")
-    bullet_range: float = _rule(1400, 50, 20_000, "Units that a bullet flies.")
-    reload_seconds: float = _rule(0.5, 0, 60, "Between shots; at least one tick.")
-    respawn_seconds: float = _rule(3, 0, 120, "From a death to the next life.")
-    max_lag_seconds: float = _rule(0.35, 0, 1, "How far into the past a shot is judged; 0 is off.")
-    view_width: float = _rule(1920, 400, 8000, "Units that a player sees across.")
-    view_height: float = _rule(1080, 400, 8000, "Units that a player sees from top to bottom.")
-
-    def __init__(self, **values: Any) -> None:
-        with blaming("rules"):
-            super().__init__(**values)
-
-    @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Read the rules named at the top level of a TOML file. The rest keep their defaults."""
-        with blaming(path):
-            return cls(
-                **tomllib.loads(read_at_most(Path(path), MAX_FILE_BYTES).decode("utf-8-sig"))
-            )
-
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some rules changed."""
-        return type(self)(**self.model_dump(exclude_unset=True) | changes)
-
-    def overridden_by(self, other: "Rules") -> Self:
-        """A copy with those rules changed that `other` was given by name."""
-        return self.replace(**other.model_dump(exclude_unset=True))
+    tick_rate: int = ranged(60, 10, 240, "Simulation steps a second.")
+    snapshot_rate: int = ranged(
+        20, 5, 60, "Snapshots a second to each client, to the nearest tick."
+    )
+    tank_speed: float = ranged(220, 0, 2000, "Top speed at level 1, in units a second.")
+    reverse_share: float = ranged(0.7, 0, 1, "The share of that speed in reverse.")
+    tank_acceleration: float = ranged(900, 50, 100_000, "Units a second gained in a second.")
+    turn_rate: float = ranged(2.8, 0, 12, "Radians a second that the hull turns.")
+    turret_rate: float = ranged(12, 0.1, 1000, "Radians a second that the turret turns.")
+    turret_offset: float = ranged(0, -20, 20, "How far the turret's pivot is ahead of the hull's.")
+    hit_points: int = ranged(4, 1, 200, "Hits that kill a level-1 tank. Each level adds one.")
+    level_growth: float = ranged(0.08, 0, 0.1, "The share by which each level enlarges the hull.")
+    level_slowdown: float = ranged(0.05, 0, 0.15, "The share of top speed that each level loses.")
+    bullet_speed: float = ranged(900, 50, 100_000, "Units a second.")
+    bullet_range: float = ranged(1400, 50, 20_000, "Units that a bullet flies.")
+    reload_seconds: float = ranged(0.5, 0, 60, "Between shots; at least one tick.")
+    burst_seconds: float = ranged(0.1, 0, 5, "Between the shots of a tank with several barrels.")
+    bullets_collide: bool = described(
+        False, A_SWITCH, "Whether opposing bullets destroy each other."
+    )
+    speed_boost: float = ranged(0.4, 0, 1, "The share of speed that the speed perk adds.")
+    rapid_fire_share: float = ranged(0.4, 0.1, 1, "The share of the reload left with rapid fire.")
+    ricochets: int = ranged(3, 0, 20, "Bounces of a bullet with the ricochet perk.")
+    missile_turn_rate: float = ranged(3.2, 0, 20, "Radians a second that a missile turns.")
+    wall_density: float = ranged(0, 0, 20, "The cap on walls that appear, a million square units.")
+    crate_density: float = ranged(0, 0, 20, "The cap on crates, a million square units.")
+    growth_seconds: float = ranged(
+        240, 0, 36_000, "From no walls or crates to the cap; 0 is never."
+    )
+    max_items: int = ranged(32, 0, 100_000, "Items on the ground at once.")
+    spawn_shield_seconds: float = ranged(0, 0, 60, "For which a new life cannot be hurt.")
+    respawn: bool = described(True, A_SWITCH, "Whether the dead come back by themselves.")
+    respawn_seconds: float = ranged(3, 0, 120, "From a death to the next life.")
+    max_lag_seconds: float = ranged(0.35, 0, 1, "How far into the past a shot is judged; 0 is off.")
+    view_width: float = ranged(1920, 400, 8000, "Units that a player sees across.")
+    view_height: float = ranged(1080, 400, 8000, "Units that a player sees from top to bottom.")
 
     def ticks(self, seconds: float) -> int:
         """The whole number of ticks nearest to a duration."""
@@ -71,6 +58,11 @@ class Rules(Model):
         return type(self)(**dict(self)).model_dump() | {
             "snapshot_ticks": max(1, self.ticks(1 / self.snapshot_rate)),
             "reload_ticks": max(1, self.ticks(self.reload_seconds)),
+            "rapid_reload_ticks": max(1, self.ticks(self.reload_seconds * self.rapid_fire_share)),
+            "burst_ticks": max(1, self.ticks(self.burst_seconds)),
+            "spawn_shield_ticks": self.ticks(self.spawn_shield_seconds),
+            "growth_ticks": math.ceil(self.growth_seconds * self.tick_rate),
+            "missile_turn": self.missile_turn_rate / self.tick_rate,
             "respawn_ticks": self.ticks(self.respawn_seconds),
             "max_lag_ticks": self.ticks(self.max_lag_seconds),
             "tick_seconds": 1 / self.tick_rate,

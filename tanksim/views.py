@@ -1,6 +1,18 @@
 """What a player can see at one tick."""
 
+from functools import cache
 from typing import NamedTuple
+
+# In the order of the kernel's Perk.
+PERKS = ("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted")
+ITEM_LOOKS = ("gold_star", "silver_star", "flag", "ball", "gem", "health", *PERKS[:5])
+# By the kernel's number for each. The numbers that are spare show as nothing.
+LOOKS = (None, "wall", "crate", *ITEM_LOOKS, None, None)
+
+
+@cache
+def perk_names(bits: int) -> frozenset[str]:
+    return frozenset(name for index, name in enumerate(PERKS) if bits >> index & 1)
 
 
 class TankView(NamedTuple):
@@ -17,6 +29,9 @@ class TankView(NamedTuple):
     hp: int
     level: int
     team: int
+    perks: frozenset[str]
+    carrying: str | None
+    """The look of the item that it carries."""
 
     @property
     def alive(self) -> bool:
@@ -31,12 +46,24 @@ class BulletView(NamedTuple):
     mine: bool
 
 
+class PropView(NamedTuple):
+    """An item, or a wall or crate that appeared in play."""
+
+    look: str
+    x: float
+    y: float
+    angle: float
+    team: int
+
+
 class View(NamedTuple):
     tick: int
     me: TankView
     tanks: list[TankView]
     """The other living tanks in view."""
     bullets: list[BulletView]
+    props: list[PropView]
+    score: int
     reload_seconds: float
     """Until the own gun can fire."""
     kills: int

@@ -8,6 +8,7 @@ const RETRIED = new Set([1001, 1006, 1011, 4001]);
 const TIMED_OUT = 4001;
 const SILENT_SECONDS = 5;
 const RECONNECT_SECONDS = 60;
+const MOST_EARLY_SNAPSHOTS = 2000;
 
 /**
  * @typedef {{name: string, mode?: string, arena?: string, token?: string, resume?: string}} Hello
@@ -25,6 +26,8 @@ export class Connection {
   #socket = null;
   #mapPath = "";
   #hasMap = false;
+  /** Snapshots that came while the map was loading. @type {ArrayBuffer[]} */
+  #early = [];
   #failures = 0;
   #giveUpAt = 0;
   #silentSeconds = 0;
@@ -57,6 +60,11 @@ export class Connection {
     if (input) this.#socket.send(input);
   }
 
+  /** Press one of the mode's buttons. @param {string} choice */
+  choose(choice) {
+    if (this.isLive) this.#socket?.send(JSON.stringify({ type: "choice", choice }));
+  }
+
   /** @param {string} reason */
   end(reason) {
     clearInterval(this.#watchTimer);
@@ -74,6 +82,7 @@ export class Connection {
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = ({ code, reason }) => this.#lost(code, reason);
     this.#hasMap = false;
+    this.#early = [];
     this.#silentSeconds = 0;
   }
 
@@ -93,6 +102,8 @@ export class Connection {
       const message = JSON.parse(data);
       if (message.type === "welcome") this.#welcome(message);
       if (this.#socket) this.listener.onMessage(message);
+    } else if (!this.#hasMap) {
+      if (this.#early.push(data) > MOST_EARLY_SNAPSHOTS) this.#lost(TIMED_OUT, "the map is slow to load");
     } else if (this.kernel.receive(new Uint8Array(data), seconds())) {
       this.pump(seconds()); // a hidden tab draws no frames, so this is all that it sends by
     } else {
@@ -107,7 +118,6 @@ export class Connection {
     this.hello = { ...this.hello, token, resume };
     this.#failures = 0;
     this.#giveUpAt = Infinity;
-    this.kernel.start();
     try {
       if (map !== this.#mapPath) {
         const packed = await download(map);
@@ -115,8 +125,10 @@ export class Connection {
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
       }
+      this.kernel.start();
       this.#hasMap = true;
       this.listener.onStatus("");
+      for (const snapshot of this.#early.splice(0)) this.#receive(snapshot);
     } catch (error) {
       if (socket === this.#socket) this.end(`The map could not be loaded. ${error}`);
     }
@@ -135,6 +147,7 @@ export class Connection {
    */
   #lost(code, reason) {
     this.#abandon(TIMED_OUT);
+    if (code === 1000) return this.end("");
     if (!RETRIED.has(code)) return this.end(`The server ended the connection: ${reason || code}.`);
     this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
     if (seconds() > this.#giveUpAt) return this.end("The server cannot be reached.");

@@ -1,5 +1,7 @@
 // Helpers for the document. Text only ever goes in as text.
 
+import { css } from "./view/palette.js";
+
 /**
  * @template {HTMLElement} [Kind=HTMLElement]
  * @param {string} id
@@ -22,6 +24,15 @@ export function element(tag, className, ...children) {
   made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * @param {HTMLElement} target
+ * @param {import("./view/palette.js").Colour} colour
+ */
+export function coloured(target, colour) {
+  target.style.background = css(colour);
+  return target;
 }
 
 /**

@@ -5,6 +5,7 @@ import { Controls } from "./controls.js";
 import { byId, remembered, say } from "./dom.js";
 import { Hud } from "./hud.js";
 import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
+import { Match } from "./match.js";
 import { Minimap } from "./minimap.js";
 import { NetGraph } from "./net_graph.js";
 import { Roster } from "./roster.js";
@@ -21,6 +22,7 @@ export class Game {
   #roster = new Roster();
   #hud = new Hud(this.#roster);
   #minimap = new Minimap();
+  match = new Match(this.#roster, (choice) => this.#connection?.choose(choice));
   #frameMs = 0;
   #frames = 0;
   netGraph = new NetGraph();
@@ -84,7 +86,8 @@ export class Game {
       this.renderer.camera.setView(message.view[0], message.view[1]);
     }
     this.#roster.update(message);
-    this.#hud.onMessage(message);
+    if (message.zones) this.renderer.setZones(message.zones);
+    for (const panel of [this.#hud, this.match, this.#minimap]) panel.onMessage(message);
   }
 
   /** @param {string} reason */
@@ -130,6 +133,7 @@ export class Game {
     if (!this.isPlaying || document.hidden) return;
     byId("hud").hidden = false;
     this.#hud.update(this.kernel.picture);
+    this.match.update();
     this.#minimap.update(this.kernel.picture);
     this.netGraph.update(this.kernel.picture.summary, this.#frameMs);
   }

@@ -1,18 +1,21 @@
 // The text and panels over the game. None of this runs in the draw loop.
 
-import { byId, element, say } from "./dom.js";
+import { byId, coloured, element, say } from "./dom.js";
 import { SUMMARY, TANK } from "./kernel.js";
+import { PERK_COLOURS, teamColour } from "./view/palette.js";
 /** @import { Picture } from "./kernel.js" */
 /** @import { Roster } from "./roster.js" */
 
 const FEED_LINES = 5;
 const MOST_PIPS = 20;
+const PERK_NAMES = ["Shield", "Speed", "Rapid fire", "Ricochet", "Missiles"];
 
 export class Hud {
   #feed = byId("feed");
   #health = byId("health");
   #reload = byId("reload", HTMLProgressElement);
   #death = byId("death");
+  #perks = byId("perks");
   /** @type {number[][]} */
   #scores = [];
   #ownScore = 0;
@@ -25,7 +28,7 @@ export class Hud {
   /** @param {any} message */
   onMessage(message) {
     if (message.type === "welcome") this.#feed.replaceChildren();
-    for (const [killer, victim] of message.kills ?? []) {
+    for (const [killer, victim] of message.feed ?? []) {
       this.#feed.append(element("li", "", this.#name(killer), element("i", "", "▸"), this.#name(victim)));
     }
     while (this.#feed.children.length > FEED_LINES) this.#feed.children[0].remove();
@@ -38,10 +41,11 @@ export class Hud {
   /** @param {Picture} picture */
   update({ summary, tanks }) {
     this.#showHealth(tanks[TANK.hp], tanks[TANK.fullHp]);
+    this.#showPerks(summary);
     this.#reload.value = summary[SUMMARY.reloaded];
     this.#showDeath(summary, tanks[TANK.hp] === 0);
-    if (summary[SUMMARY.kills] !== this.#ownScore) {
-      this.#ownScore = summary[SUMMARY.kills];
+    if (summary[SUMMARY.score] !== this.#ownScore) {
+      this.#ownScore = summary[SUMMARY.score];
       this.#showScores();
     }
   }
@@ -54,10 +58,21 @@ export class Hud {
   #showScores() {
     const { ownId } = this.roster;
     const isListed = this.#scores.some(([id]) => id === ownId);
-    const rows = (isListed ? this.#scores : [...this.#scores, [ownId, this.#ownScore]]).map(([id, score]) =>
-      element("tr", id === ownId ? "own" : "", element("td", "", this.#name(id)), element("td", "", String(score))),
-    );
+    const rows = (isListed ? this.#scores : [...this.#scores, [ownId, this.#ownScore]]).map(([id, score, team]) => {
+      const name = element("td", "", this.#name(id));
+      if (team) name.prepend(coloured(element("i", "swatch"), teamColour(team)));
+      return element("tr", id === ownId ? "own" : "", name, element("td", "", String(score)));
+    });
     byId("scores").replaceChildren(...rows);
+  }
+
+  /** @param {Float64Array} summary */
+  #showPerks(summary) {
+    const chips = PERK_NAMES.flatMap((name, perk) => {
+      const left = Math.ceil(summary[SUMMARY.shieldSeconds + perk]);
+      return left ? [coloured(element("span", "", `${name} ${left}`), PERK_COLOURS[perk])] : [];
+    });
+    if (chips.map((chip) => chip.textContent).join("") !== this.#perks.textContent) this.#perks.replaceChildren(...chips);
   }
 
   /**

@@ -22,18 +22,29 @@ export function named({ size, ...fields }, values, row) {
 }
 
 export const SUMMARY = layout(
-  "playing", "tankCount", "bulletCount", "effectCount", "reloaded", "respawnSeconds", "kills",
-  "deaths", "killerId", "rttMs", "leadMs", "delayMs", "snapshots", "corrections", "lateInputs",
-  "bytesReceived",
+  "playing", "tankCount", "bulletCount", "propCount", "effectCount", "reloaded", "respawnSeconds",
+  "score", "kills", "deaths", "killerId", "shieldSeconds", "speedSeconds", "rapidFireSeconds",
+  "ricochetSeconds", "missileSeconds", "frozenSeconds", "rttMs", "leadMs", "delayMs", "snapshots",
+  "corrections", "lateInputs", "bytesReceived",
 );
 export const TANK = layout(
   "id", "x", "y", "heading", "turret", "vx", "vy", "hp", "fullHp", "level", "scale", "team",
+  "perks", "carriedLook", "carriedTeam",
 );
-export const BULLET = layout("x", "y", "angle", "flown", "mine");
+export const BULLET = layout("x", "y", "angle", "flown", "style", "mine");
+export const PROP = layout("x", "y", "angle", "look", "team", "ageSeconds");
 export const EFFECT = layout("kind", "x", "y", "angle", "mine");
-export const EFFECT_KIND = layout("muzzleFlash", "wallImpact", "tankImpact", "explosion");
+export const EFFECT_KIND = layout(
+  "muzzleFlash", "wallImpact", "tankImpact", "explosion", "itemTaken", "boxBroken",
+);
+// These two are in the order of PERKS and LOOKS in tanksim/views.py.
+export const PERK = layout("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted");
+export const LOOK = layout(
+  "none", "wall", "crate", "gold_star", "silver_star", "flag", "ball", "gem", "health", "shield",
+  "speed", "rapid_fire", "ricochet", "missile",
+);
 /** The lists of a picture, in order. */
-export const LAYOUTS = { tanks: TANK, bullets: BULLET, effects: EFFECT };
+export const LAYOUTS = { tanks: TANK, bullets: BULLET, props: PROP, effects: EFFECT };
 
 const PAGE_BYTES = 65536;
 const EDGE_WALLS = 4;
@@ -42,7 +53,7 @@ const EDGE_WALLS = 4;
  * @typedef {{points: number[][], stopsBullets: boolean}} Wall
  * @typedef {{left: number, top: number, right: number, bottom: number, walls: Wall[]}} GameMap
  * @typedef {{summary: Float64Array, tanks: Float64Array, bullets: Float64Array,
- *   effects: Float64Array}} Picture The own tank is the first.
+ *   props: Float64Array, effects: Float64Array}} Picture The own tank is the first.
  */
 
 export class Kernel {
@@ -51,6 +62,7 @@ export class Kernel {
     this.memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);
     this.call = /** @type {Record<string, (...values: number[]) => number>} */ (instance.exports);
     this.heap = this.memory.buffer.byteLength;
+    this.terrain = 0;
     this.bytes = new Uint8Array(this.memory.buffer);
     this.picture = this.#findPicture();
     this.input = new Uint8Array(this.call.input_size());
@@ -63,11 +75,11 @@ export class Kernel {
 
   /** @returns {Picture} */
   #findPicture() {
-    const [summary, tanks, bullets, effects] = [0, 1, 2, 3].map((part) => {
+    const [summary, tanks, bullets, props, effects] = [0, 1, 2, 3, 4].map((part) => {
       const start = this.call.picture_part(part);
       return new Float64Array(this.memory.buffer, start, (this.call.picture_part(part + 1) - start) / 8);
     });
-    return { summary, tanks, bullets, effects };
+    return { summary, tanks, bullets, props, effects };
   }
 
   /** Growing the memory detaches every view on it. @param {number} end */
@@ -89,8 +101,8 @@ export class Kernel {
     const size = call.plan_map(heap, packed.length);
     if (!size) throw new Error("The map is damaged.");
     this.#reserve(terrain + size);
-    this.bytes.fill(0, terrain);
-    call.build_map(heap, terrain);
+    this.terrain = terrain;
+    this.#buildMap();
     const walls = Array.from({ length: call.wall_count() - EDGE_WALLS }, (_, wall) => ({
       points: Array.from({ length: call.corner_count(wall) }, (_, corner) => [
         call.corner_x(wall, corner),
@@ -102,8 +114,14 @@ export class Kernel {
     return { left, top, right, bottom, walls };
   }
 
-  /** Forget the last connection. */
+  #buildMap() {
+    this.bytes.fill(0, this.terrain);
+    this.call.build_map(this.heap, this.terrain);
+  }
+
+  /** Forget the last connection, and the walls that it told of. Only once there is a map. */
   start() {
+    this.#buildMap();
     this.call.start();
     this.picture.summary.fill(0);
   }

@@ -20,7 +20,7 @@ Object.assign(window, { tanksim: { stats: () => loaded?.stats() ?? { playing: fa
 async function load() {
   const [module, modes] = await Promise.all([download("kernel.wasm"), download("api/modes")]);
   startScreen.offer(await new Response(modes).json());
-  loaded = new Game(await Kernel.load(module), sound, (reason) => startScreen.show(reason));
+  loaded = new Game(await Kernel.load(module), sound, (reason) => startScreen.show(reason, loaded?.match.verdict));
   connectTools(loaded);
   return loaded;
 }

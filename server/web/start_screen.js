@@ -34,8 +34,12 @@ export class StartScreen {
     }
   }
 
-  /** @param {string} problem why the player is back here, or nothing */
-  show(problem) {
+  /**
+   * @param {string} problem why the player is back here, or nothing
+   * @param {string} [verdict] of the game that has just ended
+   */
+  show(problem, verdict = "") {
+    say(byId("last-result"), verdict);
     this.#screen.hidden = false;
     say(byId("problem"), problem);
     this.#name.focus();

@@ -2,133 +2,209 @@
 
 from libc.stdint cimport int32_t
 
+from tanksim._kernel.body cimport FROZEN, Body, Control, has_perk
 from tanksim._kernel.geometry cimport Bounds, around
+from tanksim._kernel.looks cimport placed_at
 from tanksim._kernel.maths cimport (
-    Vec, along, bearing, between, clamp, direction, endless, fabsf, length, random_below,
-    random_signed, scaled, wrap_angle,
+    Vec, along, bearing, between, clamp, direction, dot, endless, fabsf, length, random_below,
+    random_signed, wrap_angle,
 )
-from tanksim._kernel.movement cimport Body, Control
-from tanksim._kernel.sectors cimport gather
+from tanksim._kernel.props cimport may_take
+from tanksim._kernel.routes cimport waypoint
+from tanksim._kernel.sectors cimport NO_SLOT, gather
 from tanksim._kernel.spawning cimport random_ground
-from tanksim._kernel.state cimport Brain, State, Tank, are_allies
-from tanksim._kernel.terrain cimport wall_distance
+from tanksim._kernel.state cimport Brain, State, Tank
+from tanksim._kernel.targets cimport Ray, nearest_enemy
+from tanksim._kernel.terrain cimport NO_WALL, first_wall, is_clear_between
 from tanksim._kernel.tuning cimport top_speed
 
 cdef enum:
     THOUGHTS_A_SECOND = 10
-    FIRING_RANGE = 620
+    SIGHT = 700  # units either way, within the view
+    ITEM_SIGHT = 420
     CIRCLING_RANGE = 380
-    FEELER_LENGTH = 130
-    ARRIVED = 120
+    FEELER_LENGTH = 110
+    ARRIVED = 100
     PATIENCE = 8 * THOUGHTS_A_SECOND  # with one goal
-    STUCK = 6  # thoughts without progress
-    ESCAPE = 7  # thoughts of backing away
+    STUCK = 20  # thoughts without getting anywhere
+    ESCAPE = 11  # thoughts of making for open ground
+    ESCAPE_LENGTH = 260
+
+cdef struct Skill:
+    float lead  # the share of a target's travel that it allows for
+    float wobble  # radians
+    int32_t hesitation  # it fires on one chance in this many, which gives a person time to answer
+    float firing_range
+
+cdef struct Course:
+    float angle
+    float clear_for  # how far ahead it must be free of walls
 
 
-cdef inline const Body* nearest_enemy(State* world, int32_t own_slot) noexcept nogil:
-    """The nearest in view with no wall in the line of fire, or NULL."""
-    cdef const Tank* own = &world.tanks[own_slot]
-    cdef Bounds view = around(own.body.at, world.tuning.view_width / 2,
-                              world.tuning.view_height / 2)
-    cdef int32_t count = gather(&world.tank_sectors, view, world.found), slot
-    cdef const Body* nearest = NULL
-    cdef const Tank* other
-    cdef float least = endless(), distance
-    cdef Vec way
-    for slot in world.found[:count]:
-        other = &world.tanks[slot]
-        way = between(own.body.at, other.body.at)
-        distance = length(way)
-        if (0 < distance < least and other.alive and not are_allies(own.team, other.team)
-                and wall_distance(world.terrain, own.body.at, scaled(way, 1 / distance),
-                                  distance, False) == endless()):
-            nearest, least = &other.body, distance
-    return nearest
+cdef inline Skill skill_of(int level) noexcept nogil:
+    if level == 1:
+        return Skill(0.3, 0.22, 5, 480)
+    return Skill(0.75, 0.13, 3, 620) if level == 2 else Skill(1, 0.03, 1, 700)
 
 
-cdef inline float attack(State* world, int32_t slot, const Body* enemy) noexcept nogil:
-    """Aim a little ahead of the enemy, and return a course that closes in, then circles it."""
+cdef inline Bounds sight(const State* world, Vec at, float most) noexcept nogil:
+    return around(at, min(world.tuning.view_width / 2, most),
+                  min(world.tuning.view_height / 2, most))
+
+
+cdef inline Course towards(const Body* body, Vec place) noexcept nogil:
+    cdef Vec way = between(body.at, place)
+    return Course(bearing(way), min(length(way), <float>FEELER_LENGTH))
+
+
+cdef inline void shoot_at(State* world, int32_t slot, const Body* enemy) noexcept nogil:
     cdef const Body* body = &world.tanks[slot].body
     cdef Control* control = &world.controls[slot]
-    cdef Brain* brain = &world.brains[slot]
+    cdef Skill skill = skill_of(world.tanks[slot].bot)
     cdef Vec way = between(body.at, enemy.at)
     cdef float distance = length(way)
     cdef float flight_seconds = distance / world.tuning.bullet_stride * world.tuning.tick_seconds
-    cdef float aim = bearing(along(way, enemy.velocity, flight_seconds * <float>0.7))
-    control.aim = aim + random_signed(&world.seed) * <float>0.16
-    # Hesitating gives a person time to answer.
-    control.fire = (distance < FIRING_RANGE and fabsf(wrap_angle(aim - body.turret)) < 0.25
-                    and random_below(&world.seed, 3) == 0)
-    brain.goal, brain.goal_thoughts = enemy.at, PATIENCE // 2
-    return bearing(way) + brain.side * <float>(0.3 if distance > CIRCLING_RANGE else 1.5)
+    cdef float aim = bearing(along(way, enemy.velocity, flight_seconds * skill.lead))
+    control.aim = aim + random_signed(&world.seed) * skill.wobble
+    control.fire = (distance < skill.firing_range and fabsf(wrap_angle(aim - body.turret)) < 0.35
+                    and random_below(&world.seed, skill.hesitation) == 0)
 
 
-cdef inline float roam(State* world, int32_t slot) noexcept nogil:
-    cdef const Body* body = &world.tanks[slot].body
-    cdef Brain* brain = &world.brains[slot]
+cdef inline Course circle(const Brain* brain, const Body* body, Vec centre) noexcept nogil:
+    """Close in, then go round."""
+    cdef Vec way = between(body.at, centre)
+    return Course(bearing(way) + brain.side * <float>(0.3 if length(way) > CIRCLING_RANGE else 1.5),
+                  FEELER_LENGTH)
+
+
+cdef inline bint sees_item(State* world, const Tank* tank, Vec* place) noexcept nogil:
+    """Finds the nearest that it may take, if it can drive straight there."""
+    cdef int32_t count = gather(&world.prop_sectors, sight(world, tank.body.at, ITEM_SIGHT),
+                                world.found), slot
+    cdef float least = endless()
+    cdef Vec way
+    for slot in world.found[:count]:
+        way = between(tank.body.at, placed_at(world.props[slot].placing))
+        if may_take(tank, &world.props[slot]) and dot(way, way) < least:
+            least, place[0] = dot(way, way), placed_at(world.props[slot].placing)
+    return least < endless() and is_clear_between(world.terrain, tank.body.at, place[0], True)
+
+
+cdef inline Course roam(State* world, Brain* brain, const Body* body) noexcept nogil:
     if brain.goal_thoughts and length(between(body.at, brain.goal)) > ARRIVED:
         brain.goal_thoughts -= 1
     elif world.ground.point_count:
         brain.goal, brain.goal_thoughts = random_ground(world), PATIENCE
-    world.controls[slot].aim = body.heading
-    world.controls[slot].fire = False
-    return bearing(between(body.at, brain.goal))
+    return towards(body, brain.goal)
 
 
-cdef inline bint is_open(const State* world, const Body* body, float course) noexcept nogil:
-    """Feel ahead along both tracks."""
-    cdef Vec forward = direction(course)
-    cdef Vec right = Vec(-forward.y, forward.x)
-    return (wall_distance(world.terrain, along(body.at, right, 18), forward, FEELER_LENGTH, True)
-            == wall_distance(world.terrain, along(body.at, right, -18), forward, FEELER_LENGTH,
-                             True) == endless())
-
-
-cdef inline float avoid_walls(const State* world, int32_t slot, float course) noexcept nogil:
-    """Always turning the same way follows a wall to its end."""
-    for _ in range(12):
-        if is_open(world, &world.tanks[slot].body, course):
-            break
-        course += world.brains[slot].side * <float>0.45
+cdef inline Course follow_order(
+    const State* world, const Brain* brain, const Body* body
+) noexcept nogil:
+    """At the place it drives on through, and so keeps looping around it."""
+    if length(between(body.at, brain.order)) < ARRIVED // 2:
+        return Course(body.heading, FEELER_LENGTH // 2)
+    cdef Course course = towards(body, waypoint(world, body.at, brain.order))
+    course.clear_for /= 2  # a route runs close by the walls
     return course
 
 
-cdef inline bint must_back_away(State* world, int32_t slot) noexcept nogil:
+cdef inline Course choose_course(State* world, int32_t slot, const Body* enemy) noexcept nogil:
+    """An item in sight comes first, then the mode's order, then a fight."""
+    cdef const Tank* tank = &world.tanks[slot]
+    cdef Brain* brain = &world.brains[slot]
+    cdef Vec item
+    if world.prop_counts[2] and sees_item(world, tank, &item):
+        return towards(&tank.body, item)
+    if brain.has_order:
+        return follow_order(world, brain, &tank.body)
+    if not enemy:
+        return roam(world, brain, &tank.body)
+    brain.goal, brain.goal_thoughts = enemy.at, PATIENCE // 2
+    return circle(brain, &tank.body, enemy.at)
+
+
+cdef inline bint is_open(const State* world, const Body* body, Course course) noexcept nogil:
+    """Feel ahead along both tracks."""
+    cdef Vec forward = direction(course.angle)
+    cdef Vec right = Vec(-forward.y, forward.x)
+    return (first_wall(world.terrain, along(body.at, right, 17), forward, course.clear_for,
+                       True).wall == NO_WALL
+            and first_wall(world.terrain, along(body.at, right, -17), forward, course.clear_for,
+                           True).wall == NO_WALL)
+
+
+cdef inline float avoid_walls(const State* world, int32_t slot, Course course) noexcept nogil:
+    """Look a little to either side, then always the same way, which follows a wall to its end."""
+    cdef float wanted = course.angle, step = world.brains[slot].side * <float>0.45
+    cdef int attempt
+    for attempt in range(13):
+        course.angle = wanted + step * (-1 if attempt == 2 else attempt - (attempt > 2))
+        if is_open(world, &world.tanks[slot].body, course):
+            return course.angle
+    return wanted
+
+
+cdef inline Vec roomiest_place(State* world, const Body* body) noexcept nogil:
+    cdef float angle = 3 * random_signed(&world.seed), most = -1, room
+    cdef Vec place = body.at
+    for _ in range(12):
+        angle += <float>0.52
+        room = first_wall(world.terrain, body.at, direction(angle), ESCAPE_LENGTH, True).distance
+        if room > most:
+            most, place = room, along(body.at, direction(angle), ESCAPE_LENGTH)
+    return place
+
+
+cdef inline bint must_escape(State* world, int32_t slot) noexcept nogil:
+    """It is stuck if it stays near one place, whether it stands, jiggles or circles there."""
     cdef const Body* body = &world.tanks[slot].body
     cdef Brain* brain = &world.brains[slot]
-    cdef float speed = length(between(brain.last_at, body.at)) * THOUGHTS_A_SECOND
-    cdef bint crawling = speed < top_speed(&world.tuning, body.level) / 8
-    brain.last_at = body.at
-    brain.stuck_thoughts = brain.stuck_thoughts + 1 if crawling else 0
+    cdef float speed = top_speed(&world.tuning, body.level)
+    brain.stuck_thoughts += 3 if length(body.velocity) < speed / 8 else 1
+    if length(between(brain.last_at, body.at)) > speed / 2 or has_perk(body, FROZEN):
+        brain.last_at, brain.stuck_thoughts = body.at, 0
     if brain.escape_thoughts:
         brain.escape_thoughts -= 1
         brain.stuck_thoughts = 0
     elif brain.stuck_thoughts >= STUCK:
         brain.escape_thoughts, brain.goal_thoughts = ESCAPE, 0
+        brain.goal = roomiest_place(world, body)
         brain.side = 2 * random_below(&world.seed, 2) - 1
     return brain.escape_thoughts > 0
 
 
+cdef inline void steer_along(
+    Control* control, const Body* body, float angle, bint may_reverse
+) noexcept nogil:
+    cdef float turn = wrap_angle(angle - body.heading), gear = 1
+    if may_reverse and fabsf(turn) > 1.57:
+        turn, gear = wrap_angle(turn + 3.14), -1
+    control.throttle = gear * clamp(<float>1.5 - fabsf(turn), 0.3, 1)
+    control.steer = clamp(2 * turn, -1, 1)
+
+
 cdef inline void think(State* world, int32_t slot) noexcept nogil:
+    cdef const Tank* tank = &world.tanks[slot]
     cdef Control* control = &world.controls[slot]
-    cdef const Body* enemy = nearest_enemy(world, slot)
-    cdef float course = attack(world, slot, enemy) if enemy else roam(world, slot)
-    cdef float turn = wrap_angle(avoid_walls(world, slot, course) - world.tanks[slot].body.heading)
-    if must_back_away(world, slot):
-        control.throttle, control.steer = -1, world.brains[slot].side
+    cdef Ray eye = Ray(tank.body.at, Vec(0, 0), 0, 0, tank.id, tank.team)
+    cdef int32_t seen = nearest_enemy(world, &eye, sight(world, tank.body.at, SIGHT))
+    cdef const Body* enemy = NULL if seen == NO_SLOT else &world.tanks[seen].body
+    if enemy:
+        shoot_at(world, slot, enemy)
     else:
-        control.throttle = clamp(<float>1.5 - fabsf(turn), 0.25, 1)
-        control.steer = clamp(2 * turn, -1, 1)
+        control.aim, control.fire = tank.body.heading, False
+    if must_escape(world, slot):
+        steer_along(control, &tank.body, towards(&tank.body, world.brains[slot].goal).angle, True)
+    else:
+        steer_along(control, &tank.body,
+                    avoid_walls(world, slot, choose_course(world, slot, enemy)), False)
 
 
 cdef inline void steer_bots(State* world) noexcept nogil:
     """Bots take turns to think, so that each tick does the same share of the work."""
-    cdef int32_t period = world.tuning.tick_rate // THOUGHTS_A_SECOND, index, slot
-    if not world.bot_count:
-        return
-    index = world.tick % period
-    while index < world.tank_pool.count:
-        slot = world.tank_pool.slots[index]
+    cdef int32_t period = world.tuning.tick_rate // THOUGHTS_A_SECOND, slot = world.tick % period
+    while world.bot_count and slot < world.tank_pool.touched:
         if world.tanks[slot].bot and world.tanks[slot].alive:
             think(world, slot)
-        index += period
+        slot += period

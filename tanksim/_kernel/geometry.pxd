@@ -113,6 +113,13 @@ cdef inline Exits shorter(Exits a, Exits b) noexcept nogil:
                  lanes_min(b.depth, a.depth))
 
 
+cdef inline Overlap shortest(Exits best) noexcept nogil:
+    best = shorter(best, Exits(swap_pairs(best.x), swap_pairs(best.y), swap_pairs(best.depth)))
+    best = shorter(best, Exits(swap_neighbours(best.x), swap_neighbours(best.y),
+                               swap_neighbours(best.depth)))
+    return Overlap(Vec(lane(best.x, 0), lane(best.y, 0)), lane(best.depth, 0))
+
+
 cdef inline Exits exits_through(const Quad* faces, Polygon other) noexcept nogil:
     cdef Lanes depth = deepest_behind(faces, other.quads)
     cdef int i
@@ -133,11 +140,7 @@ cdef inline Exits exits_from(Polygon shape, Polygon other) noexcept nogil:
 cdef inline Overlap overlap(Polygon a, Polygon b) noexcept nogil:
     """The separating axis test: the least move that takes `a` clear of `b`."""
     cdef Exits back = exits_from(a, b)
-    cdef Exits best = shorter(exits_from(b, a), Exits(-back.x, -back.y, back.depth))
-    best = shorter(best, Exits(swap_pairs(best.x), swap_pairs(best.y), swap_pairs(best.depth)))
-    best = shorter(best, Exits(swap_neighbours(best.x), swap_neighbours(best.y),
-                               swap_neighbours(best.depth)))
-    return Overlap(Vec(lane(best.x, 0), lane(best.y, 0)), lane(best.depth, 0))
+    return shortest(shorter(exits_from(b, a), Exits(-back.x, -back.y, back.depth)))
 
 
 cdef inline float skin() noexcept nogil:
@@ -161,3 +164,9 @@ cdef inline float ray_entry(Polygon shape, Vec start, Vec heading, float reach) 
         enter = lanes_max(enter, lanes_pick(entering, crossing, zero))
         leave = lanes_min(leave, lanes_pick(entering, leave, crossing))
     return highest(enter) if highest(enter) <= lowest(leave) else endless()
+
+
+cdef inline Vec nearest_normal(Polygon shape, Vec point) noexcept nogil:
+    """Of the face that a point on the outline is on."""
+    cdef Quad speck = Quad(spread(point.x), spread(point.y), spread(0), spread(0))
+    return shortest(exits_from(shape, Polygon(&speck, 1))).normal

@@ -4,10 +4,14 @@
 from libc.stdint cimport int32_t, uint8_t
 
 from tanksim._kernel.geometry cimport bounds_hold
-from tanksim._kernel.maths cimport Vec, between, endless, length, scaled, sqrtf
+from tanksim._kernel.maths cimport Vec, clamp, sqrtf
 from tanksim._kernel.push_out cimport depth_in_walls
-from tanksim._kernel.terrain cimport Terrain, wall_distance
+from tanksim._kernel.terrain cimport Terrain, is_clear_between
 from tanksim._kernel.tuning cimport HULL_WIDTH
+
+cdef enum:
+    BLOCKED = 1
+    OPEN = 2
 
 cdef struct Spawn:
     Vec at
@@ -20,6 +24,7 @@ cdef struct Ground:
     int32_t rows
     int32_t* points  # lattice indices of the ground that counts
     int32_t point_count
+    const uint8_t* states  # of every lattice point
     const Spawn* spawns  # the map's own, which are tried first
     int32_t spawn_count
 
@@ -44,11 +49,11 @@ cdef inline Vec lattice_point(const Ground* ground, int32_t index) noexcept nogi
                ground.first.y + ground.spacing.y * (index // ground.columns))
 
 
-cdef inline bint is_clear_between(const Terrain* terrain, Vec start, Vec end) noexcept nogil:
-    cdef Vec way = between(start, end)
-    cdef float distance = length(way)
-    return distance == 0 or wall_distance(
-        terrain, start, scaled(way, 1 / distance), distance, True) == endless()
+cdef inline int32_t lattice_index(const Ground* ground, Vec at) noexcept nogil:
+    cdef float column = (at.x - ground.first.x) / ground.spacing.x + <float>0.5
+    cdef float row = (at.y - ground.first.y) / ground.spacing.y + <float>0.5
+    return (<int32_t>clamp(row, 0, ground.rows - 1) * ground.columns
+            + <int32_t>clamp(column, 0, ground.columns - 1))
 
 
 cdef inline void visit(
@@ -61,9 +66,9 @@ cdef inline void visit(
     cdef Vec point = lattice_point(ground, index)
     cdef Vec half = Vec(HULL_WIDTH // 2, HULL_WIDTH // 2)
     if depth_in_walls(terrain, point, Vec(1, 0), half) > 0:
-        seen[index] = True
-    elif is_clear_between(terrain, source, point):
-        seen[index] = True
+        seen[index] = BLOCKED
+    elif is_clear_between(terrain, source, point, True):
+        seen[index] = OPEN
         ground.points[ground.point_count] = index
         ground.point_count += 1
 
@@ -73,8 +78,8 @@ cdef inline void flood(
 ) noexcept nogil:
     """Append the points that can be reached from `source`."""
     cdef int32_t done = ground.point_count
-    cdef int32_t column = <int32_t>((source.x - terrain.bounds.left) / ground.spacing.x)
-    cdef int32_t row = <int32_t>((source.y - terrain.bounds.top) / ground.spacing.y)
+    cdef int32_t nearest = lattice_index(ground, source)
+    cdef int32_t column = nearest % ground.columns, row = nearest // ground.columns
     visit(ground, terrain, seen, source, column, row)
     while done < ground.point_count:
         column, row = ground.points[done] % ground.columns, ground.points[done] // ground.columns
@@ -91,6 +96,7 @@ cdef inline void survey_ground(
 ) noexcept nogil:
     """Keep the ground around the map's spawns or, failing that, its largest open region."""
     cdef int32_t i, start, best_start = 0, best_count = 0
+    ground.states = seen
     for i in range(ground.spawn_count):
         if bounds_hold(terrain.bounds, ground.spawns[i].at):
             flood(ground, terrain, seen, ground.spawns[i].at)

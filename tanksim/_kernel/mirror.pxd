@@ -1,9 +1,12 @@
 # What one client knows. The server keeps a copy, and a snapshot is the change that both apply.
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
 
+from tanksim._kernel.body cimport PERKS, Body, has_perk, set_heading, set_perk
+from tanksim._kernel.looks cimport Placing
 from tanksim._kernel.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
-from tanksim._kernel.movement cimport VELOCITY_STEPS, Body, set_heading
+from tanksim._kernel.movement cimport VELOCITY_STEPS
 from tanksim._kernel.push_out cimport POSITION_STEPS
 from tanksim._kernel.shots cimport Shot
 from tanksim._kernel.state cimport Tank
@@ -12,6 +15,8 @@ from tanksim._kernel.tuning cimport LEVELS, Tuning
 cdef enum:
     MAX_SEEN_TANKS = 128
     MAX_SEEN_BULLETS = 128
+    MAX_SEEN_PROPS = 128
+    STATUS_BYTES = 7
     SEEN_STEPS = 4  # a unit, for everything but the own tank
     SEEN_ANGLE_BITS = 9
 
@@ -26,12 +31,14 @@ cdef enum OwnField:
     OWN_RELOAD_TICKS
     OWN_ID
     OWN_LIFE
-    OWN_STATUS
+    OWN_BURST_LEFT
+    OWN_SCORE
     OWN_RESPAWN_TICKS
     OWN_KILLS
     OWN_DEATHS
     OWN_KILLER_ID
-    OWN_FIELDS
+    OWN_PERKS  # for each, the tick on which it ends, or 0
+    OWN_FIELDS = OWN_PERKS + PERKS
 
 cdef enum PoseField:
     X
@@ -45,10 +52,15 @@ cdef struct Status:
     uint8_t level
     uint8_t hull_level
     uint8_t team
+    uint8_t perks
+    uint8_t carried_look
+    uint8_t carried_team
+    uint8_t unused
 
 cdef union PackedStatus:
     Status fields
-    uint32_t word
+    uint8_t bytes[8]
+    uint64_t word
 
 cdef struct SeenTank:
     int32_t pose[<int>POSE_FIELDS]
@@ -69,7 +81,15 @@ cdef struct SeenBullet:
     uint32_t id
     uint16_t angle_steps
     uint8_t ending
+    uint8_t style
+    uint8_t continued  # it is a later leg of its bullet, and came from no gun
     uint8_t mine
+
+cdef struct SeenProp:
+    Placing placing
+    uint32_t arrival
+    int32_t slot  # known to the server only, as `id` is
+    uint32_t id
 
 cdef struct Mirror:
     uint32_t tick
@@ -80,11 +100,14 @@ cdef struct Mirror:
     uint32_t arrivals
     int32_t tank_count
     int32_t bullet_count
+    int32_t prop_count
+    PackedStatus own_status
     int32_t own[<int>OWN_FIELDS]
     int32_t own_change[<int>OWN_ID]
     Tuning tuning
     SeenTank tanks[<int>MAX_SEEN_TANKS]  # in order of arrival
     SeenBullet bullets[<int>MAX_SEEN_BULLETS]
+    SeenProp props[<int>MAX_SEEN_PROPS]
 
 
 cdef inline int32_t seen_steps(float units) noexcept nogil:
@@ -103,9 +126,11 @@ cdef inline float seen_radians(int32_t steps) noexcept nogil:
     return step_angle(<uint32_t>steps << 16 - SEEN_ANGLE_BITS)
 
 
-cdef inline uint32_t status_word(const Tank* tank) noexcept nogil:
+cdef inline uint64_t status_word(const Tank* tank) noexcept nogil:
     cdef PackedStatus status
-    status.fields = Status(tank.hp, tank.body.level, tank.body.hull_level, tank.team)
+    status.fields = Status(tank.hp, tank.body.level, tank.body.hull_level, tank.team,
+                           tank.body.perks if tank.alive else 0, tank.carried_look,
+                           tank.carried_team, 0)
     return status.word
 
 
@@ -113,7 +138,10 @@ cdef inline bint is_sound_status(PackedStatus status) noexcept nogil:
     return 1 <= status.fields.level <= LEVELS and 1 <= status.fields.hull_level <= LEVELS
 
 
-cdef inline void describe_own(const Tank* tank, int32_t* own) noexcept nogil:
+cdef inline void describe_own(const Tank* tank, uint32_t tick, int32_t* own) noexcept nogil:
+    cdef int perk
+    for perk in range(PERKS):
+        own[OWN_PERKS + perk] = (tick + tank.body.perk_ticks[perk]) * has_perk(&tank.body, perk)
     own[<int>OWN_X] = <int32_t>(tank.body.at.x * <int>POSITION_STEPS)
     own[<int>OWN_Y] = <int32_t>(tank.body.at.y * <int>POSITION_STEPS)
     own[<int>OWN_VX] = <int32_t>(tank.body.velocity.x * <int>VELOCITY_STEPS)
@@ -123,22 +151,27 @@ cdef inline void describe_own(const Tank* tank, int32_t* own) noexcept nogil:
     own[<int>OWN_RELOAD_TICKS] = tank.body.reload_ticks
     own[<int>OWN_ID] = tank.id
     own[<int>OWN_LIFE] = tank.life
-    own[<int>OWN_STATUS] = status_word(tank)
+    own[<int>OWN_BURST_LEFT] = tank.body.burst_left
+    own[<int>OWN_SCORE] = tank.score
     own[<int>OWN_RESPAWN_TICKS] = tank.respawn_ticks
     own[<int>OWN_KILLS] = tank.kills
     own[<int>OWN_DEATHS] = tank.deaths
     own[<int>OWN_KILLER_ID] = tank.killer_id
 
 
-cdef inline PackedStatus own_status(const Mirror* mirror) noexcept nogil:
-    cdef PackedStatus status
-    status.word = mirror.own[<int>OWN_STATUS]
-    return status
+cdef inline Status own_status(const Mirror* mirror) noexcept nogil:
+    return mirror.own_status.fields
 
 
 cdef inline Body own_body(const Mirror* mirror) noexcept nogil:
     cdef const int32_t* own = mirror.own
     cdef Body body
+    cdef int perk
+    memset(&body, 0, sizeof(body))
+    for perk in range(PERKS):
+        if own_status(mirror).perks >> perk & 1:
+            set_perk(&body, perk, own[OWN_PERKS + perk] - mirror.tick)
+    body.burst_left = own[<int>OWN_BURST_LEFT]
     body.at = Vec(<float>own[<int>OWN_X] / <int>POSITION_STEPS,
                   <float>own[<int>OWN_Y] / <int>POSITION_STEPS)
     body.velocity = Vec(<float>own[<int>OWN_VX] / <int>VELOCITY_STEPS,
@@ -146,8 +179,8 @@ cdef inline Body own_body(const Mirror* mirror) noexcept nogil:
     set_heading(&body, own[<int>OWN_HEADING])
     body.turret = step_angle(own[<int>OWN_TURRET])
     body.reload_ticks = own[<int>OWN_RELOAD_TICKS]
-    body.level = own_status(mirror).fields.level
-    body.hull_level = own_status(mirror).fields.hull_level
+    body.level = own_status(mirror).level
+    body.hull_level = own_status(mirror).hull_level
     return body
 
 
@@ -163,12 +196,12 @@ cdef inline void describe_other(const Tank* tank, int32_t slot, SeenTank* seen) 
 cdef inline Body other_body(const SeenTank* seen, float snapshot_seconds) noexcept nogil:
     cdef float rate = 1 / snapshot_seconds if snapshot_seconds and seen.status.fields.hp else 0
     cdef Body body
+    memset(&body, 0, sizeof(body))
     body.at = Vec(seen_units(seen.pose[<int>X]), seen_units(seen.pose[<int>Y]))
     body.velocity = Vec(seen_units(seen.change[<int>X]) * rate,
                         seen_units(seen.change[<int>Y]) * rate)
     set_heading(&body, angle_steps(seen_radians(seen.pose[<int>HEADING])))
     body.turret = seen_radians(seen.pose[<int>TURRET])
-    body.reload_ticks = 0
     body.level, body.hull_level = seen.status.fields.level, seen.status.fields.hull_level
     return body
 
@@ -179,4 +212,5 @@ cdef inline float snapshot_seconds(const Mirror* mirror) noexcept nogil:
 
 cdef inline Shot seen_shot(const SeenBullet* seen) noexcept nogil:
     return Shot(Vec(seen_units(seen.x), seen_units(seen.y)), step_direction(seen.angle_steps),
-                step_angle(seen.angle_steps), seen_units(seen.reach), seen.born, seen.ending)
+                step_angle(seen.angle_steps), 0, seen_units(seen.reach), 0, seen.born, seen.ending,
+                seen.style, seen.continued, 0)

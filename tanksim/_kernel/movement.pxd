@@ -1,21 +1,24 @@
-# How one tank moves and fires. The server's step and the client's prediction both run this.
+# How tanks move. The server's step and the client's prediction both run this.
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t
 
+from tanksim._kernel.body cimport (
+    FROZEN, SPEED, Body, Control, clean_aim, clean_axis, count_down, has_perk,
+)
 from tanksim._kernel.geometry cimport (
     Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
 from tanksim._kernel.lanes cimport BATCH, Floats, Integers
 from tanksim._kernel.maths cimport (
-    Vec, along, angle_steps, at_most, between, clamp, dot, fabsf, length, scaled,
-    signed_bits, snap, step_angle, step_direction, wrap_angle,
+    Vec, along, angle_steps, at_most, between, clamp, dot, length, scaled, signed_bits, snap,
+    step_angle, step_direction,
 )
 from tanksim._kernel.push_out cimport (
     Hulls, depth_in_walls, depth_of, hull_at, hull_forward, hull_half, push_out, set_hull,
     snap_position, wall_slack,
 )
 from tanksim._kernel.terrain cimport WALL_REACH, Terrain
-from tanksim._kernel.tuning cimport HULL_WIDTH, Tuning, half_hull, top_speed
+from tanksim._kernel.tuning cimport HULL_WIDTH, Tuning, fastest, half_hull, top_speed
 
 cdef enum:
     VELOCITY_STEPS = 16  # a unit a second. As with positions, a snapshot carries them exactly.
@@ -25,24 +28,6 @@ cdef enum:
     STRIDE = 12  # longer moves are made in pieces of this length
     MAX_STRIDES = 64
     SHOVE_SPEED = 300  # units a second at which tanks can push one another apart
-
-cdef struct Control:
-    float throttle  # -1 to 1
-    float steer  # -1 to 1; positive turns from +x towards +y
-    float aim  # the turret's world angle
-    uint16_t lag_ticks  # how far behind its sender saw the other tanks
-    uint8_t fire
-    uint8_t unused
-
-cdef struct Body:
-    Vec at  # the hull's pivot
-    Vec velocity  # units a second
-    Vec forward  # the direction of `heading`
-    float heading
-    float turret  # a world angle
-    uint16_t reload_ticks
-    uint8_t level
-    uint8_t hull_level  # follows `level` as soon as the larger hull fits
 
 # Bodies that drive together, laid out by field so that the compiler can vectorise the arithmetic.
 cdef struct Convoy:
@@ -58,24 +43,8 @@ cdef struct Convoy:
     Floats turret
     Floats push_x  # what the walls have done to the move
     Floats push_y
-    Integers level
+    Floats top_speed
     Integers turn  # in each stride
-
-
-cdef inline float clean_axis(float value) noexcept nogil:
-    """Controls come from anywhere, so each is made finite and in range where it is read."""
-    return clamp(value, -1, 1) if value == value else 0
-
-
-cdef inline float clean_aim(float aim, float turret) noexcept nogil:
-    if fabsf(aim) < 200:
-        return aim
-    return wrap_angle(aim) if fabsf(aim) < 1e9 else turret
-
-
-cdef inline void set_heading(Body* body, int32_t steps) noexcept nogil:
-    body.heading = step_angle(steps)
-    body.forward = step_direction(steps)
 
 
 cdef inline Polygon hull_shape(Quad* quad, const Body* body, const Tuning* tuning) noexcept nogil:
@@ -126,10 +95,10 @@ cdef inline Vec absorbed(Vec velocity, const Tuning* tuning, Vec push) noexcept 
 
 
 cdef inline Vec accelerated(
-    Vec velocity, const Tuning* tuning, Vec forward, float throttle, int level
+    Vec velocity, const Tuning* tuning, Vec forward, float throttle, float speed
 ) noexcept nogil:
     cdef float share = min(throttle, <float>0) * tuning.reverse_share + max(throttle, <float>0)
-    cdef Vec wanted = scaled(forward, share * top_speed(tuning, level))
+    cdef Vec wanted = scaled(forward, share * speed)
     cdef Vec change = at_most(between(velocity, wanted), tuning.speed_change)
     return snap_velocity(along(velocity, change, 1))
 
@@ -148,14 +117,21 @@ cdef inline int32_t strides_for(float distance) noexcept nogil:
     return 1 + <int32_t>clamp(distance / STRIDE, 0, MAX_STRIDES)
 
 
-cdef inline void join_convoy(Convoy* convoy, Body* body, Control control) noexcept nogil:
+cdef inline void join_convoy(
+    Convoy* convoy, Body* body, Control control, const Tuning* tuning
+) noexcept nogil:
     cdef int32_t i = convoy.count
     convoy.count += 1
     convoy.bodies[i] = body
     convoy.vx[i], convoy.vy[i], convoy.turret[i] = body.velocity.x, body.velocity.y, body.turret
     convoy.forward_x[i], convoy.forward_y[i] = body.forward.x, body.forward.y
     convoy.throttle[i], convoy.steer[i] = control.throttle, control.steer
-    convoy.aim[i], convoy.level[i] = clean_aim(control.aim, body.turret), body.level
+    convoy.aim[i] = clean_aim(control.aim, body.turret)
+    convoy.top_speed[i] = top_speed(tuning, body.level)
+    if has_perk(body, SPEED):
+        convoy.top_speed[i] *= 1 + tuning.speed_boost
+    if has_perk(body, FROZEN):
+        convoy.throttle[i] = convoy.steer[i] = 0
 
 
 cdef inline void obey_controls(Convoy* convoy, Tuning tuning, int32_t strides) noexcept nogil:
@@ -164,7 +140,7 @@ cdef inline void obey_controls(Convoy* convoy, Tuning tuning, int32_t strides) n
     for i in range(convoy.count):
         velocity = accelerated(Vec(convoy.vx[i], convoy.vy[i]), &tuning,
                                Vec(convoy.forward_x[i], convoy.forward_y[i]),
-                               clean_axis(convoy.throttle[i]), convoy.level[i])
+                               clean_axis(convoy.throttle[i]), convoy.top_speed[i])
         convoy.vx[i], convoy.vy[i] = velocity.x, velocity.y
         convoy.turret[i] = turned_turret(convoy.turret[i], &tuning, convoy.aim[i])
         convoy.turn[i] = angle_steps(clean_axis(convoy.steer[i]) * (tuning.hull_turn / strides))
@@ -210,7 +186,7 @@ cdef inline void absorb_pushes(Convoy* convoy, Tuning tuning) noexcept nogil:
 
 cdef inline void drive(Convoy* convoy, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
     """One tick of living tanks, among the walls."""
-    cdef int32_t i, strides = strides_for(tuning.tank_speed * tuning.tick_seconds
+    cdef int32_t i, strides = strides_for(fastest(tuning) * tuning.tick_seconds
                                           + tuning.hull_turn * WALL_REACH)
     cdef Body* body
     obey_controls(convoy, tuning[0], strides)
@@ -220,7 +196,7 @@ cdef inline void drive(Convoy* convoy, const Tuning* tuning, const Terrain* terr
     for i in range(convoy.count):
         body = convoy.bodies[i]
         body.velocity, body.turret = Vec(convoy.vx[i], convoy.vy[i]), convoy.turret[i]
-        body.reload_ticks -= body.reload_ticks > 0
+        count_down(body)
         if body.hull_level != body.level:
             grow_hull(body, tuning, terrain)
 
@@ -251,10 +227,3 @@ cdef inline void shove(
         try_move(body, terrain, half_hull(tuning, body.hull_level),
                  scaled(push, <float>1 / strides), 0)
     body.velocity = absorbed(body.velocity, tuning, push)
-
-
-cdef inline bint pull_trigger(Body* body, const Tuning* tuning, Control control) noexcept nogil:
-    if body.reload_ticks or not control.fire:
-        return False
-    body.reload_ticks = tuning.reload_ticks
-    return True

@@ -3,18 +3,16 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
-from tanksim._kernel.geometry cimport (
-    Bounds, Polygon, Quad, around, bounds_hold, overlap, polygon, quads_for, rectangle,
+from tanksim._kernel.geometry cimport Bounds, Quad, around, bounds_hold, polygon, quads_for
+from tanksim._kernel.listing cimport (
+    SPARE_LISTINGS, Cells, add_listing, cells_near, count_listing, for_each_cell,
 )
 from tanksim._kernel.maths cimport Vec, endless, sqrtf
-from tanksim._kernel.terrain cimport (
-    MAX_COORDINATE, WALL_REACH, Terrain, Wall, column_at, row_at, wall_shape,
-)
+from tanksim._kernel.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
 
 cdef enum:
     PACKED_MAP_VERSION = 1
     SMALLEST_CELL = 96
-    CELL_MARGIN = WALL_REACH + 1  # one unit more, for rounding
     EDGE_WALLS = 4  # the map's solid edges are ordinary walls, after the map's own
     EDGE_THICKNESS = 256
     MAX_TERRAIN_BYTES = 1 << 30
@@ -76,24 +74,11 @@ cdef inline Bounds bounds_of(const Vec* points, uint32_t count) noexcept nogil:
     return box
 
 
-cdef struct Cells:
-    int32_t left
-    int32_t top
-    int32_t right  # exclusive
-    int32_t bottom
-
-
-cdef inline Cells cells_near(const Terrain* terrain, Bounds box) noexcept nogil:
-    return Cells(column_at(terrain, box.left - CELL_MARGIN), row_at(terrain, box.top - CELL_MARGIN),
-                 column_at(terrain, box.right + CELL_MARGIN) + 1,
-                 row_at(terrain, box.bottom + CELL_MARGIN) + 1)
-
-
 cdef inline void plan_grid(Terrain* terrain, const PackedMap* packed) noexcept nogil:
     """Cells grow on a wide and empty map, so that memory follows the walls and not the area."""
     cdef float width = packed.bounds.right - packed.bounds.left
     cdef float height = packed.bounds.bottom - packed.bounds.top
-    cdef float most_cells = 4096 + <float>12 * packed.wall_count
+    cdef float most_cells = 16384 + <float>12 * packed.wall_count
     terrain.bounds = packed.bounds
     terrain.wall_count = packed.wall_count + EDGE_WALLS
     terrain.cells_per_unit = 1 / max(sqrtf(width * height / most_cells), <float>SMALLEST_CELL)
@@ -102,12 +87,13 @@ cdef inline void plan_grid(Terrain* terrain, const PackedMap* packed) noexcept n
 
 
 cdef inline size_t plan_terrain(
-    Terrain* terrain, const PackedMap* packed, size_t size
+    Terrain* terrain, const PackedMap* packed, size_t size, int32_t spare_walls
 ) noexcept nogil:
     """The bytes that build_terrain needs, or 0 for a map that is damaged or too intricate."""
     if not is_sound(packed, size):
         return 0
     plan_grid(terrain, packed)
+    terrain.spare_walls, terrain.first_spare_quad = spare_walls, quad_count(packed)
     cdef int64_t listings = 4 * (terrain.columns + terrain.rows) + 3  # the edges, and reading ahead
     cdef const Vec* corners = packed_corners(packed)
     cdef Cells near
@@ -116,9 +102,11 @@ cdef inline size_t plan_terrain(
         near = cells_near(terrain, bounds_of(corners, packed_walls(packed)[i].corner_count))
         listings += <int64_t>(near.right - near.left) * (near.bottom - near.top)
         corners += packed_walls(packed)[i].corner_count
-    cdef int64_t needed = (<int64_t>terrain.wall_count * sizeof(Wall)
-                           + <int64_t>quad_count(packed) * sizeof(Quad)
-                           + (terrain.columns * terrain.rows + 1 + listings) * sizeof(int32_t))
+    cdef int64_t cells = terrain.columns * terrain.rows + 1
+    listings += cells * SPARE_LISTINGS if spare_walls else 0
+    cdef int64_t needed = ((<int64_t>terrain.wall_count + spare_walls) * sizeof(Wall)
+                           + (<int64_t>terrain.first_spare_quad + spare_walls) * sizeof(Quad)
+                           + cells * sizeof(Cell) + listings * sizeof(int32_t))
     return needed if needed <= MAX_TERRAIN_BYTES else 0
 
 
@@ -149,36 +137,17 @@ cdef inline void set_edges(Terrain* terrain) noexcept nogil:
     set_edge(terrain, 3, Bounds(inner.right, outer.top, outer.right, outer.bottom))
 
 
-cdef inline void list_wall(Terrain* terrain, int32_t index, bint counting) noexcept nogil:
-    cdef const Wall* wall = &terrain.walls[index]
-    cdef Cells near = cells_near(terrain, wall.bounds)
-    cdef float side = 1 / terrain.cells_per_unit, half = side / 2 + CELL_MARGIN
-    cdef int32_t row, column
-    cdef int32_t* start
-    cdef Polygon cell
-    cdef Vec centre
-    cdef Quad quad
-    for row in range(near.top, near.bottom):
-        for column in range(near.left, near.right):
-            centre = Vec(terrain.bounds.left + side * column + side / 2,
-                         terrain.bounds.top + side * row + side / 2)
-            cell = rectangle(&quad, centre, Vec(1, 0), Vec(half, half))
-            if overlap(cell, wall_shape(terrain, wall)).depth > 0:
-                start = &terrain.cell_start[row * terrain.columns + column]
-                start[0] += 1 if counting else -1
-                if not counting:
-                    terrain.cell_walls[start[0]] = index
-
-
 cdef inline void bucket_walls(Terrain* terrain) noexcept nogil:
-    """A counting sort: the counts become each cell's end, and filling walks that to its start."""
-    cdef int32_t i
+    """Count each cell's walls in its `end`, lay the cells out, then list the walls."""
+    cdef int32_t i, start = 0, size
     for i in range(terrain.wall_count):
-        list_wall(terrain, i, True)
-    for i in range(terrain.columns * terrain.rows):
-        terrain.cell_start[i + 1] += terrain.cell_start[i]
+        for_each_cell(terrain, i, count_listing)
+    for i in range(terrain.columns * terrain.rows + 1):
+        size = terrain.cells[i].end + (SPARE_LISTINGS if terrain.spare_walls else 0)
+        terrain.cells[i] = Cell(start, start)
+        start += size
     for i in range(terrain.wall_count):
-        list_wall(terrain, i, False)
+        for_each_cell(terrain, i, add_listing)
 
 
 cdef inline void build_terrain(
@@ -187,9 +156,9 @@ cdef inline void build_terrain(
     cdef const Vec* corners = packed_corners(packed)
     cdef uint32_t i
     terrain.quads = <Quad*>memory
-    terrain.walls = <Wall*>(terrain.quads + quad_count(packed))
-    terrain.cell_start = <int32_t*>(terrain.walls + terrain.wall_count)
-    terrain.cell_walls = terrain.cell_start + terrain.columns * terrain.rows + 1
+    terrain.walls = <Wall*>(terrain.quads + terrain.first_spare_quad + terrain.spare_walls)
+    terrain.cells = <Cell*>(terrain.walls + terrain.wall_count + terrain.spare_walls)
+    terrain.cell_walls = <int32_t*>(terrain.cells + terrain.columns * terrain.rows + 1)
     for i in range(packed.wall_count):
         set_wall(terrain, i, corners, packed_walls(packed)[i])
         corners += packed_walls(packed)[i].corner_count

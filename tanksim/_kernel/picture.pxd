@@ -3,9 +3,9 @@
 
 from libc.stdint cimport uint32_t
 
+from tanksim._kernel.body cimport Body
 from tanksim._kernel.maths cimport Vec, along, between, wrap_angle
-from tanksim._kernel.mirror cimport MAX_SEEN_TANKS, Status
-from tanksim._kernel.movement cimport Body
+from tanksim._kernel.mirror cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
 from tanksim._kernel.tuning cimport Tuning, full_health, hull_scale
 
 cdef enum:
@@ -17,6 +17,8 @@ cdef enum EffectKind:
     WALL_IMPACT
     TANK_IMPACT
     EXPLOSION
+    ITEM_TAKEN
+    BOX_BROKEN
 
 cdef struct DrawnTank:
     double id
@@ -31,13 +33,25 @@ cdef struct DrawnTank:
     double level
     double scale
     double team
+    double perks
+    double carried_look
+    double carried_team
 
 cdef struct DrawnBullet:
     double x
     double y
     double angle
     double flown  # from the muzzle
+    double style
     double mine
+
+cdef struct DrawnProp:
+    double x
+    double y
+    double angle
+    double look
+    double team
+    double age_seconds  # in view
 
 cdef struct Effect:
     double kind
@@ -50,12 +64,20 @@ cdef struct Summary:
     double playing  # 1 once the clocks are set, and the rest means something
     double tank_count
     double bullet_count
+    double prop_count
     double effect_count  # each effect is in one picture only
     double reloaded  # 0 to 1
     double respawn_seconds
+    double score
     double kills
     double deaths
     double killer_id
+    double shield_seconds  # and the own tank's other perks, in the order of Perk
+    double speed_seconds
+    double rapid_fire_seconds
+    double ricochet_seconds
+    double missile_seconds
+    double frozen_seconds
     double rtt_ms
     double lead_ms  # of the own tank over the newest snapshot
     double delay_ms  # of the other tanks behind it
@@ -68,6 +90,7 @@ cdef struct Picture:
     Summary summary
     DrawnTank tanks[<int>MAX_SEEN_TANKS + 1]  # the own tank first
     DrawnBullet bullets[<int>MAX_TRACERS]
+    DrawnProp props[<int>MAX_SEEN_PROPS]
     Effect effects[<int>MAX_EFFECTS]
 
 
@@ -90,7 +113,8 @@ cdef inline DrawnTank drawn_tank(
 ) noexcept nogil:
     return DrawnTank(id, body.at.x, body.at.y, body.heading, body.turret, body.velocity.x,
                      body.velocity.y, status.hp, full_health(tuning, status.level), status.level,
-                     hull_scale(tuning, body.hull_level), status.team)
+                     hull_scale(tuning, body.hull_level), status.team, status.perks,
+                     status.carried_look, status.carried_team)
 
 
 cdef inline void add_effect(

@@ -29,6 +29,13 @@ cdef inline void free_slot_at(Pool* pool, int32_t index) noexcept nogil:
     pool.slots[index], pool.slots[pool.count] = pool.slots[pool.count], pool.slots[index]
 
 
+cdef inline void free_slot(Pool* pool, int32_t slot) noexcept nogil:
+    cdef int32_t index = pool.count - 1
+    while pool.slots[index] != slot:
+        index -= 1
+    free_slot_at(pool, index)
+
+
 cdef inline uint32_t new_id(Pool* pool) noexcept nogil:
     """Tells a slot's occupant from those before it. Zero means nobody."""
     pool.ids_given += 2 if <uint32_t>(pool.ids_given + 1) == 0 else 1

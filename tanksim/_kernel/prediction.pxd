@@ -2,14 +2,13 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
+from tanksim._kernel.body cimport Body, Control, pull_trigger, shortest_reload
 from tanksim._kernel.geometry cimport around, bounds_hold
 from tanksim._kernel.maths cimport Vec, along, between, length, ticks_after, wrap_angle
 from tanksim._kernel.mirror cimport (
     OWN_ID, OWN_LIFE, Mirror, other_body, own_body, own_status, snapshot_seconds,
 )
-from tanksim._kernel.movement cimport (
-    Body, Control, Convoy, contact_push, drive, join_convoy, pull_trigger, shove,
-)
+from tanksim._kernel.movement cimport Convoy, contact_push, drive, join_convoy, shove
 from tanksim._kernel.outbox cimport Outbox, control_at
 from tanksim._kernel.picture cimport blend
 from tanksim._kernel.shots cimport aim_shot, allowed_lag
@@ -63,11 +62,11 @@ cdef inline bint predict_tick(
 ) noexcept nogil:
     """The own tank's part of a server tick, in the same order. Returns whether it fires."""
     cdef const Mirror* mirror = prediction.mirror
-    if not own_status(mirror).fields.hp:
+    if not own_status(mirror).hp:
         return False
     cdef Convoy convoy
     convoy.count = 0
-    join_convoy(&convoy, body, control)
+    join_convoy(&convoy, body, control, &mirror.tuning)
     drive(&convoy, &mirror.tuning, prediction.terrain)
     shove(body, &mirror.tuning, prediction.terrain, neighbours_push(prediction, body, tick))
     return pull_trigger(body, &mirror.tuning, control)
@@ -84,7 +83,7 @@ cdef inline void predict_to(Prediction* prediction, uint32_t tick, Tracers* trac
         if (predict_tick(prediction, &body, control, prediction.tick)
                 and ticks_after(prediction.tick, prediction.fired_tick) > 0):
             # A replay may move a shot by a tick or two. It is still the same shot.
-            prediction.fired_tick = prediction.tick + mirror.tuning.reload_ticks // 2
+            prediction.fired_tick = prediction.tick + shortest_reload(&body, &mirror.tuning) // 2
             add_own_tracer(tracers, prediction.tick, aim_shot(
                 &body, &mirror.tuning, prediction.terrain,
                 prediction.tick - allowed_lag(control, &mirror.tuning)))
@@ -154,7 +153,7 @@ cdef inline void reconcile(Prediction* prediction, Tracers* tracers, double seco
         prediction.error, prediction.heading_error = Vec(0, 0), 0
         prediction.fired_tick = mirror.tick
         return
-    if own_status(mirror).fields.hp:
+    if own_status(mirror).hp:
         prediction.corrections += not same_motion(body_at(prediction, mirror.tick), &truth)
     restart(prediction)
     predict_to(prediction, tick, tracers)

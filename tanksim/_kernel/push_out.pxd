@@ -13,13 +13,12 @@ from tanksim._kernel.lanes cimport (
     BATCH, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, spread,
 )
 from tanksim._kernel.maths cimport Vec, along, dot, snap
-from tanksim._kernel.terrain cimport Terrain, cell_at, wall_shape
+from tanksim._kernel.terrain cimport NO_WALL, Terrain, cell_at, wall_shape
 
 cdef enum:
     POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.
     MAX_PAIRS = 2 * BATCH
     PUSH_OUTS = 4  # then a hull counts as wedged
-    NO_WALL = -1
 
 cdef struct Hulls:
     Floats x
@@ -95,7 +94,7 @@ cdef inline void find_deepest(
     cdef int32_t pair_count = 0, n, i, wall, entry, end, extra
     cdef Bounds box
     for n in range(count):
-        i, entry, end = chosen[n], terrain.cell_start[cells[n]], terrain.cell_start[cells[n] + 1]
+        i, entry, end = chosen[n], terrain.cells[cells[n]].start, terrain.cells[cells[n]].end
         box = rectangle_bounds(hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
         while entry < end:
             for extra in range(2):  # few cells list more, so the loop around this seldom repeats
@@ -131,7 +130,7 @@ cdef inline int32_t choose_near_walls(
     for i in range(count):
         hulls.deepest[i] = hulls.last[i] = no_wall()
         chosen[near], cells[near] = i, cells[i]
-        near += terrain.cell_start[cells[i]] != terrain.cell_start[cells[i] + 1]
+        near += terrain.cells[cells[i]].start != terrain.cells[cells[i]].end
     return near
 
 

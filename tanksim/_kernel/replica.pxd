@@ -3,18 +3,20 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
+from tanksim._kernel.body cimport FROZEN, Body, Control, clean_aim, clean_axis
 from tanksim._kernel.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
 from tanksim._kernel.inputs cimport Input, to_input
 from tanksim._kernel.maths cimport ticks_after, whole
 from tanksim._kernel.mirror cimport (
-    OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, Mirror, own_body, own_status,
+    OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Mirror, own_body,
+    own_status,
 )
-from tanksim._kernel.movement cimport Body, Control, clean_aim, clean_axis
 from tanksim._kernel.outbox cimport (
     ANALOGUE_RATE, SENT_INPUTS, Outbox, due_seconds, last_sent, next_input, record_input,
 )
 from tanksim._kernel.picture cimport EXPLOSION, Picture, Summary, add_effect, drawn_tank
 from tanksim._kernel.prediction cimport Prediction, predict_to, reconcile, restart, shown_body
+from tanksim._kernel.scenery cimport Scenery, draw_scenery, update_scenery
 from tanksim._kernel.snapshot cimport News, read_snapshot
 from tanksim._kernel.terrain cimport Terrain
 from tanksim._kernel.timeline cimport Timeline, draw_others, remember
@@ -35,12 +37,16 @@ cdef struct Replica:
     Control wish
     Outbox outbox
     Prediction prediction
+    Terrain* terrain
+    Scenery scenery
     Tracers tracers
     Timeline timeline
     News blank
 
 
-cdef inline void start_replica(Replica* replica, const Terrain* terrain) noexcept nogil:
+cdef inline void start_replica(Replica* replica, Terrain* terrain) noexcept nogil:
+    """The terrain is the replica's own, newly built with MAX_SEEN_PROPS spare walls."""
+    replica.terrain = terrain
     replica.prediction.terrain = terrain
     replica.prediction.mirror = &replica.mirror
     replica.prediction.outbox = &replica.outbox
@@ -120,6 +126,7 @@ cdef inline bint receive(
     time_snapshot(replica, seconds)
     if mirror.inputs_received != reported:
         time_input(replica, seconds)
+    update_scenery(&replica.scenery, replica.terrain, mirror, seconds)
     if was_playing:
         reconcile(&replica.prediction, &replica.tracers, seconds)
     else:
@@ -186,9 +193,14 @@ cdef inline void summarise(
     Replica* replica, Summary* summary, const Body* own, double seconds
 ) noexcept nogil:
     cdef const Mirror* mirror = &replica.mirror
+    cdef double full_reload = mirror.tuning.reload_ticks
     cdef double tick_ms = 1000.0 / mirror.tuning.tick_rate
-    summary.reloaded = 1 - <double>own.reload_ticks / mirror.tuning.reload_ticks
+    summary.reloaded = 0 if own.burst_left else 1 - own.reload_ticks / full_reload
     summary.respawn_seconds = mirror.own[<int>OWN_RESPAWN_TICKS] * tick_ms / 1000
+    cdef int perk
+    for perk in range(FROZEN + 1):
+        (&summary.shield_seconds)[perk] = own.perk_ticks[perk] * tick_ms / 1000
+    summary.score = mirror.own[<int>OWN_SCORE]
     summary.kills = <uint32_t>mirror.own[<int>OWN_KILLS]
     summary.deaths = <uint32_t>mirror.own[<int>OWN_DEATHS]
     summary.killer_id = <uint32_t>mirror.own[<int>OWN_KILLER_ID]
@@ -202,16 +214,17 @@ cdef inline void summarise(
 cdef inline void draw(Replica* replica, Picture* picture, double seconds) noexcept nogil:
     cdef const Mirror* mirror = &replica.mirror
     picture.summary.playing = is_playing(replica)
-    picture.summary.tank_count = picture.summary.bullet_count = picture.summary.effect_count = 0
+    picture.summary.tank_count = picture.summary.bullet_count = 0
+    picture.summary.prop_count = picture.summary.effect_count = 0
     if not is_playing(replica):
         return
     cdef Body own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
     cdef double delay = delay_ticks(replica, seconds)
-    picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &own, own_status(mirror).fields,
-                                  &mirror.tuning)
+    picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &own, own_status(mirror), &mirror.tuning)
     if replica.was_alive and not picture.tanks[0].hp:
         add_effect(picture, EXPLOSION, own.at, 0, True)
     replica.was_alive, replica.drawn_seconds = picture.tanks[0].hp > 0, seconds
     draw_others(&replica.timeline, picture, mirror, delay)
     draw_tracers(&replica.tracers, picture, mirror, delay)
+    draw_scenery(&replica.scenery, picture, seconds)
     summarise(replica, &picture.summary, &own, seconds)

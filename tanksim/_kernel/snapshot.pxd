@@ -1,35 +1,45 @@
 # The snapshot format. These functions both write it and read it, and update the mirror as they go.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
 from tanksim._kernel.bits cimport (
     BITS_SLACK, Bits, bits_left, code_bits, code_flag, code_signed, code_unsigned, open_bits,
 )
+from tanksim._kernel.looks cimport LOOK_BITS, Placing
 from tanksim._kernel.maths cimport signed_bits
 from tanksim._kernel.mirror cimport (
-    HEADING, MAX_SEEN_BULLETS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID, OWN_RELOAD_TICKS,
-    OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS, TURRET, X, Y, Mirror,
-    SeenBullet, SeenTank, is_sound_status, own_status,
+    HEADING, MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID,
+    OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS,
+    STATUS_BYTES, TURRET, X, Y, Mirror, PackedStatus, SeenBullet, SeenProp, SeenTank,
+    is_sound_status,
 )
 from tanksim._kernel.push_out cimport POSITION_STEPS
-from tanksim._kernel.shots cimport HIT_TANK
 from tanksim._kernel.tuning cimport Tuning, is_sound_tuning
 
 cdef enum:
     SNAPSHOT_KIND = 2
     SNAPSHOT_BYTES = 1200  # at most, so that one packet carries it
-    MAX_ARRIVALS = MAX_SEEN_TANKS + MAX_SEEN_BULLETS
+    MAX_ARRIVALS = MAX_SEEN_TANKS + MAX_SEEN_BULLETS + MAX_SEEN_PROPS
     # No record is longer than this. One is begun only while that much room is left.
-    RECORD_BITS = 320
+    RECORD_BITS = 352
     # Updates stop this far short of the end, which keeps room to say of everything else that it
     # has left, and for the nearest arrivals. What was dropped arrives again, nearest first.
-    RESERVED_BITS = 2 * MAX_ARRIVALS + 5 * RECORD_BITS
+    RESERVED_BITS = 2 * MAX_ARRIVALS + 4 * RECORD_BITS
 
-cdef struct Arrival:
-    bint is_bullet
+cdef enum Family:
+    A_TANK
+    A_BULLET
+    A_PROP
+
+cdef union Seen:
     SeenTank tank
     SeenBullet bullet
+    SeenProp prop
+
+cdef struct Arrival:
+    Family family
+    Seen seen
 
 # What the server wants a client to know. A reader passes one that is all zeros.
 cdef struct News:
@@ -38,8 +48,11 @@ cdef struct News:
     uint32_t input_arrival_tick
     Tuning tuning
     int32_t own[<int>OWN_FIELDS]
+    PackedStatus own_status
     SeenTank tanks[<int>MAX_SEEN_TANKS]  # beside the mirror's; an id of 0 has left the view
     SeenBullet bullets[<int>MAX_SEEN_BULLETS]
+    uint8_t prop_stays[<int>MAX_SEEN_PROPS]
+    bint all_props_stay
     int32_t arrival_count
     int32_t arrivals_sent
     Arrival arrivals[<int>MAX_ARRIVALS + 1]  # nearest first
@@ -81,6 +94,14 @@ cdef inline void code_input_report(Bits* bits, Mirror* mirror, const News* news)
             bits, mirror.tick - news.input_arrival_tick, 2)
 
 
+cdef inline void code_status(Bits* bits, PackedStatus* known, PackedStatus now) noexcept nogil:
+    cdef int i
+    for i in range(STATUS_BYTES):
+        if code_flag(bits, now.bytes[i] != known.bytes[i]):
+            known.bytes[i] = code_unsigned(bits, now.bytes[i], 2)
+    bits.broken |= not is_sound_status(known[0])
+
+
 cdef inline void code_own_field(
     Bits* bits, Mirror* mirror, const News* news, int field, int width, uint32_t order
 ) noexcept nogil:
@@ -93,7 +114,7 @@ cdef inline void code_own_field(
 
 
 cdef inline void code_own(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
-    cdef int field
+    cdef int field, changes = 0
     code_own_field(bits, mirror, news, OWN_X, 32, 6)
     code_own_field(bits, mirror, news, OWN_Y, 32, 6)
     code_own_field(bits, mirror, news, OWN_VX, 32, 6)
@@ -101,10 +122,14 @@ cdef inline void code_own(Bits* bits, Mirror* mirror, const News* news) noexcept
     code_own_field(bits, mirror, news, OWN_HEADING, 16, 8)
     code_own_field(bits, mirror, news, OWN_TURRET, 16, 9)
     code_own_field(bits, mirror, news, OWN_RELOAD_TICKS, 32, 4)
-    if code_flag(bits, memcmp(mirror.own + OWN_ID, news.own + OWN_ID, 4 * (OWN_FIELDS - OWN_ID))):
+    for field in range(OWN_ID, OWN_FIELDS):
+        changes |= mirror.own[field] ^ news.own[field]
+    if code_flag(bits, changes):
         for field in range(OWN_ID, OWN_FIELDS):
             mirror.own[field] = code_near(bits, news.own[field], mirror.own[field], 32, 0)
-    bits.broken |= not is_sound_status(own_status(mirror))
+    if code_flag(bits, news.own_status.word != mirror.own_status.word):
+        code_status(bits, &mirror.own_status, news.own_status)
+    bits.broken |= not is_sound_status(mirror.own_status)
 
 
 cdef inline void code_pose_field(
@@ -115,18 +140,13 @@ cdef inline void code_pose_field(
     known.change[field] = <int16_t>signed_bits(known.pose[field] - old, width)
 
 
-cdef inline void code_status(Bits* bits, SeenTank* known, const SeenTank* now) noexcept nogil:
-    known.status.word = code_bits(bits, now.status.word, 32)
-    bits.broken |= not is_sound_status(known.status)
-
-
 cdef inline bint code_tank(Bits* bits, SeenTank* known, const SeenTank* now) noexcept nogil:
     """Returns whether the tank stays in view."""
     cdef bint stays = now.id != 0 and has_room(bits, RESERVED_BITS)
     if not code_flag(bits, stays and now.status.word == known.status.word):
         if not code_flag(bits, stays):
             return False
-        code_status(bits, known, now)
+        code_status(bits, &known.status, now.status)
     code_pose_field(bits, known, now, X, 32, 2)
     code_pose_field(bits, known, now, Y, 32, 2)
     code_pose_field(bits, known, now, HEADING, SEEN_ANGLE_BITS, 0)
@@ -135,12 +155,13 @@ cdef inline bint code_tank(Bits* bits, SeenTank* known, const SeenTank* now) noe
 
 
 cdef inline bint code_bullet(Bits* bits, SeenBullet* known, const SeenBullet* now) noexcept nogil:
-    """Returns whether the bullet stays in view. Only a tank can change where it ends."""
-    if code_flag(bits, now.id != 0 and now.ending == known.ending):
+    """Returns whether the bullet stays in view. Only where it ends can change."""
+    if code_flag(bits, now.id != 0 and now.reach == known.reach and now.ending == known.ending):
         return True
     if not code_flag(bits, now.id != 0 and has_room(bits, RESERVED_BITS)):
         return False
-    known.reach, known.ending = code_signed(bits, now.reach, 10), HIT_TANK
+    known.reach = code_signed(bits, now.reach, 10)
+    known.ending = code_bits(bits, now.ending, 2)
     return True
 
 
@@ -157,7 +178,12 @@ cdef inline void code_known(Bits* bits, Mirror* mirror, const News* news) noexce
             if kept != i:
                 mirror.bullets[kept] = mirror.bullets[i]
             kept += 1
-    mirror.bullet_count = kept
+    mirror.bullet_count, kept = kept, 0
+    if mirror.prop_count and not code_flag(bits, news.all_props_stay):
+        for i in range(mirror.prop_count):
+            mirror.props[kept] = mirror.props[i]
+            kept += code_flag(bits, news.prop_stays[i])
+        mirror.prop_count = kept
 
 
 cdef inline int32_t code_place(
@@ -174,7 +200,7 @@ cdef inline void code_new_tank(Bits* bits, Mirror* mirror, const SeenTank* now) 
     known.pose[<int>Y] = code_place(bits, mirror, now.pose[<int>Y], OWN_Y)
     known.pose[<int>HEADING] = code_bits(bits, now.pose[<int>HEADING], SEEN_ANGLE_BITS)
     known.pose[<int>TURRET] = code_bits(bits, now.pose[<int>TURRET], SEEN_ANGLE_BITS)
-    code_status(bits, known, now)
+    code_status(bits, &known.status, now.status)
     known.arrival, known.slot, known.life = mirror.arrivals, now.slot, now.life
     mirror.tank_count += 1
 
@@ -187,28 +213,42 @@ cdef inline void code_new_bullet(Bits* bits, Mirror* mirror, const SeenBullet* n
     known.born = mirror.tick - code_unsigned(bits, mirror.tick - now.born, 4)
     known.reach = code_signed(bits, now.reach, 12)
     known.ending = code_bits(bits, now.ending, 2)
+    known.style = code_unsigned(bits, now.style, 0)
+    known.continued = known.style != 0 and code_flag(bits, now.continued)
     known.mine = code_flag(bits, now.mine)
     known.arrival, known.slot, known.id = mirror.arrivals, now.slot, now.id
     mirror.bullet_count += 1
 
 
+cdef inline void code_new_prop(Bits* bits, Mirror* mirror, const SeenProp* now) noexcept nogil:
+    cdef Placing placing = now.placing
+    placing.x = code_near(bits, placing.x, mirror.own[<int>OWN_X] // POSITION_STEPS, 19, 10)
+    placing.y = code_near(bits, placing.y, mirror.own[<int>OWN_Y] // POSITION_STEPS, 19, 10)
+    placing.angle = code_bits(bits, placing.angle, 8)
+    placing.look = code_bits(bits, placing.look, LOOK_BITS)
+    placing.team = code_unsigned(bits, placing.team, 0)
+    mirror.props[mirror.prop_count] = SeenProp(placing, mirror.arrivals, now.slot, now.id)
+    mirror.prop_count += 1
+
+
+cdef inline void code_arrival(Bits* bits, Mirror* mirror, const Arrival* arrival) noexcept nogil:
+    cdef uint32_t family = code_bits(bits, arrival.family, 2)
+    mirror.arrivals += 1
+    if family == A_TANK and mirror.tank_count < MAX_SEEN_TANKS:
+        code_new_tank(bits, mirror, &arrival.seen.tank)
+    elif family == A_BULLET and mirror.bullet_count < MAX_SEEN_BULLETS:
+        code_new_bullet(bits, mirror, &arrival.seen.bullet)
+    elif family == A_PROP and mirror.prop_count < MAX_SEEN_PROPS:
+        code_new_prop(bits, mirror, &arrival.seen.prop)
+    else:
+        bits.broken = True
+
+
 cdef inline void code_arrivals(Bits* bits, Mirror* mirror, News* news) noexcept nogil:
-    cdef const Arrival* arrival = news.arrivals
     news.arrivals_sent = 0
     while code_flag(bits, news.arrivals_sent < news.arrival_count and has_room(bits, RECORD_BITS)):
-        mirror.arrivals += 1
-        if code_flag(bits, arrival.is_bullet):
-            bits.broken |= mirror.bullet_count == MAX_SEEN_BULLETS
-            if not bits.broken:
-                code_new_bullet(bits, mirror, &arrival.bullet)
-        else:
-            bits.broken |= mirror.tank_count == MAX_SEEN_TANKS
-            if not bits.broken:
-                code_new_tank(bits, mirror, &arrival.tank)
-        if bits.broken:
-            return
+        code_arrival(bits, mirror, &news.arrivals[news.arrivals_sent])
         news.arrivals_sent += 1
-        arrival += 1
 
 
 cdef inline void code_snapshot(Bits* bits, Mirror* mirror, News* news) noexcept nogil:

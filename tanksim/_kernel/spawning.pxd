@@ -1,20 +1,21 @@
 # Tanks entering and leaving the world, and the search for a place to put them.
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
+from tanksim._kernel.body cimport SHIELD, Body, Control, set_heading, set_perk
 from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
-from tanksim._kernel.ground cimport Spawn, lattice_point
+from tanksim._kernel.ground cimport OPEN, Spawn, lattice_index, lattice_point
 from tanksim._kernel.maths cimport (
-    TURN, Vec, angle_steps, bearing, between, dot, length, random_below,
+    TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, step_direction,
 )
-from tanksim._kernel.movement cimport (
-    Body, Control, contact_push, grow_hull, is_in_wall, set_heading,
-)
-from tanksim._kernel.pool cimport free_slot_at, new_id, take_slot
+from tanksim._kernel.movement cimport contact_push, grow_hull, is_in_wall
+from tanksim._kernel.pool cimport free_slot, new_id, take_slot
 from tanksim._kernel.push_out cimport snap_position
 from tanksim._kernel.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
-from tanksim._kernel.state cimport SPAWN, Brain, State, Tank, are_allies, nobody, raise_event
+from tanksim._kernel.state cimport (
+    SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
+)
 from tanksim._kernel.tuning cimport full_health
 
 cdef enum:
@@ -113,6 +114,22 @@ cdef inline bint find_place(
     return search.choices > 0
 
 
+cdef inline bint find_place_near(
+    State* world, Body* body, uint8_t team, Vec centre, int32_t tries
+) noexcept nogil:
+    """Move `body` to free ground a safe distance from `centre`, but in sight of it."""
+    cdef Search search = Search(body[0], NO_ROOM, 0, team, False)
+    cdef int32_t index
+    for _ in range(tries):
+        index = lattice_index(world.ground, along(
+            centre, step_direction(random_below(&world.seed, TURN)), SAFE_DISTANCE * 9 // 8))
+        if world.ground.states[index] == OPEN and consider(
+                world, &search, lattice_point(world.ground, index)):
+            break
+    body[0] = search.best
+    return search.choices > 0
+
+
 cdef inline void set_level(State* world, int32_t slot, uint8_t level) noexcept nogil:
     cdef Tank* tank = &world.tanks[slot]
     tank.body.level = level
@@ -129,7 +146,9 @@ cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogi
     tank.alive = True
     tank.life += 1
     set_level(world, slot, body.level)
-    world.brains[slot] = Brain(body.at, body.at, 0, 0, 0, 1)
+    set_perk(&tank.body, SHIELD, world.tuning.spawn_shield_ticks)
+    cdef Brain* brain = &world.brains[slot]
+    brain[0] = Brain(brain.order, body.at, body.at, 0, 0, 0, brain.has_order, 1)
 
 
 cdef inline uint32_t new_tank_id(State* world) noexcept nogil:
@@ -143,13 +162,16 @@ cdef inline uint32_t new_tank_id(State* world) noexcept nogil:
     return id
 
 
-cdef inline int32_t add_tank(State* world, Body body, uint8_t team, bint bot) noexcept nogil:
+cdef inline int32_t add_tank(State* world, Body body, uint8_t team, uint8_t bot) noexcept nogil:
     """Only for a world with a free slot, and a body on open ground."""
     cdef int32_t slot = take_slot(&world.tank_pool)
     cdef Tank* tank = &world.tanks[slot]
-    tank[0] = Tank(body, new_tank_id(world), 0, 0, 0, 0, 0, tank.life, 0, team, True, bot)
+    cdef uint16_t life = tank.life
+    memset(tank, 0, sizeof(Tank))
+    memset(&world.brains[slot], 0, sizeof(Brain))
+    tank.id, tank.life, tank.team, tank.bot = new_tank_id(world), life, team, bot
     world.controls[slot] = Control(0, 0, body.turret, 0, False, 0)
-    world.bot_count += bot
+    world.bot_count += bot > 0
     begin_life(world, slot, body)
     enter_sectors(&world.tank_sectors, slot, body.at)
     return slot
@@ -157,21 +179,22 @@ cdef inline int32_t add_tank(State* world, Body body, uint8_t team, bint bot) no
 
 cdef inline void remove_tank(State* world, int32_t slot) noexcept nogil:
     cdef Tank* tank = &world.tanks[slot]
-    cdef int32_t index = 0
-    while world.tank_pool.slots[index] != slot:
-        index += 1
-    free_slot_at(&world.tank_pool, index)
+    free_slot(&world.tank_pool, slot)
     leave_sectors(&world.tank_sectors, slot)
-    world.bot_count -= tank.bot
+    world.bot_count -= tank.bot > 0
     tank.id = tank.hp = tank.alive = 0
+
+
+cdef inline void revive(State* world, int32_t slot, Body body) noexcept nogil:
+    begin_life(world, slot, body)
+    move_in_sectors(&world.tank_sectors, slot, body.at)
 
 
 cdef inline void respawn_tank(State* world, int32_t slot) noexcept nogil:
     cdef Body body = world.tanks[slot].body
     if find_place(world, &body, world.tanks[slot].team, False, RESPAWN_TRIES):
-        begin_life(world, slot, body)
-        move_in_sectors(&world.tank_sectors, slot, body.at)
-        raise_event(world, SPAWN, slot, nobody(), body.at)
+        revive(world, slot, body)
+        raise_event(world, SPAWN, ref_to(world, slot), nobody(), body.at)
     else:
         world.counters.spawns_delayed += 1
 
@@ -181,7 +204,7 @@ cdef inline void respawn_tanks(State* world) noexcept nogil:
     cdef int32_t slot
     for slot in world.tank_pool.slots[:world.tank_pool.count]:
         tank = &world.tanks[slot]
-        if tank.alive:
+        if tank.alive or not world.tuning.respawn:
             continue
         if tank.respawn_ticks:
             tank.respawn_ticks -= 1

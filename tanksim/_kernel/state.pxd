@@ -1,20 +1,26 @@
 # Everything that a world is. World allocates the arrays; the kernel only fills them.
 # The structs have no padding, because the checksum reads their bytes.
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from tanksim._kernel.body cimport Body, Control
+from tanksim._kernel.geometry cimport Bounds
 from tanksim._kernel.ground cimport Ground
 from tanksim._kernel.lanes cimport BATCH
+from tanksim._kernel.looks cimport Placing
 from tanksim._kernel.maths cimport Vec
-from tanksim._kernel.movement cimport Body, Control
 from tanksim._kernel.pool cimport Pool
 from tanksim._kernel.sectors cimport NO_SLOT, Sectors
 from tanksim._kernel.shots cimport Shot
 from tanksim._kernel.terrain cimport Terrain
 from tanksim._kernel.tuning cimport Tuning
 
-# Names a tank even after its slot has gone to another.
-cdef struct TankRef:
+cdef enum:
+    MAX_ZONES = 32
+    ROUTES = 8
+
+# Names a tank or a prop even after its slot has gone to another.
+cdef struct Ref:
     int32_t slot
     uint32_t id
 
@@ -24,22 +30,42 @@ cdef struct Tank:
     uint32_t kills
     uint32_t deaths
     uint32_t shots
+    uint32_t hits
+    int32_t score  # the mode's
+    uint32_t zones  # a bit for each that it is in
     uint32_t killer_id  # of the latest death
     uint16_t respawn_ticks
     uint16_t life  # counts the slot's spawns, so that nothing is blended across one
     uint8_t hp
     uint8_t team  # 0 is everyone's enemy
     uint8_t alive
-    uint8_t bot
+    uint8_t bot  # its skill from 1 to 3, or 0
+    uint8_t carried_look  # of an item that it is shown with
+    uint8_t carried_team
+    uint16_t unused
 
 cdef struct Bullet:
     Vec at
     Shot shot
-    TankRef owner
+    Ref owner
+    Ref target  # of a missile
+    float range_left  # at the start of this line
     uint32_t id
     uint16_t linger_ticks  # an ended bullet keeps its slot until every client can have seen it
     uint8_t team
     uint8_t alive
+
+# A wall or a crate that came in play, or an item.
+cdef struct Prop:
+    Placing placing
+    uint32_t id  # 0 in a free slot
+    uint32_t ticks_left  # 0 is for ever
+    uint32_t barred_team  # cannot take it
+
+cdef struct Zone:
+    Bounds bounds
+    const Vec* points
+    int32_t point_count
 
 # A tank's past, against which lagged shots are judged.
 cdef struct Pose:
@@ -48,23 +74,31 @@ cdef struct Pose:
     uint16_t life
 
 cdef struct Brain:
-    Vec goal
-    Vec last_at  # where the bot was when it last thought
+    Vec order  # where the mode wants it, if `has_order`
+    Vec goal  # where it is going by itself
+    Vec last_at  # where the bot last was seen to have got somewhere
     uint16_t goal_thoughts  # left before it picks another goal
     uint8_t stuck_thoughts
-    uint8_t escape_thoughts  # left of backing away
-    int32_t side  # 1 or -1: the way it circles enemies and turns from walls
+    uint8_t escape_thoughts  # left
+    int16_t has_order
+    int16_t side  # 1 or -1: the way it circles enemies and turns from walls
 
+# tanksim/_records.py names them in this order.
 cdef enum EventKind:
     HIT
     KILL
     SPAWN
+    PICKUP
+    EXPIRE
+    BREAK
+    ENTER
+    EXIT
 
 cdef struct Event:
     int32_t kind
     uint32_t tick
-    TankRef tank
-    TankRef by
+    Ref tank
+    Ref other  # the shooter, the prop, or in its slot the zone
     Vec at
 
 cdef struct Counters:
@@ -74,10 +108,11 @@ cdef struct Counters:
     uint64_t contacts  # pairs of tanks pushed apart
     uint64_t shots_refused  # because every bullet slot was taken
     uint64_t spawns_delayed  # by a tick, because no free ground was found
+    uint64_t props_refused  # because their kind was at its cap
 
 cdef struct State:
     Tuning tuning
-    const Terrain* terrain
+    Terrain* terrain  # changed only if it has spare walls, and is then the world's own
     const Ground* ground
     uint32_t tick
     uint64_t seed
@@ -97,6 +132,20 @@ cdef struct State:
     Sectors bullet_sectors
     Bullet* bullets
 
+    Pool prop_pool
+    Sectors prop_sectors
+    Prop* props  # a solid one is the terrain's spare wall of the same number
+    int32_t prop_counts[3]  # walls, crates and items
+    int32_t prop_caps[3]
+
+    Zone zones[<int>MAX_ZONES]
+    int32_t zone_count
+
+    uint16_t* routes  # ROUTES rows of steps to a goal, one for each lattice point; NULL until used
+    int32_t* route_queue
+    int32_t route_goals[<int>ROUTES]  # lattice indices, or NO_SLOT
+
+    uint32_t wanted_events  # a bit for each kind
     Event* events  # has room for one more tick's worst case whenever a tick begins
     int32_t event_count
 
@@ -115,12 +164,12 @@ cdef inline void in_batches(State* world, const Pool* pool, BatchWork work) noex
         first += BATCH
 
 
-cdef inline TankRef ref_to(const State* world, int32_t slot) noexcept nogil:
-    return TankRef(slot, world.tanks[slot].id)
+cdef inline Ref ref_to(const State* world, int32_t slot) noexcept nogil:
+    return Ref(slot, world.tanks[slot].id)
 
 
-cdef inline TankRef nobody() noexcept nogil:
-    return TankRef(NO_SLOT, 0)
+cdef inline Ref nobody() noexcept nogil:
+    return Ref(NO_SLOT, 0)
 
 
 cdef inline bint are_allies(uint8_t team, uint8_t other_team) noexcept nogil:
@@ -132,7 +181,7 @@ cdef inline Pose* poses_at(const State* world, uint32_t tick) noexcept nogil:
 
 
 cdef inline void raise_event(
-    State* world, EventKind kind, int32_t slot, TankRef by, Vec at
+    State* world, EventKind kind, Ref tank, Ref other, Vec at
 ) noexcept nogil:
-    world.events[world.event_count] = Event(kind, world.tick, ref_to(world, slot), by, at)
-    world.event_count += 1
+    world.events[world.event_count] = Event(kind, world.tick, tank, other, at)
+    world.event_count += world.wanted_events >> kind & 1

@@ -17,7 +17,8 @@ cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) n
     convoy.count = 0
     for i in range(count):
         if world.tanks[slots[i]].alive:
-            join_convoy(&convoy, &world.tanks[slots[i]].body, world.controls[slots[i]])
+            join_convoy(&convoy, &world.tanks[slots[i]].body, world.controls[slots[i]],
+                        &world.tuning)
     drive(&convoy, &world.tuning, world.terrain)
     for i in range(count):
         move_in_sectors(&world.tank_sectors, slots[i], world.tanks[slots[i]].body.at)

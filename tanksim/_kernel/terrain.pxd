@@ -1,17 +1,19 @@
 # A map's walls, bucketed once into a uniform grid that every arena on the map shares.
+# A world in which walls come and go has a grid of its own, with room to spare in every cell.
 
 from libc.stdint cimport int32_t
 
 from tanksim._kernel.geometry cimport (
     Bounds, Polygon, Quad, around_segment, bounds_meet, quads_for, ray_entry,
 )
-from tanksim._kernel.maths cimport Vec, along, clamp, endless
+from tanksim._kernel.maths cimport Vec, along, between, clamp, endless, length, scaled
 
 cdef enum:
     MAX_COORDINATE = 250000  # below 2**18, where a float still holds 1/64 of a unit
     # A cell lists every wall this near to it. No hull reaches further from its pivot, so a tank
     # looks in one cell only.
     WALL_REACH = 56
+    NO_WALL = -1
 
 cdef struct Wall:
     Bounds bounds
@@ -19,15 +21,25 @@ cdef struct Wall:
     int32_t corner_count
     int32_t stops_bullets
 
+cdef struct Cell:
+    int32_t start  # it lists cell_walls[start:end], in order, and may grow up to the next cell
+    int32_t end
+
+cdef struct WallHit:
+    float distance  # endless() for a miss
+    int32_t wall
+
 cdef struct Terrain:
     Bounds bounds
     Wall* walls
     Quad* quads
-    int32_t wall_count
+    int32_t wall_count  # of the map and its edges. The spare walls follow, one quad each.
+    int32_t spare_walls
+    int32_t first_spare_quad
     int32_t columns
     int32_t rows
     float cells_per_unit
-    int32_t* cell_start  # cell c lists cell_walls[cell_start[c]:cell_start[c + 1]]
+    Cell* cells
     int32_t* cell_walls
 
 
@@ -48,23 +60,34 @@ cdef inline int32_t cell_at(const Terrain* terrain, Vec point) noexcept nogil:
     return row_at(terrain, point.y) * terrain.columns + column_at(terrain, point.x)
 
 
-cdef inline float wall_distance(
+cdef inline WallHit first_wall(
     const Terrain* terrain, Vec start, Vec heading, float reach, bint low_walls_too
 ) noexcept nogil:
-    """How far a ray goes before it meets a wall: endless() if that is beyond `reach`."""
-    cdef float nearest = endless(), done = 0, end
-    cdef const int32_t* cell
+    cdef WallHit nearest = WallHit(endless(), NO_WALL)
+    cdef float done = 0, end, distance
     cdef const Wall* wall
+    cdef int32_t index
     cdef Bounds box
-    cdef int32_t i
-    while done <= reach and nearest > done:
+    cdef Cell cell
+    while done <= reach and nearest.distance > done:
         # The cell at the middle of a piece this long lists every wall that the piece can meet.
         end = done + 2 * WALL_REACH
-        cell = terrain.cell_start + cell_at(terrain, along(start, heading, done + WALL_REACH))
+        cell = terrain.cells[cell_at(terrain, along(start, heading, done + WALL_REACH))]
         box = around_segment(along(start, heading, done), along(start, heading, end), 1)
-        for i in range(cell[0], cell[1]):
-            wall = &terrain.walls[terrain.cell_walls[i]]
-            if bounds_meet(box, wall.bounds) and (wall.stops_bullets or low_walls_too):
-                nearest = min(nearest, ray_entry(wall_shape(terrain, wall), start, heading, reach))
+        for index in terrain.cell_walls[cell.start:cell.end]:
+            wall = &terrain.walls[index]
+            if bounds_meet(box, wall.bounds) & (wall.stops_bullets | low_walls_too):
+                distance = ray_entry(wall_shape(terrain, wall), start, heading, reach)
+                if distance < nearest.distance:
+                    nearest = WallHit(distance, index)
         done = end
     return nearest
+
+
+cdef inline bint is_clear_between(
+    const Terrain* terrain, Vec start, Vec end, bint low_walls_too
+) noexcept nogil:
+    cdef Vec way = between(start, end)
+    cdef float distance = length(way)
+    return distance == 0 or first_wall(terrain, start, scaled(way, 1 / distance), distance,
+                                       low_walls_too).wall == NO_WALL

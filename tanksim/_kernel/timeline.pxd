@@ -3,9 +3,9 @@
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
+from tanksim._kernel.body cimport Body
 from tanksim._kernel.maths cimport along, ticks_after
 from tanksim._kernel.mirror cimport MAX_SEEN_TANKS, Mirror, SeenTank, other_body, snapshot_seconds
-from tanksim._kernel.movement cimport Body
 from tanksim._kernel.picture cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
 from tanksim._kernel.tuning cimport Tuning
 

@@ -10,7 +10,7 @@ from tanksim._kernel.picture cimport (
     MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, Picture,
     add_effect,
 )
-from tanksim._kernel.shots cimport HIT_TANK, SPENT, Shot
+from tanksim._kernel.shots cimport HIT_TANK, HIT_WALL, SPENT, Shot
 from tanksim._kernel.state cimport are_allies
 from tanksim._kernel.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
 
@@ -50,7 +50,7 @@ cdef inline Tracer* tracer_for(
     for i in range(tracers.count):
         tracer = &tracers.all[i]
         if tracer.arrival == seen.arrival or (
-                is_new and seen.mine and not tracer.arrival
+                is_new and seen.mine and not seen.continued and not tracer.arrival
                 and -slack <= ticks_after(seen.born, tracer.shot.born) <= slack):
             return tracer
     return new_tracer(tracers, seen_shot(seen), seen.mine) if is_new else NULL
@@ -104,10 +104,11 @@ cdef inline void draw_tracer(
 ) noexcept nogil:
     cdef Shot* shot = &tracer.shot
     if not tracer.shown:
-        if age < 0 and not tracer.mine:
+        if age < 0 and (shot.legs or not tracer.mine):
             return
         tracer.shown, tracer.head_start = True, max(-age, <float>0)
-        if age <= tuning.max_lag_ticks + tuning.snapshot_ticks:  # and not just entering the view
+        # An older one is only entering the view.
+        if age <= tuning.max_lag_ticks + tuning.snapshot_ticks and not shot.legs:
             add_effect(picture, MUZZLE_FLASH, shot.muzzle, shot.angle, tracer.mine)
     cdef float flown = max((age + tracer.head_start) * tuning.bullet_stride, tracer.flown)
     if not tracer.arrival:
@@ -116,10 +117,10 @@ cdef inline void draw_tracer(
     cdef Vec at = along(shot.muzzle, shot.forward, min(flown, shot.reach))
     if not tracer.ended:
         picture.bullets[<int>picture.summary.bullet_count] = DrawnBullet(
-            at.x, at.y, shot.angle, flown, tracer.mine)
+            at.x, at.y, shot.angle, flown, shot.style, tracer.mine)
         picture.summary.bullet_count += 1
     elif shot.ending != SPENT:
-        add_effect(picture, TANK_IMPACT if shot.ending == HIT_TANK else WALL_IMPACT, at,
+        add_effect(picture, WALL_IMPACT if shot.ending == HIT_WALL else TANK_IMPACT, at,
                    shot.angle, tracer.mine)
 
 

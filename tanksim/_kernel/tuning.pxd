@@ -16,11 +16,19 @@ cdef struct Tuning:
     int32_t tick_rate
     int32_t snapshot_ticks  # between two snapshots to one client
     int32_t reload_ticks
+    int32_t rapid_reload_ticks
+    int32_t burst_ticks  # between the shots of one pull of the trigger
     int32_t respawn_ticks
+    int32_t spawn_shield_ticks
     int32_t max_lag_ticks
     int32_t hit_points  # at level 1
+    int32_t respawn
+    int32_t bullets_collide
+    int32_t ricochets
+    int32_t growth_ticks
     float tick_seconds
     float tank_speed  # units a second, at level 1
+    float speed_boost
     float reverse_share
     float speed_change  # units a second gained in a tick
     float hull_turn  # radians a tick
@@ -30,6 +38,7 @@ cdef struct Tuning:
     float level_slowdown
     float bullet_stride  # units a tick
     float bullet_range
+    float missile_turn  # radians a tick
     float view_width
     float view_height
 
@@ -49,6 +58,14 @@ cdef inline float hull_radius(const Tuning* tuning, int level) noexcept nogil:
 
 cdef inline float top_speed(const Tuning* tuning, int level) noexcept nogil:
     return tuning.tank_speed * (1 - tuning.level_slowdown * (level - 1))
+
+
+cdef inline float fastest(const Tuning* tuning) noexcept nogil:
+    return tuning.tank_speed * (1 + tuning.speed_boost)
+
+
+cdef inline int barrels(int level) noexcept nogil:
+    return (level + 1) // 2
 
 
 cdef inline int full_health(const Tuning* tuning, int level) noexcept nogil:

@@ -6,25 +6,25 @@ from tanksim._kernel.bits cimport Bits, bytes_used, open_bits
 from tanksim._kernel.geometry cimport Bounds, around
 from tanksim._kernel.maths cimport Vec, angle_steps, between, dot
 from tanksim._kernel.mirror cimport (
-    MAX_SEEN_BULLETS, MAX_SEEN_TANKS, Mirror, SeenBullet, SeenTank, describe_other, describe_own,
-    seen_steps,
+    MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Mirror, SeenBullet, SeenProp, SeenTank,
+    describe_other, describe_own, seen_steps, status_word,
 )
 from tanksim._kernel.sectors cimport Sectors, gather
 from tanksim._kernel.snapshot cimport (
-    MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, News, code_snapshot,
+    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, News, code_snapshot,
 )
 from tanksim._kernel.state cimport Bullet, State, Tank
 
 cdef enum:
     # Beyond the screen's edge: room for a hull, and for the client's camera to be ahead of us.
     VIEW_MARGIN = 160
-    # Each tank or bullet slot has a mark, which is zero between snapshots.
+    # Each slot has a mark, which is zero between snapshots.
     IN_VIEW = 1
 
 cdef struct Candidate:
     float distance  # squared
     int32_t slot
-    bint is_bullet
+    Family family
 
 # Scratch for writing snapshots. One serves every client of a process.
 cdef struct Lookout:
@@ -32,7 +32,7 @@ cdef struct Lookout:
     Candidate candidates[<int>MAX_ARRIVALS]  # nearest first
     uint64_t tanks_seen  # summed over all snapshots, as the next three are
     uint64_t bullets_seen
-    uint64_t crowded_out  # beyond the nearest MAX_SEEN_TANKS or MAX_SEEN_BULLETS
+    uint64_t crowded_out  # beyond the nearest that a mirror holds
     uint64_t deferred  # to the next snapshot, for want of room
 
 
@@ -80,7 +80,8 @@ cdef inline int32_t mark_view(
 
 
 cdef inline void list_arrivals(
-    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t count
+    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t count,
+    Family family,
 ) noexcept nogil:
     """What is still marked is new to the client."""
     cdef Candidate candidate
@@ -88,8 +89,7 @@ cdef inline void list_arrivals(
     for slot in world.found[:count]:
         if world.marks[slot]:
             world.marks[slot] = 0
-            candidate = Candidate(distance_to(sectors, slot, centre), slot,
-                                  sectors == &world.bullet_sectors)
+            candidate = Candidate(distance_to(sectors, slot, centre), slot, family)
             i = lookout.news.arrival_count
             while i and lookout.candidates[i - 1].distance > candidate.distance:
                 lookout.candidates[i] = lookout.candidates[i - 1]
@@ -114,7 +114,7 @@ cdef inline void look_at_tanks(
             describe_other(tank, known.slot, &lookout.news.tanks[i])
         else:
             lookout.news.tanks[i].id = 0
-    list_arrivals(lookout, world, &world.tank_sectors, centre, count)
+    list_arrivals(lookout, world, &world.tank_sectors, centre, count, A_TANK)
 
 
 cdef inline void describe_bullet(
@@ -123,7 +123,8 @@ cdef inline void describe_bullet(
     seen[0] = SeenBullet(
         seen_steps(bullet.shot.muzzle.x), seen_steps(bullet.shot.muzzle.y),
         seen_steps(bullet.shot.reach), bullet.shot.born, 0, slot, bullet.id,
-        <uint16_t>angle_steps(bullet.shot.angle), bullet.shot.ending, bullet.owner.id == own_id)
+        <uint16_t>angle_steps(bullet.shot.angle), bullet.shot.ending, bullet.shot.style,
+        bullet.shot.legs > 0, bullet.owner.id == own_id)
 
 
 cdef inline void look_at_bullets(
@@ -143,7 +144,23 @@ cdef inline void look_at_bullets(
             now.reach = seen_steps(bullet.shot.reach)
         else:
             now.id = 0
-    list_arrivals(lookout, world, &world.bullet_sectors, centre, count)
+    list_arrivals(lookout, world, &world.bullet_sectors, centre, count, A_BULLET)
+
+
+cdef inline void look_at_props(
+    Lookout* lookout, State* world, const Mirror* mirror, Vec centre
+) noexcept nogil:
+    cdef int32_t count = mark_view(lookout, world, &world.prop_sectors, centre, MAX_SEEN_PROPS)
+    cdef int32_t i, slot
+    cdef bint stays
+    lookout.news.all_props_stay = True
+    for i in range(mirror.prop_count):
+        slot = mirror.props[i].slot
+        stays = (world.marks[slot] != 0) & (world.props[slot].id == mirror.props[i].id)
+        world.marks[slot] -= stays
+        lookout.news.prop_stays[i] = stays
+        lookout.news.all_props_stay &= stays
+    list_arrivals(lookout, world, &world.prop_sectors, centre, count, A_PROP)
 
 
 cdef inline void describe_arrivals(
@@ -153,11 +170,13 @@ cdef inline void describe_arrivals(
     cdef int32_t i, slot
     for i in range(lookout.news.arrival_count):
         arrival, slot = &lookout.news.arrivals[i], lookout.candidates[i].slot
-        arrival.is_bullet = lookout.candidates[i].is_bullet
-        if arrival.is_bullet:
-            describe_bullet(&world.bullets[slot], slot, own_id, &arrival.bullet)
+        arrival.family = lookout.candidates[i].family
+        if arrival.family == A_TANK:
+            describe_other(&world.tanks[slot], slot, &arrival.seen.tank)
+        elif arrival.family == A_BULLET:
+            describe_bullet(&world.bullets[slot], slot, own_id, &arrival.seen.bullet)
         else:
-            describe_other(&world.tanks[slot], slot, &arrival.tank)
+            arrival.seen.prop = SeenProp(world.props[slot].placing, 0, slot, world.props[slot].id)
 
 
 cdef inline uint32_t write_snapshot(
@@ -172,9 +191,12 @@ cdef inline uint32_t write_snapshot(
         news.tuning = world.tuning
     news.tick, news.arrival_count = world.tick, 0
     news.inputs_received, news.input_arrival_tick = inputs_received, input_arrival_tick
-    describe_own(own, news.own)
+    describe_own(own, world.tick, news.own)
+    news.own_status.word = status_word(own)
     look_at_tanks(lookout, world, mirror, own_slot)
     look_at_bullets(lookout, world, mirror, own.body.at)
+    if world.prop_pool.touched:
+        look_at_props(lookout, world, mirror, own.body.at)
     describe_arrivals(lookout, world, own.id)
     code_snapshot(&bits, mirror, news)
     lookout.tanks_seen += mirror.tank_count

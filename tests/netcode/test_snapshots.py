@@ -159,7 +159,7 @@ def test_a_damaged_snapshot_is_refused_or_harmless():
     table.tick(60)
     chance, refused = random.Random(1), 0
     for _ in range(1500):
-        replica, cut = Replica(world.map._native), chance.randrange(len(seat.snapshots))
+        replica, cut = Replica(world.map.packed), chance.randrange(len(seat.snapshots))
         damaged = bytearray(seat.snapshots[cut])
         for _ in range(chance.randrange(1, 4)):
             damaged[chance.randrange(len(damaged))] = chance.randrange(256)
@@ -176,4 +176,4 @@ def test_a_damaged_snapshot_is_refused_or_harmless():
 @pytest.mark.parametrize("data", [b"", b"\x02", b"\x03" + bytes(200), bytes(1201), b"\xff" * 900])
 def test_what_is_not_a_snapshot_is_refused(data):
     with pytest.raises(ValueError, match="damaged"):
-        Replica(Map(100, 100)._native).receive(data, 0)
+        Replica(Map(100, 100).packed).receive(data, 0)

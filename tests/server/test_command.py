@@ -90,7 +90,7 @@ def test_bench_sim_plays_the_whole_battle_scene_beside_pymunk():
         pytest.approx(500, abs=2),
     )
     assert 450 < found["work"]["bullets_in_flight"] < 550
-    assert 450 < found["pymunk_microseconds_a_tick"]["tree"]["bullets_in_flight"] < 650
+    assert 450 < found["pymunk_work"]["bullets_in_flight"] < 550
     assert found["battle"]["checksum"] == bench("sim", "--ticks", 150)["battle"]["checksum"]
     assert "p99" in run("bench", "sim", "--tanks", 5, "--ticks", 5).stdout
 

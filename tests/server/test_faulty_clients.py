@@ -3,7 +3,7 @@ import json
 import socket
 import struct
 from contextlib import asynccontextmanager, suppress
-from ipaddress import ip_network
+from functools import partial
 
 import pytest
 import trio
@@ -11,7 +11,8 @@ from wsproto import events
 
 import tanksim
 from support.network import RawClient, frame, input_message, memory_server, quiet_settings, until
-from tanksim.server import open_server
+from tanksim.modes.ctf import CaptureTheFlag
+from tanksim.server import Settings, open_server
 
 UPGRADE = (
     b"GET /ws HTTP/1.1\r\nHost: test\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
@@ -41,7 +42,7 @@ BAD_FRAMES = {
 async def beside_a_player(caplog):
     """A server on real sockets, whose one good player must outlast the block unharmed."""
     async with open_server(quiet_settings()) as server, tanksim.connect(server.url, "ada") as ada:
-        yield lambda: trio.open_tcp_stream("127.0.0.1", server.port)
+        yield partial(trio.open_tcp_stream, "127.0.0.1", server.port)
         await until(lambda: server.statistics()["connections"] == 1)
         tick = (await ada.next_view()).tick
         assert (await ada.next_view()).tick > tick
@@ -171,7 +172,7 @@ async def test_a_client_that_stops_reading_is_skipped_and_then_dropped(autojump_
 
 
 async def test_a_forwarded_address_counts_only_from_a_trusted_proxy(autojump_clock):
-    settings = quiet_settings(max_per_address=1, trusted_proxies=(ip_network("10.0.0.0/8"),))
+    settings = quiet_settings(max_per_address=1, trusted_proxy="10.0.0.0/8")
 
     async def is_admitted(peer, forwarded_for):
         raw = await RawClient.opened(await served.dial(peer), [(b"X-Forwarded-For", forwarded_for)])
@@ -200,6 +201,10 @@ async def test_an_error_in_one_connection_is_logged_and_ends_only_that(
     assert "ZeroDivisionError" in caplog.text
 
 
+class Impatient(CaptureTheFlag):
+    resume_seconds = 0
+
+
 async def test_finished_connections_leave_nothing_for_the_collector():
     async def visit(port, ending):
         async with await trio.open_tcp_stream("127.0.0.1", port) as stream:
@@ -216,10 +221,11 @@ async def test_finished_connections_leave_nothing_for_the_collector():
         UPGRADE,
         UPGRADE + frame(0x81, b"{}"),
         hello,
+        UPGRADE + frame(0x81, b'{"type": "hello", "name": "a", "mode": "impatient"}'),
         hello + frame(0x88, b"\x03\xe8"),
         hello + frame(0x81, b"\xff"),
     ]
-    async with open_server(quiet_settings(bots=5, resume_seconds=0)) as server:
+    async with open_server(Settings(mode=["duel", Impatient], port=0, bots=5)) as server:
         for ending in visits:
             await visit(server.port, ending)  # the first of a kind fills caches
             await until(lambda: server.statistics()["connections"] == 0)

@@ -36,7 +36,7 @@ async def test_two_clients_on_real_sockets_see_each_other_and_one_kills_the_othe
         await view_where(bob, lambda view: not view.me.alive)
         assert (await view_where(ada, lambda view: view.kills)).tanks == []
         kill = [ada.welcome["tank"], bob.welcome["tank"]]
-        await until(lambda: any(kill in message.get("kills", ()) for message in bob.messages))
+        await until(lambda: any(kill in message.get("feed", ()) for message in bob.messages))
 
 
 async def test_a_full_arena_opens_another_and_empty_ones_close(autojump_clock):

@@ -199,8 +199,7 @@ def test_the_default_bullet_pool_is_never_full():
 
 def test_no_event_is_lost_in_a_long_step_of_mutual_slaughter():
     world = World(Map(400, 400), QUICK.replace(hit_points=1, respawn_seconds=0), 12, max_bullets=99)
-    tanks = [world.add_tank() for _ in range(12)]
-    world.controls.fire[:] = True
+    tanks = [world.add_tank(bot=True, skill=3) for _ in range(12)]
     world.step(5000)
     kills = [event for event in world.events if event.kind == "kill"]
     assert len(kills) == sum(t.kills for t in tanks) == sum(t.deaths for t in tanks) > 1000

@@ -17,7 +17,7 @@ OPEN_FIELD = tanksim.Map(1000, 800)
 
 
 def quiet_settings(**changes):
-    return Settings(**{"map": OPEN_FIELD, "port": 0, "bots": 0} | changes)
+    return Settings(**{"mode": "deathmatch", "map": OPEN_FIELD, "port": 0, "bots": 0} | changes)
 
 
 class MemoryServer:

@@ -13,7 +13,7 @@ class Seat:
 
     def __init__(self, table, tank, delay_ticks):
         self.table, self.tank, self.delay_ticks = table, tank, delay_ticks
-        self.port, self.replica = Port(table.hub), Replica(table.world.map._native)
+        self.port, self.replica = Port(table.hub), Replica(table.world.map.packed)
         self.port.open()
         self.port.sit(table.room, tank)
         self.framing = FrameProtocol(client=True, extensions=[])

@@ -1,6 +1,6 @@
 // What shots, hits, wrecks and tracks look like.
 
-import { BULLET, EFFECT, SUMMARY, TANK } from "../kernel.js";
+import { BULLET, EFFECT, EFFECT_KIND, PERK, SUMMARY, TANK } from "../kernel.js";
 import { GUN_HEIGHT } from "./camera.js";
 import { rgb } from "./palette.js";
 import { Particles, particleProgram } from "./particles.js";
@@ -31,8 +31,15 @@ const BLAST = kind(0xffffff, 0.6, { seconds: 0.3, from: 20, to: 150, stretch: 1,
 const SCORCH = kind(0x38262a, 0.5, { seconds: 14, from: 58, to: 58, stretch: 1, softness: 0.8 });
 const TREAD = kind(0x6b4526, 0.17, { seconds: 4, from: 5.5, to: 5.5, spread: 0, stretch: 0.55, softness: 0.3 });
 
-/** A tracer's layers, from its glow to its core. */
-const TRACERS = [0xe8321e, 0x009c8a].map((hex) => [
+const HALO = kind(0xffffff, 0.9, { seconds: 0.35, from: 14, to: 70, softness: -0.12 });
+const SPLINTER = kind(0x8a5424, 1, { seconds: 0.6, from: 3, to: 2, speed: 520, stretch: 3.5 });
+const EXHAUST = kind(0xffffff, 0.6, { seconds: 0.5, from: 4, to: 12 });
+const BUBBLE = kind(0x5ccbff, 0.85, { from: 50, softness: -0.09 });
+const CROSSHAIRS = kind(0xff2a3c, 0.9, { from: 62, spread: 0, stretch: 1, softness: -0.07 });
+const OWN_RING = kind(0xffffff, 0.8, { from: 46, spread: 0, stretch: 1, softness: -0.06 });
+
+/** A tracer's layers, from its glow to its core: others', one's own, a ricochet and a missile. */
+const TRACERS = [0xe8321e, 0x009c8a, 0x9a3cf0, 0xd81b60].map((hex) => [
   kind(hex, 0.5, { from: 6, spread: 0, stretch: 6.5, softness: 0.9 }),
   kind(hex, 1, { from: 4.6, spread: 0, stretch: 2.6 }),
   kind(0xfffbe0, 1, { from: 2.3, spread: 0, stretch: 3.4 }),
@@ -44,8 +51,10 @@ const BURSTS = [
   [[DUST, 5], [SPARK, 4]],
   [[SMOULDER, 3], [FLARE, 4], [SPARK, 10]],
   [[BLAST, 1], [SMOKE, 12], [FIRE, 14], [HEAT, 8], [SPARK, 20]],
+  [[HALO, 1], [SPARK, 8]],
+  [[DUST, 9], [SPLINTER, 14]],
 ];
-const EXPLOSION = 3;
+const HOMING = 2;
 
 export class Effects {
   /** @param {WebGL2RenderingContext} gl */
@@ -72,7 +81,7 @@ export class Effects {
       air.source[1] = marks.source[1] = effects[at + EFFECT.y];
       air.source[4] = effects[at + EFFECT.angle];
       for (let i = 0; i < burst.length; i++) air.emit(burst[i][0], burst[i][1]);
-      if (effects[at + EFFECT.kind] === EXPLOSION) marks.emit(SCORCH, 1);
+      if (effects[at + EFFECT.kind] === EFFECT_KIND.explosion) marks.emit(SCORCH, 1);
     }
     tracers.clear();
     for (let at = 0; at < summary[SUMMARY.bulletCount] * BULLET.size; at += BULLET.size) {
@@ -85,7 +94,9 @@ export class Effects {
    * @param {number} at
    */
   #trace(bullets, at) {
-    const { source } = this.tracers, layers = TRACERS[bullets[at + BULLET.mine]];
+    const { source } = this.tracers, style = bullets[at + BULLET.style];
+    const layers = TRACERS[style ? Math.min(1 + style, 3) : bullets[at + BULLET.mine]];
+    source[5] = style === HOMING ? 1.5 : 1;
     const angle = (source[4] = bullets[at + BULLET.angle]);
     for (let i = 0; i < layers.length; i++) {
       const behind = Math.min(layers[i].from * layers[i].stretch, bullets[at + BULLET.flown]);
@@ -93,6 +104,26 @@ export class Effects {
       source[1] = bullets[at + BULLET.y] - behind * Math.sin(angle);
       this.tracers.emit(layers[i], 1);
     }
+    if (style !== HOMING) return;
+    this.air.source[0] = source[0];
+    this.air.source[1] = source[1];
+    this.air.emit(EXHAUST, 1);
+  }
+
+  /**
+   * A shield, a missile's lock and, among teammates of one colour, which tank is one's own.
+   * @param {Float64Array} tanks
+   * @param {number} at
+   */
+  showStates(tanks, at) {
+    const { tracers } = this, perks = tanks[at + TANK.perks];
+    tracers.source[0] = tanks[at + TANK.x];
+    tracers.source[1] = tanks[at + TANK.y];
+    tracers.source[2] = 12;
+    tracers.source[5] = tanks[at + TANK.scale];
+    if (perks & (1 << PERK.shield)) tracers.emit(BUBBLE, 1);
+    if (perks & (1 << PERK.hunted)) tracers.emit(CROSSHAIRS, 1);
+    if (at === 0 && tanks[TANK.team]) tracers.emit(OWN_RING, 1);
   }
 
   /**

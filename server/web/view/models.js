@@ -1,10 +1,12 @@
 // The shapes of things. A tank faces +x, and is 60 by 40 before it is scaled to its level.
 
+import { PERK } from "../kernel.js";
 import { Mesh, PART, box, disc } from "./mesh.js";
-import { rgb } from "./palette.js";
+import { PERK_COLOURS, rgb } from "./palette.js";
 /** @import { GameMap } from "../kernel.js" */
 
-const WALL_HEIGHT = 48;
+export const WALL = rgb(0xfaf1df);
+export const WALL_HEIGHT = 48;
 const LOW_WALL_HEIGHT = 9;
 const EDGE_THICKNESS = 26;
 
@@ -47,17 +49,30 @@ function addTurret(mesh) {
   }
 }
 
+/** Each perk bolts on a piece in its own colour. The shield is a bubble: see effects.js. @param {Mesh} mesh */
+function addPerks(mesh) {
+  /** @type {(perk: number, part?: number) => import("./mesh.js").Style} */
+  const piece = (perk, part) => ({ colour: PERK_COLOURS[perk], perk: 1 << perk, part, taper: 0.85 });
+  for (const side of [-1, 1]) {
+    mesh.prism(box(-32, side * 8, 14, 9), 8, 21, piece(PERK.speed));
+    mesh.prism(disc(4, side * 16, 6.5, 8), 19, 30, piece(PERK.rapid_fire, PART.turret));
+    mesh.prism(box(-9, side * 11, 22, 7), 30, 38, piece(PERK.missile, PART.turret));
+  }
+  mesh.prism(disc(34, 0, 10, 4), 23, 32, piece(PERK.ricochet, PART.barrel));
+}
+
 export function tankMesh() {
   const mesh = new Mesh();
   addHull(mesh);
   addTurret(mesh);
+  addPerks(mesh);
   return mesh.finish();
 }
 
 /** @param {GameMap} map */
 export function wallMesh({ left, top, right, bottom, walls }) {
   const mesh = new Mesh();
-  const high = { colour: rgb(0xfaf1df), part: PART.wall }, low = { colour: rgb(0x8fa066), part: PART.lowWall };
+  const high = { colour: WALL, part: PART.wall }, low = { colour: rgb(0x8fa066), part: PART.lowWall };
   for (const { points, stopsBullets } of walls) {
     mesh.prism(points, 0, stopsBullets ? WALL_HEIGHT : LOW_WALL_HEIGHT, stopsBullets ? high : low);
   }

@@ -6,14 +6,20 @@
 export const rgb = (hex) => [(hex >> 16) / 255, ((hex >> 8) & 255) / 255, (hex & 255) / 255];
 
 /** @param {Colour} colour */
-export const css = (colour) => `rgb(${colour.map((part) => Math.round(255 * part)).join(" ")})`;
+export const css = (colour, opacity = 1) => `rgb(${colour.map((part) => Math.round(255 * part)).join(" ")} / ${opacity})`;
 
+/** Shield, speed, rapid fire, ricochet and missile. */
+export const PERK_COLOURS = [0x5ccbff, 0x8bf04a, 0xff9a3c, 0xc98bff, 0xff6b81].map(rgb);
+const NEUTRAL = rgb(0xa05ce6);
 const OWN = rgb(0x14b8a2);
 const RIVALS = [0xe8503a, 0xf08a24, 0xd9447f, 0x8f5bd6, 0x4a74e0, 0xb03a48].map(rgb);
 const TEAMS = [0xe5483a, 0x3b78e7, 0x3faa4c, 0xe9b820, 0x9a5bd6, 0xf08a24].map(rgb);
 
 /** @param {number} team from 1 */
 export const teamColour = (team) => TEAMS[(team - 1) % TEAMS.length];
+
+/** For zones and items, which may be nobody's. @param {number} team */
+export const markColour = (team) => (team ? teamColour(team) : NEUTRAL);
 
 /**
  * @param {number} id

@@ -12,7 +12,7 @@ import { Instances, SQUARE, compile } from "./gl.js";
  * @property {number} spread
  * @property {number} rise
  * @property {number} stretch Over 0, it lies flat, this many times as long as it is wide.
- * @property {number} softness
+ * @property {number} softness Below 0, it is a ring of that thickness.
  */
 
 const VERTEX = `
@@ -40,15 +40,19 @@ const FRAGMENT = `
 in vec2 offset;
 in vec4 tint;
 in float softness;
-void main() { colour = tint * (1.0 - smoothstep(1.0 - softness, 1.0, length(offset))); }`;
+void main() {
+  float radius = length(offset);
+  float ring = (0.15 + 0.85 * smoothstep(1.0 + 2.0 * softness, 1.0 + softness, radius)) * (1.0 - smoothstep(0.96, 1.0, radius));
+  colour = tint * (softness < 0.0 ? ring : 1.0 - smoothstep(1.0 - softness, 1.0, radius));
+}`;
 
 /** @param {WebGL2RenderingContext} gl */
 export const particleProgram = (gl) => compile(gl, VERTEX, FRAGMENT);
 
 /** A ring: when it is full, the oldest give way. */
 export class Particles {
-  /** Where the next ones are born: x, y, z, the time and the angle. Numbers in an array are never boxed. */
-  source = new Float64Array(5);
+  /** Where the next ones are born: x, y, z, time, angle, scale. Numbers in an array are never boxed. */
+  source = new Float64Array([0, 0, 0, 0, 0, 1]);
   #next = 0;
   #uploaded = 0;
 
@@ -76,8 +80,8 @@ export class Particles {
       data[at + 5] = source[4] + kind.spread * (2 * Math.random() - 1);
       data[at + 6] = kind.rise * vigour;
       data[at + 7] = kind.seconds * vigour;
-      data[at + 8] = kind.from;
-      data[at + 9] = kind.to * vigour;
+      data[at + 8] = kind.from * source[5];
+      data[at + 9] = kind.to * vigour * source[5];
       data[at + 10] = kind.stretch;
       data[at + 11] = kind.softness;
       instances.count = Math.max(instances.count, ++this.#next);

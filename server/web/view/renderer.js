@@ -5,6 +5,7 @@ import { Camera } from "./camera.js";
 import { Scene } from "./scene.js";
 /** @import { GameMap, Picture } from "../kernel.js" */
 /** @import { Roster } from "../roster.js" */
+/** @import { Zone } from "./zones.js" */
 
 const MOST_PIXELS = 3840 * 2160;
 
@@ -14,6 +15,8 @@ export class Renderer {
   #scene = null;
   /** @type {GameMap | null} */
   #map = null;
+  /** @type {Zone[]} */
+  #zones = [];
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -21,7 +24,7 @@ export class Renderer {
    * @param {(text: string) => void} onStatus
    */
   constructor(canvas, roster, onStatus) {
-    const gl = canvas.getContext("webgl2", { alpha: false, powerPreference: "high-performance" });
+    const gl = canvas.getContext("webgl2", { alpha: false, stencil: true, powerPreference: "high-performance" });
     if (!gl) throw new Error("This game needs WebGL2, which this browser lacks or has turned off.");
     this.#scene = new Scene(gl, roster);
     canvas.addEventListener("webglcontextlost", (event) => {
@@ -32,6 +35,7 @@ export class Renderer {
     canvas.addEventListener("webglcontextrestored", () => {
       this.#scene = new Scene(gl, roster);
       if (this.#map) this.#scene.setMap(this.#map);
+      this.#scene.zones.set(this.#zones);
       onStatus("");
     });
     new ResizeObserver(() => this.#fit(canvas)).observe(canvas);
@@ -50,6 +54,12 @@ export class Renderer {
   setMap(map) {
     this.#map = map;
     this.#scene?.setMap(map);
+  }
+
+  /** @param {Zone[]} zones */
+  setZones(zones) {
+    this.#zones = zones;
+    this.#scene?.zones.set(zones);
   }
 
   /**

@@ -5,8 +5,10 @@ import { FRAME_FLOATS, Instances } from "./gl.js";
 import { Ground } from "./ground.js";
 import { Labels } from "./labels.js";
 import { wallMesh } from "./models.js";
+import { Props } from "./props.js";
 import { SOLID, Solids } from "./solids.js";
 import { Tanks } from "./tanks.js";
+import { Zones } from "./zones.js";
 /** @import { GameMap, Picture } from "../kernel.js" */
 /** @import { Roster } from "../roster.js" */
 /** @import { Camera } from "./camera.js" */
@@ -34,10 +36,12 @@ export class Scene {
     this.ground = new Ground(gl);
     this.effects = new Effects(gl);
     this.tanks = new Tanks(gl, this.effects);
+    this.props = new Props(gl);
+    this.zones = new Zones(gl);
     this.labels = new Labels(gl, roster);
     /** @type {Instances | null} */
     this.walls = null;
-    this.batches = [this.tanks.instances];
+    this.batches = [this.tanks.instances, ...this.props.batches];
   }
 
   /** @param {GameMap} map */
@@ -80,18 +84,20 @@ export class Scene {
     this.#aim(camera, now);
     effects.begin(picture, this.#eye);
     this.tanks.update(picture, this.#eye);
+    this.props.update(picture, this.#eye);
 
     gl.enable(gl.DEPTH_TEST);
     gl.depthMask(true);
     gl.disable(gl.BLEND);
     this.solids.castShadows(this.batches);
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
-    gl.clear(gl.DEPTH_BUFFER_BIT);
+    gl.clear(gl.DEPTH_BUFFER_BIT | gl.STENCIL_BUFFER_BIT);
     this.solids.draw(this.batches);
 
     gl.depthMask(false);
     this.ground.draw();
     gl.enable(gl.BLEND);
+    this.zones.draw();
     effects.drawOnGround();
     gl.disable(gl.DEPTH_TEST);
     effects.drawInAir();

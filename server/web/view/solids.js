@@ -53,7 +53,7 @@ void main() {
   } else if (part == ${PART.wall}) {
     // Whitewash above a terracotta foot, under a roof of weathered clay.
     vec3 side = mix(vec3(0.80, 0.45, 0.33), paint * 1.3, smoothstep(13.0, 14.5, at.z));
-    paint = normal.z > 0.5 ? vec3(0.83, 0.47, 0.35) : side * (1.0 + 0.12 * normal.x);
+    paint = normal.z > 0.5 ? vec3(0.76, 0.48, 0.38) : side * (1.0 + 0.12 * normal.x);
     paint *= 0.93 + 0.14 * textureLod(grain, (at.xy + at.z) / 700.0, 0.0).g;
   } else if (part == ${PART.lowWall}) {
     paint *= 0.72 + 0.5 * textureLod(grain, at.xy / 420.0, 0.0).g;

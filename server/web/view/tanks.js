@@ -52,6 +52,7 @@ export class Tanks {
     const treads = Math.floor(this.#rolled[key] / TREAD_SPACING);
     this.#rolled[key] = (this.#rolled[key] + speed * elapsed) % 3000;
     if (Math.floor(this.#rolled[key] / TREAD_SPACING) !== treads) this.effects.leaveTread(tanks, at);
+    this.effects.showStates(tanks, at);
     const isBurning = tanks[at + TANK.hp] < Math.min(2, tanks[at + TANK.fullHp]);
     if (isBurning && Math.random() < 9 * elapsed) this.effects.smoulder(tanks, at);
     this.#recoil[key] = Math.max(0, this.#recoil[key] - 30 * elapsed);
@@ -75,6 +76,7 @@ export class Tanks {
     data[to + SOLID.turret] = tanks[at + TANK.turret];
     data[to + SOLID.scale] = tanks[at + TANK.scale];
     data[to + SOLID.level] = tanks[at + TANK.level];
+    data[to + SOLID.perks] = tanks[at + TANK.perks];
     data[to + SOLID.rolled] = this.#rolled[id % REMEMBERED];
     data[to + SOLID.recoil] = this.#recoil[id % REMEMBERED];
     data[to + SOLID.soot] = tanks[at + TANK.hp] ? 0 : 0.85;

@@ -1,0 +1,82 @@
+"""The games that a server offers: each mode with the map and rules that it is played with here."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import getdoc
+
+from tanksim import Game, Map, MapWarning, Mode, Rules
+from tanksim._validation import blaming
+from tanksim.maps import tightness_warning
+from tanksim.modes import BUILTIN_MODES, load_mode
+from tanksim.modes._loading import load_map
+from tanksim.server import http
+from tanksim.server.settings import MAX_ARENA_SIZE, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    mode: type[Mode]
+    map: Map
+    rules: Rules
+    bots: int | None
+    max_players: int
+
+    @cached_property
+    def packed_map(self) -> http.Response:
+        cached = "public, max-age=31536000, immutable"
+        return http.Response(self.map.packed, "application/octet-stream", cache_control=cached)
+
+    @property
+    def map_path(self) -> str:
+        """It has the map's hash in it, so it can be cached for ever."""
+        return f"maps/{self.packed_map.digest}"
+
+    def listing(self) -> dict[str, str]:
+        summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""
+        return {"name": self.mode.name, "title": self.mode.title, "description": summary}
+
+    def new_game(self, seed: int) -> Game:
+        return Game(
+            self.mode, self.map, self.rules, seed=seed, bots=self.bots, max_players=self.max_players
+        )
+
+
+def _chosen_map(settings: Settings) -> Map | None:
+    if not isinstance(settings.map, str):
+        if settings.scale != 1 or settings.solid:
+            raise ValueError("scale and solid apply to the file given as map, and there is none")
+        return settings.map
+    arena = Map.load(settings.map, settings.scale, settings.solid)
+    if message := tightness_warning(arena, settings.scale):
+        warnings.warn(message, MapWarning, stacklevel=1)
+    return arena
+
+
+def _offer(given: str | type[Mode], chosen_map: Map | None, settings: Settings) -> Offer:
+    mode = load_mode(given) if isinstance(given, str) else given
+    with blaming(f"the mode {mode.name}"):
+        arena = chosen_map or load_map(mode)
+        mode.check_map(arena)
+    # The setting can enlarge an arena beyond the usual size, but not a mode that is made for few.
+    most = mode.max_players if mode.max_players < Mode.max_players else MAX_ARENA_SIZE
+    rules = mode.rules.overridden_by(settings.rules or Rules())
+    return Offer(mode, arena, rules, settings.bots, min(settings.arena_size, most))
+
+
+def offers(settings: Settings) -> dict[str, Offer]:
+    """By name, the default first. With no modes named, the built-in ones that the map can host."""
+    arena = _chosen_map(settings)
+    made = [_offer(mode, arena, settings) for mode in settings.mode]
+    for name in () if made else BUILTIN_MODES:
+        with suppress(ValueError):
+            made.append(_offer(name, arena, settings))
+    if len(rates := {offer.rules.tick_rate for offer in made}) > 1:
+        raise ValueError(
+            f"the modes of a server share one tick_rate, but these have {sorted(rates)}"
+        )
+    by_name = {offer.mode.name: offer for offer in made}
+    if len(by_name) < len(made):
+        raise ValueError("two of the modes have the same name")
+    return by_name

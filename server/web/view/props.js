@@ -1,0 +1,66 @@
+// Poses the props of a picture, and the items that tanks carry.
+
+import { LOOK, PROP, SUMMARY, TANK } from "../kernel.js";
+import { Instances } from "./gl.js";
+import { markColour } from "./palette.js";
+import { propMeshes } from "./prop_models.js";
+import { SOLID } from "./solids.js";
+/** @import { Picture } from "../kernel.js" */
+
+const MOST_OF_A_LOOK = 256;
+const GROW_SECONDS = 0.35;
+
+export class Props {
+  /** x, y, angle, scale and lift of the next one. Numbers in an array are never boxed. */
+  #pose = new Float64Array(5);
+
+  /** @param {WebGL2RenderingContext} gl */
+  constructor(gl) {
+    this.batches = propMeshes().map((mesh) => new Instances(gl, mesh, SOLID.vectors, MOST_OF_A_LOOK));
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {Float32Array} eye whose last number is the time
+   */
+  update({ summary, props, tanks }, eye) {
+    const pose = this.#pose, { batches } = this;
+    for (let i = 0; i < batches.length; i++) batches[i].count = 0;
+    for (let at = 0; at < summary[SUMMARY.propCount] * PROP.size; at += PROP.size) {
+      const look = props[at + PROP.look] | 0, phase = 2.5 * eye[3] + props[at + PROP.x];
+      const spins = look === LOOK.gold_star || look === LOOK.silver_star || look === LOOK.gem;
+      pose[0] = props[at + PROP.x];
+      pose[1] = props[at + PROP.y];
+      pose[2] = look <= LOOK.crate ? props[at + PROP.angle] : spins ? phase / 2 : Math.sin(phase) / 5;
+      pose[3] = Math.min(props[at + PROP.ageSeconds] / GROW_SECONDS, 1);
+      pose[4] = look <= LOOK.crate || look === LOOK.flag ? 0 : 13 + 4 * Math.sin(phase);
+      this.#add(look, props[at + PROP.team] | 0);
+    }
+    for (let at = 0; at < summary[SUMMARY.tankCount] * TANK.size; at += TANK.size) {
+      const heading = tanks[at + TANK.heading], back = 22 * tanks[at + TANK.scale];
+      pose[0] = tanks[at + TANK.x] - back * Math.cos(heading);
+      pose[1] = tanks[at + TANK.y] - back * Math.sin(heading);
+      pose[2] = heading + Math.PI;
+      pose[3] = 0.8;
+      pose[4] = 20 * tanks[at + TANK.scale];
+      this.#add(tanks[at + TANK.carriedLook] | 0, tanks[at + TANK.carriedTeam] | 0);
+    }
+    for (let i = 0; i < batches.length; i++) batches[i].upload(0, batches[i].count);
+  }
+
+  /**
+   * @param {number} look
+   * @param {number} team
+   */
+  #add(look, team) {
+    if (look < LOOK.wall || look >= LOOK.size) return;
+    const batch = this.batches[look - LOOK.wall], { data } = batch, colour = markColour(team);
+    const to = batch.floats * batch.count++;
+    data[to + SOLID.x] = this.#pose[0];
+    data[to + SOLID.y] = this.#pose[1];
+    data[to + SOLID.heading] = this.#pose[2];
+    data[to + SOLID.scale] = this.#pose[3];
+    data[to + SOLID.lift] = this.#pose[4];
+    for (let i = 0; i < 3; i++) data[to + SOLID.red + i] = colour[i];
+  }
+}

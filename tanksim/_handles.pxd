@@ -1,0 +1,31 @@
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+cimport tanksim._kernel.state as kernel
+from tanksim._kernel.body cimport Body
+from tanksim._store cimport Store
+
+
+cdef class Handle:
+    cdef readonly Store world
+    cdef readonly int32_t slot
+    cdef readonly uint32_t id
+
+
+cdef class Tank(Handle):
+    cdef kernel.Tank* _record(self) except NULL
+
+
+cdef class Prop(Handle):
+    cdef kernel.Prop* _record(self) except NULL
+
+
+cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *
+
+
+cdef inline object handle(type kind, Store world, kernel.Ref ref):
+    """None for nobody."""
+    if not ref.id:
+        return None
+    cdef Handle made = kind(world)
+    made.slot, made.id = ref.slot, ref.id
+    return made

@@ -1,0 +1,257 @@
+"""Handles to the tanks and props of a world. One that is used after its removal raises."""
+
+cimport cython
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uint8_t
+
+from tanksim.views import ITEM_LOOKS, LOOKS, PERKS, perk_names
+
+cimport tanksim._kernel.state as kernel
+from tanksim._checks cimport choice, finite, integer, point, position, set_controls, steps_of
+from tanksim._kernel.body cimport Body, Control, set_perk
+from tanksim._kernel.geometry cimport Polygon, Quad, corner
+from tanksim._kernel.maths cimport Vec, step_angle
+from tanksim._kernel.movement cimport hull_shape
+from tanksim._kernel.routes cimport plan_route
+from tanksim._kernel.spawning cimport (
+    find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
+)
+from tanksim._kernel.tuning cimport LEVELS
+from tanksim._store cimport Store
+
+cdef enum:
+    PLACEMENT_TRIES = 4096
+    NEAR_TRIES = 64
+
+
+cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *:
+    """A body for a new life, from the arguments of add_tank or respawn."""
+    cdef bint is_placed = x is not None or y is not None
+    cdef Body body = new_body(position(x, y) if is_placed else Vec(0, 0),
+                              steps_of("heading", heading), level)
+    cdef Vec centre = Vec(0, 0) if near is None else point("near", near)
+    world._claim()
+    if is_placed:
+        if not is_on_open_ground(&world.state, &body):
+            raise ValueError(f"a tank at ({x}, {y}) would be in a wall or off the map")
+    elif near is None or not find_place_near(&world.state, &body, team, centre, NEAR_TRIES):
+        if not find_place(&world.state, &body, team, heading is not None, PLACEMENT_TRIES):
+            raise ValueError("the map has no free ground for another tank")
+    return body
+
+
+cdef class Handle:
+    """Two handles to the same thing are equal."""
+
+    def __cinit__(self, Store world not None):
+        self.world = world
+
+    def __eq__(self, other):
+        return (type(other) is type(self) and (<Handle>other).world is self.world
+                and (<Handle>other).id == self.id)
+
+    def __hash__(self):
+        return self.id
+
+    def __repr__(self):
+        return f"<{type(self).__name__} {self.id}>"
+
+
+@cython.final
+cdef class Tank(Handle):
+    """From `World.add_tank`."""
+
+    cdef kernel.Tank* _record(self) except NULL:
+        self.world._claim()
+        if not self.id or self.world.state.tanks[self.slot].id != self.id:
+            raise ValueError(f"tank {self.id} has been removed from its world")
+        return &self.world.state.tanks[self.slot]
+
+    def drive(self, throttle=None, steer=None, aim=None, fire=None, *, lag_ticks=None):
+        """Set the controls that are given. Each is held until it is changed."""
+        self._record()
+        cdef Control control = self.world.state.controls[self.slot]
+        set_controls(&control, throttle, steer, aim, fire)
+        if lag_ticks is not None:
+            control.lag_ticks = integer("lag_ticks", lag_ticks, 0, 255)
+        self.world.state.controls[self.slot] = control
+
+    def grant(self, perk, seconds):
+        """Give one of PERKS for a time, or until the tank's next life. 0 seconds takes it away."""
+        cdef int index = choice("perk", perk, PERKS)
+        cdef double ticks = finite("seconds", seconds, 1e9) * self.world.state.tuning.tick_rate
+        set_perk(&self._record().body, index, <int>min(max(ticks + 0.5, 0), 65535))
+
+    def heal(self):
+        set_level(&self.world.state, self.slot, self._record().body.level)
+
+    def respawn(self, x=None, y=None, heading=None, *, near=None):
+        """Begin a new life now: at (x, y), in sight of the point `near`, or on free ground."""
+        cdef kernel.Tank* tank = self._record()
+        cdef Body body = place_body(self.world, x, y, heading, near, tank.body.level, tank.team)
+        self._record()
+        revive(&self.world.state, self.slot, body)
+
+    def show_carrying(self, look, team=0):
+        """Have clients draw an item on the tank, or with None, nothing."""
+        cdef uint8_t side = integer("team", team, 0, 255)
+        if look is not None:
+            choice("look", look, ITEM_LOOKS)
+        cdef uint8_t number = LOOKS.index(look)
+        cdef kernel.Tank* tank = self._record()
+        tank.carried_look, tank.carried_team = number, side
+
+    def clear_counts(self):
+        """Set the score, kills, deaths, shots and hits to zero."""
+        cdef kernel.Tank* tank = self._record()
+        tank.score = tank.kills = tank.deaths = tank.shots = tank.hits = 0
+
+    @property
+    def present(self):
+        """False once the tank has been removed."""
+        return self.id != 0 and self.world.state.tanks[self.slot].id == self.id
+
+    @property
+    def x(self):
+        return self._record().body.at.x
+
+    @property
+    def y(self):
+        return self._record().body.at.y
+
+    @property
+    def vx(self):
+        return self._record().body.velocity.x
+
+    @property
+    def vy(self):
+        return self._record().body.velocity.y
+
+    @property
+    def heading(self):
+        return self._record().body.heading
+
+    @property
+    def turret(self):
+        return self._record().body.turret
+
+    @property
+    def hp(self):
+        return self._record().hp
+
+    @property
+    def alive(self):
+        return self._record().alive != 0
+
+    @property
+    def kills(self):
+        return self._record().kills
+
+    @property
+    def deaths(self):
+        return self._record().deaths
+
+    @property
+    def shots(self):
+        return self._record().shots
+
+    @property
+    def hits(self):
+        """Shots of its own that did damage."""
+        return self._record().hits
+
+    @property
+    def score(self):
+        """Whatever a mode sets it to."""
+        return self._record().score
+
+    @score.setter
+    def score(self, score):
+        cdef int32_t wanted = integer("score", score, INT32_MIN, INT32_MAX)
+        self._record().score = wanted
+
+    @property
+    def team(self):
+        return self._record().team
+
+    @team.setter
+    def team(self, team):
+        cdef uint8_t wanted = integer("team", team, 0, 255)
+        self._record().team = wanted
+
+    @property
+    def perks(self):
+        return perk_names(self._record().body.perks)
+
+    @property
+    def goal(self):
+        """The (x, y) that a bot drives to and stays around, fighting as it goes; or None."""
+        self._record()
+        cdef const kernel.Brain* brain = &self.world.state.brains[self.slot]
+        return (brain.order.x, brain.order.y) if brain.has_order else None
+
+    @goal.setter
+    def goal(self, goal):
+        cdef Vec order = Vec(0, 0) if goal is None else point("goal", goal)
+        self.world._make_room_for_routes()
+        cdef bint is_bot = self._record().bot
+        cdef kernel.Brain* brain = &self.world.state.brains[self.slot]
+        brain.order, brain.has_order = order, is_bot and goal is not None
+        if brain.has_order:
+            plan_route(&self.world.state, order)
+
+    @property
+    def bot(self):
+        return self._record().bot != 0
+
+    @property
+    def level(self):
+        """1 to 6. Setting it heals the tank, and the hull grows as soon as it fits."""
+        return self._record().body.level
+
+    @level.setter
+    def level(self, level):
+        cdef uint8_t wanted = integer("level", level, 1, LEVELS)
+        self._record()
+        set_level(&self.world.state, self.slot, wanted)
+
+    @property
+    def polygon(self):
+        """The hull's four corners."""
+        cdef Quad quad
+        cdef Polygon hull = hull_shape(&quad, &self._record().body, &self.world.state.tuning)
+        return [(corner(hull, i).x, corner(hull, i).y) for i in range(4)]
+
+
+@cython.final
+cdef class Prop(Handle):
+    """An item, or a wall or crate that appeared in play."""
+
+    cdef kernel.Prop* _record(self) except NULL:
+        self.world._claim()
+        if not self.present:
+            raise ValueError(f"prop {self.id} is no longer in its world")
+        return &self.world.state.props[self.slot]
+
+    @property
+    def present(self):
+        return self.id != 0 and self.world.state.props[self.slot].id == self.id
+
+    @property
+    def look(self):
+        return LOOKS[self._record().placing.look]
+
+    @property
+    def x(self):
+        return self._record().placing.x
+
+    @property
+    def y(self):
+        return self._record().placing.y
+
+    @property
+    def angle(self):
+        return step_angle(self._record().placing.angle << 8)
+
+    @property
+    def team(self):
+        return self._record().placing.team

@@ -1,0 +1,91 @@
+# Lists walls in the terrain's cells, and adds and removes the boxes that appear in play.
+
+from libc.stdint cimport int32_t
+
+from tanksim._kernel.geometry cimport Bounds, Polygon, Quad, overlap, rectangle, rectangle_bounds
+from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.terrain cimport (
+    WALL_REACH, Cell, Terrain, Wall, column_at, row_at, wall_shape,
+)
+
+cdef enum:
+    CELL_MARGIN = WALL_REACH + 1  # one unit more, for rounding
+    SPARE_LISTINGS = 6  # a cell; a box that would be one more is not added
+
+cdef struct Cells:
+    int32_t left
+    int32_t top
+    int32_t right  # exclusive
+    int32_t bottom
+
+ctypedef bint (*CellWork)(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil
+
+
+cdef inline Cells cells_near(const Terrain* terrain, Bounds box) noexcept nogil:
+    return Cells(column_at(terrain, box.left - CELL_MARGIN), row_at(terrain, box.top - CELL_MARGIN),
+                 column_at(terrain, box.right + CELL_MARGIN) + 1,
+                 row_at(terrain, box.bottom + CELL_MARGIN) + 1)
+
+
+cdef inline bint for_each_cell(Terrain* terrain, int32_t index, CellWork work) noexcept nogil:
+    """Do `work` on each cell that is to list a wall, for as long as it returns True."""
+    cdef const Wall* wall = &terrain.walls[index]
+    cdef Cells near = cells_near(terrain, wall.bounds)
+    cdef float side = 1 / terrain.cells_per_unit, half = side / 2 + CELL_MARGIN
+    cdef int32_t row, column
+    cdef Polygon reach
+    cdef Vec centre
+    cdef Quad quad
+    for row in range(near.top, near.bottom):
+        for column in range(near.left, near.right):
+            centre = Vec(terrain.bounds.left + side * column + side / 2,
+                         terrain.bounds.top + side * row + side / 2)
+            reach = rectangle(&quad, centre, Vec(1, 0), Vec(half, half))
+            if overlap(reach, wall_shape(terrain, wall)).depth > 0 and not work(
+                    terrain, &terrain.cells[row * terrain.columns + column], index):
+                return False
+    return True
+
+
+cdef inline bint count_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+    cell.end += 1
+    return True
+
+
+cdef inline bint has_spare_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+    return cell.end < (cell + 1).start
+
+
+cdef inline bint add_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+    cdef int32_t i = cell.end
+    while i > cell.start and terrain.cell_walls[i - 1] > wall:
+        terrain.cell_walls[i] = terrain.cell_walls[i - 1]
+        i -= 1
+    terrain.cell_walls[i] = wall
+    cell.end += 1
+    return True
+
+
+cdef inline bint remove_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+    cdef int32_t i, kept = cell.start
+    for i in range(cell.start, cell.end):
+        terrain.cell_walls[kept] = terrain.cell_walls[i]
+        kept += terrain.cell_walls[i] != wall
+    cell.end = kept
+    return True
+
+
+cdef inline bint add_box(
+    Terrain* terrain, int32_t spare, Vec at, Vec forward, float half_side
+) noexcept nogil:
+    """Make a free spare wall a square, unless one of its cells is full."""
+    cdef int32_t index = terrain.wall_count + spare, quad = terrain.first_spare_quad + spare
+    cdef Vec half = Vec(half_side, half_side)
+    rectangle(&terrain.quads[quad], at, forward, half)
+    terrain.walls[index] = Wall(rectangle_bounds(at, forward, half), quad, 4, True)
+    return (for_each_cell(terrain, index, has_spare_listing)
+            and for_each_cell(terrain, index, add_listing))
+
+
+cdef inline void remove_box(Terrain* terrain, int32_t spare) noexcept nogil:
+    for_each_cell(terrain, terrain.wall_count + spare, remove_listing)

@@ -1,0 +1,92 @@
+# Finding tanks: the first along a ray, and the nearest that can be seen.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+from tanksim._kernel.geometry cimport Bounds, Quad, around_segment, ray_entry, rectangle
+from tanksim._kernel.maths cimport Vec, along, between, dot, endless, length, step_direction
+from tanksim._kernel.movement cimport SHOVE_SPEED
+from tanksim._kernel.sectors cimport NO_SLOT, gather
+from tanksim._kernel.state cimport Pose, State, Tank, are_allies, poses_at
+from tanksim._kernel.terrain cimport is_clear_between
+from tanksim._kernel.tuning cimport Tuning, fastest, half_hull, hull_radius
+
+cdef enum:
+    SIGHT_LINES = 3  # tried, nearest first, before a search gives up
+
+cdef struct Ray:
+    Vec start
+    Vec forward
+    float reach
+    int32_t ticks_ago  # the ray meets tanks where they were then
+    uint32_t shooter_id  # it passes through this tank, and through its team
+    uint8_t team
+
+cdef struct TankHit:
+    int32_t slot  # NO_SLOT for a miss
+    float distance
+
+
+cdef inline bint is_enemy(const Tank* tank, uint32_t id, uint8_t team) noexcept nogil:
+    return tank.alive and tank.id != id and not are_allies(team, tank.team)
+
+
+cdef inline float hull_distance(const State* world, const Ray* ray, int32_t slot) noexcept nogil:
+    cdef const Tank* tank = &world.tanks[slot]
+    cdef Vec at = tank.body.at, forward = tank.body.forward
+    cdef Pose then
+    cdef Quad quad
+    if not is_enemy(tank, ray.shooter_id, ray.team):
+        return endless()
+    if ray.ticks_ago:
+        then = poses_at(world, world.tick - ray.ticks_ago)[slot]
+        if then.life != tank.life:
+            return endless()
+        at, forward = then.at, step_direction(then.heading_steps)
+    cdef Vec half = half_hull(&world.tuning, tank.body.hull_level)
+    return ray_entry(rectangle(&quad, at, forward, half), ray.start, ray.forward, ray.reach)
+
+
+cdef inline TankHit first_tank(State* world, const Ray* ray) noexcept nogil:
+    cdef const Tuning* tuning = &world.tuning
+    # Driving, being shoved and turning against a wall are the ways a tank can have moved since.
+    cdef float radius = hull_radius(tuning, world.top_level)
+    cdef float drift = ((fastest(tuning) + SHOVE_SPEED) * tuning.tick_seconds
+                        + tuning.hull_turn * radius) * ray.ticks_ago
+    cdef Bounds near = around_segment(ray.start, along(ray.start, ray.forward, ray.reach),
+                                      radius + drift)
+    cdef int32_t count = gather(&world.tank_sectors, near, world.found), slot
+    cdef TankHit first = TankHit(NO_SLOT, endless())
+    cdef float distance
+    for slot in world.found[:count]:
+        distance = hull_distance(world, ray, slot)
+        if distance < first.distance:
+            first = TankHit(slot, distance)
+    return first
+
+
+cdef inline int32_t nearest_enemy(State* world, const Ray* eye, Bounds area) noexcept nogil:
+    """The nearest in `area` with no wall in the line of fire, or NO_SLOT.
+
+    It must lie within 60 degrees of the eye's `forward`, unless that is zero.
+    """
+    cdef int32_t count = gather(&world.tank_sectors, area, world.found), i, best
+    cdef float least, distance
+    cdef const Tank* tank
+    cdef Vec way
+    for _ in range(SIGHT_LINES):
+        best, least = NO_SLOT, endless()
+        for i in range(count):
+            tank = &world.tanks[world.found[i]]
+            way = between(eye.start, tank.body.at)
+            distance = length(way)
+            if (distance < least and is_enemy(tank, eye.shooter_id, eye.team)
+                    and 2 * dot(way, eye.forward) >= distance * dot(eye.forward, eye.forward)):
+                best, least = i, distance
+        if best == NO_SLOT:
+            break
+        tank = &world.tanks[world.found[best]]
+        if is_clear_between(world.terrain, eye.start, tank.body.at, False):
+            return world.found[best]
+        count -= 1
+        world.found[best] = world.found[count]
+    return NO_SLOT

@@ -1,0 +1,20 @@
+from libc.stdint cimport int32_t
+
+cimport tanksim._kernel.state as kernel
+
+
+cdef class Store:
+    cdef kernel.State state
+    cdef readonly object map
+    cdef readonly object rules
+    cdef readonly dict _arrays
+    cdef readonly list _zones
+    cdef object _native_maps
+    cdef bint _stepping
+    cdef object __weakref__
+
+    cdef void* _allocate(self, str name, object array) except NULL
+    cdef int _claim(self) except -1
+    cdef int _make_room_for_events(self) except -1
+    cdef int _make_room_for_routes(self) except -1
+    cdef void _step_once(self) noexcept nogil

@@ -1,0 +1,30 @@
+from typing import Any, Self
+
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
+from tanksim.maps import Map, Zone
+from tanksim.rules import Rules
+
+@disjoint_base
+class Store:
+    def __new__(
+        cls,
+        map: Map,
+        rules: Rules | None = None,
+        max_tanks: int = 512,
+        seed: int = 0,
+        *,
+        max_bullets: int | None = None,
+    ) -> Self: ...
+    @property
+    def map(self) -> Map: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def _arrays(self) -> dict[str, NDArray[Any]]: ...
+    @property
+    def _zones(self) -> list[Zone]: ...
+    def _watch_zone(self, zone: Zone) -> None: ...
+    def _scalars(self) -> dict[str, Any]: ...
+    def _restore(self, scalars: dict[str, Any]) -> None: ...

@@ -1,0 +1,93 @@
+"""The class that a game's author writes."""
+
+from os import PathLike
+from typing import TYPE_CHECKING, ClassVar
+
+from tanksim.maps import Map, Zone
+from tanksim.rules import Rules
+
+if TYPE_CHECKING:
+    from tanksim.modes._game import Game
+    from tanksim.modes._pieces import Item, Player
+
+
+class Mode:
+    """Subclass this, set the attributes that differ, and override the hooks that you need.
+
+    Each round gets a new instance, so a round's state is plain attributes set in `on_start`.
+    Commands go through `self.game`. Hooks are not called between two rounds.
+    """
+
+    name: ClassVar[str]
+    """For --mode and links. It defaults to the class's name in lower case."""
+    title: ClassVar[str]
+    """On the start screen, with the first line of the docstring. It defaults to the class name."""
+    rules: ClassVar[Rules] = Rules()
+    map: ClassVar[Map | str | PathLike[str]] = "outpost"
+    """A Map, a built-in map's name, or a path from the folder of the mode's file."""
+    teams: ClassVar[int] = 0
+    """Players are dealt into teams 1 to `teams`, which are kept even."""
+    max_players: ClassVar[int] = 200
+    bots: ClassVar[int | None] = 12
+    """Bots fill the arena up to this many tanks. With None they never do, even with --bots."""
+    round_seconds: ClassVar[float | None] = None
+    pause_seconds: ClassVar[float] = 8
+    """From the end of a round to what follows."""
+    one_round: ClassVar[bool] = False
+    """Whether the arena closes after its first round."""
+    resume_seconds: ClassVar[float] = 30
+    """How long a tank waits for a player whose connection dropped."""
+    score_name: ClassVar[str] = "Score"
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__.lower())
+        cls.title = vars(cls).get("title", cls.__name__)
+
+    def __init__(self, game: "Game") -> None:
+        self.game = game
+
+    @classmethod
+    def check_map(cls, arena: Map) -> None:
+        """Raise ValueError, saying what is missing, if the mode cannot be played on `arena`."""
+
+    def on_start(self) -> None:
+        """A round begins. `on_join` follows for each player who is already here."""
+
+    def on_join(self, player: "Player") -> None:
+        pass
+
+    def on_restore(self, player: "Player") -> None:
+        """`player.saved` has come from storage, a moment after a returning person joined."""
+
+    def on_leave(self, player: "Player") -> None:
+        """The player is no longer in `game.players`, but still has a tank."""
+
+    def on_spawn(self, player: "Player") -> None:
+        """A dead player has come back by the rules."""
+
+    def on_hit(self, player: "Player", by: "Player | None") -> None:
+        """`by` is None if the shooter has left."""
+
+    def on_kill(self, player: "Player", by: "Player | None") -> None:
+        pass
+
+    def on_pickup(self, player: "Player", item: "Item") -> None:
+        """The item is off the ground. It is gone, unless it is now carried or put down again."""
+
+    def on_drop(self, player: "Player", item: "Item") -> None:
+        """Its carrier has died or left, and the item is on the ground there."""
+
+    def on_break(self, player: "Player | None", x: float, y: float) -> None:
+        """A crate has been shot."""
+
+    def on_enter(self, player: "Player", zone: Zone) -> None:
+        pass
+
+    def on_exit(self, player: "Player", zone: Zone) -> None:
+        """Dying and leaving the game are exits too."""
+
+    def on_choice(self, player: "Player", choice: str) -> None:
+        """The player has pressed one of `game.choices`."""
+
+    def on_time_up(self) -> None:
+        self.game.end_round(self.game.leader, "time is up")

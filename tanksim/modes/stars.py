@@ -1,0 +1,81 @@
+"""The `stars` mode."""
+
+from contextlib import suppress
+
+from tanksim import Item, Map, Mode, Player, Rules
+
+TOP_LEVEL = 6
+GOLD_FROM_LEVEL = 3
+SILVER_A_LEVEL = 3
+GOLD_SCORE = 3
+ITEM_SECONDS = 30
+PERK_SECONDS = {"shield": 6, "speed": 12, "rapid_fire": 10, "ricochet": 15, "missile": 10}
+BOXES_AT_START = 0.4  # of their cap, so that the first player does not find a desert
+FEW_PEOPLE = 10
+
+
+class Stars(Mode):
+    """Take the stars of the fallen, and grow."""
+
+    map = Map(11_000, 11_000)
+    rules = Rules(
+        hit_points=3, spawn_shield_seconds=3, wall_density=10, crate_density=4, max_items=600
+    )
+    bots = 80
+    score_name = "Stars"
+
+    def on_start(self) -> None:
+        world, rules = self.game.world, self.game.rules
+        if self.game.round == 1:
+            share = BOXES_AT_START * self.game.map.width * self.game.map.height / 1e6
+            for _ in range(min(round(share * rules.wall_density), 2000)):
+                world.add_box("wall")
+            for _ in range(min(round(share * rules.crate_density), 2000)):
+                world.add_box("crate")
+
+    def on_join(self, player: Player) -> None:
+        player.data["silver"] = 0
+        self.on_spawn(player)
+
+    def on_leave(self, player: Player) -> None:
+        tank = player.tank
+        player.saved = {"level": tank.level, "place": [tank.x, tank.y]} if tank.alive else {}
+
+    def on_restore(self, player: Player) -> None:
+        """Someone who left alive goes on where they were, unless a wall stands there now."""
+        if player.saved and not player.tank.deaths:
+            player.tank.level = max(player.tank.level, player.saved["level"])
+            with suppress(ValueError):
+                player.tank.respawn(*player.saved["place"])
+
+    def on_spawn(self, player: Player) -> None:
+        """In a thinly peopled arena, a person starts within sight of a small bot."""
+        if not player.is_bot and len(self.game.people) <= FEW_PEOPLE:
+            bots = [bot.tank for bot in self.game.players if bot.is_bot and bot.tank.alive]
+            if bots:
+                smallest = min(tank.level for tank in bots)
+                bot = self.game.random.choice([tank for tank in bots if tank.level == smallest])
+                player.tank.respawn(near=(bot.x, bot.y))
+
+    def on_kill(self, player: Player, by: Player | None) -> None:
+        tank = player.tank
+        is_gold = not player.is_bot and tank.level >= GOLD_FROM_LEVEL
+        look = "gold_star" if is_gold else "silver_star"
+        self.game.drop_item(look, tank.x, tank.y, seconds=ITEM_SECONDS)
+        tank.level, player.score, player.data["silver"] = 1, 0, 0
+
+    def on_break(self, player: Player | None, x: float, y: float) -> None:
+        self.game.drop_item(self.game.random.choice([*PERK_SECONDS]), x, y, seconds=ITEM_SECONDS)
+
+    def on_pickup(self, player: Player, item: Item) -> None:
+        if item.look in PERK_SECONDS:
+            player.tank.grant(item.look, PERK_SECONDS[item.look])
+            return
+        is_gold = item.look == "gold_star"
+        player.score += GOLD_SCORE if is_gold else 1
+        player.data["silver"] += SILVER_A_LEVEL if is_gold else 1
+        player.tank.heal()
+        if player.data["silver"] >= SILVER_A_LEVEL and player.tank.level < TOP_LEVEL:
+            player.data["silver"] -= SILVER_A_LEVEL
+            player.tank.level += 1
+            self.game.announce(f"Level {player.tank.level}", to=player)
