@@ -16,12 +16,14 @@ from tanksim._kernel.sectors cimport enter_sectors, gather, leave_sectors, move_
 from tanksim._kernel.state cimport (
     SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
+from tanksim._kernel.terrain cimport NO_WALL, first_wall
 from tanksim._kernel.tuning cimport full_health
 
 cdef enum:
     SAFE_DISTANCE = 400  # a place this far from every enemy is taken without looking further
     SPAWN_CHOICES = 6  # otherwise the safest of this many is
     RESPAWN_TRIES = 32  # places looked at for one tank in one tick
+    RUNWAY = 200
     NO_ROOM = -1
 
 cdef struct Search:
@@ -84,6 +86,8 @@ cdef inline bint consider(State* world, Search* search, Vec at) noexcept nogil:
     if not search.keep_heading and not is_on_open_ground(world, &body):
         body = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
     cdef float found = safety(world, &body, search.team)
+    if found > 0 and first_wall(world.terrain, body.at, body.forward, RUNWAY, True).wall != NO_WALL:
+        found /= 2  # nobody likes to start with their nose to a wall
     search.choices += found != NO_ROOM
     if found > search.safety:
         search.best, search.safety = body, found

@@ -5,13 +5,12 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Callable
 from functools import cache
-from os import PathLike
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from tanksim._validation import blaming
 from tanksim.maps import Map
@@ -27,7 +26,7 @@ class _Attributes(BaseModel, strict=True, defer_build=True):
 
     name: str = Field(pattern=r"^\w[\w-]{0,31}$")
     title: str
-    rules: Rules
+    rules: InstanceOf[Rules]
     teams: int = Field(ge=0, le=255)
     max_players: int = Field(ge=1)
     bots: int | None = Field(ge=0)
@@ -36,22 +35,21 @@ class _Attributes(BaseModel, strict=True, defer_build=True):
     resume_seconds: float = Field(ge=0, le=3600)
 
 
-_load_once: Callable[[str | PathLike[str]], Map] = cache(Map.load)
+_load_once = cache(Map.load)
 
 
 def _run_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"tanksim_mode_{path.stem}", path)
-    if not (path.is_file() and spec and spec.loader):
-        raise ValueError(
-            f"no such Python file, and the built-in modes are {', '.join(BUILTIN_MODES)}"
-        )
+    loader = SourceFileLoader(f"tanksim_mode_{path.stem}", str(path))
+    spec = importlib.util.spec_from_loader(loader.name, loader)
+    if not (path.is_file() and spec):
+        raise ValueError(f"no such file, and the built-in modes are {', '.join(BUILTIN_MODES)}")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
     try:
-        spec.loader.exec_module(module)
+        loader.exec_module(module)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == spec.origin]
+        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == loader.path]
         raise ValueError(f"{''.join(lines[-1:])}{type(error).__name__}: {error}") from None
     return module
 
@@ -83,4 +81,6 @@ def load_map(mode: type[Mode]) -> Map:
     if isinstance(mode.map, Map):
         return mode.map
     is_builtin = isinstance(mode.map, str) and not Path(mode.map).suffix
-    return _load_once(mode.map if is_builtin else Path(inspect.getfile(mode)).parent / mode.map)
+    return _load_once(
+        str(mode.map if is_builtin else Path(inspect.getfile(mode)).parent / mode.map)
+    )

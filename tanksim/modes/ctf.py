@@ -45,6 +45,9 @@ class CaptureTheFlag(Mode):
             timer.cancel()
             self.game.announce(f"The {team_name(team).lower()} flag is back")
         self.flags[team].put_down(*self.homes[team], barred_team=team)
+        self.check_base(team)
+
+    def check_base(self, team: int) -> None:
         for player in self.game.players_in(self.bases[team]):
             self.on_enter(player, self.bases[team])
 
@@ -56,6 +59,7 @@ class CaptureTheFlag(Mode):
             timer.cancel()
         player.carry(item)
         self.game.announce(f"{player.name} has the {team_name(item.team).lower()} flag")
+        self.game.after(0, self.check_base, player.team)  # it may have lain inside that base
 
     def on_drop(self, player: Player, item: Item) -> None:
         self.returns[item.team] = self.game.after(RETURN_SECONDS, self.send_home, item.team)

@@ -5,7 +5,7 @@ import json
 import socket
 from itertools import repeat
 
-from tanksim import Map, Rules, World
+from tanksim import Map, Rules, World, Zone
 from tanksim.server._hub import Hub, Port, Room
 
 allocations = ctypes.CDLL(None).allocations
@@ -25,9 +25,15 @@ def calls(work, times):
 
 
 def busy_world():
-    world = World(Map.generate(4000, 160), Rules(respawn_seconds=0.2), max_tanks=300)
+    rules = Rules(respawn_seconds=0.2, crate_density=5, growth_seconds=5, bullets_collide=True)
+    world = World(Map.generate(6000, 160), rules.replace(max_items=300), max_tanks=300)
+    world.add_zone(Zone.circle("middle", 3000, 3000, 900))
     for number in range(300):
-        world.add_tank(bot=number % 2 == 0).drive(throttle=1, steer=0.2, fire=True, lag_ticks=9)
+        tank = world.add_tank(bot=number % 2 == 0, level=1 + number % 6)
+        tank.drive(throttle=1, steer=0.2, fire=True, lag_ticks=9)
+        tank.grant(["missile", "ricochet", "speed"][number % 3], 60)
+        tank.goal = (3000, 3000) if number % 8 == 0 else None
+        world.add_item("gem", 20 * number + 10, 3000, seconds=number / 10)
     return world
 
 

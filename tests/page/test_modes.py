@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+
+from support import running
+from support.page import join, python_player, screenshot, stats_where, wait_for
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running("serve", "--port", 0) as server:
+        yield server
+
+
+def test_the_start_screen_offers_four_games_and_stars_is_the_default(server, open_page):
+    page = open_page(server.url, width=960, height=540)
+    titles = wait_for(page.locator("#modes b").all_inner_texts)
+    assert titles == ["Stars", "Deathmatch", "Duel", "Capture the flag"]
+    assert join(page)["shieldSeconds"] > 0
+    stats_where(page, lambda now: now["propCount"] > 3 and now["tanks"])
+    wait_for(lambda: page.text_content("#score-name") == "Stars")
+    screenshot(page, "stars")
+
+
+def test_a_deathmatch_shows_its_clock_and_scoreboard(server, open_page):
+    page = open_page(server.url, width=960, height=540)
+    page.click("text=Deathmatch")
+    join(page)
+    wait_for(lambda: page.inner_text("#tally").startswith("4:5"))
+    assert page.locator("#scores tr").count() >= 10
+    screenshot(page, "deathmatch")
+
+
+def test_a_duel_counts_down_and_shows_its_result_and_then_the_start_screen(server, open_page):
+    page = open_page(server.url + "?mode=duel", width=960, height=540)
+    join(page)
+    wait_for(lambda: page.is_visible("text=Fight an easy bot"))
+    with python_player(server.url, mode="duel"):
+        wait_for(lambda: page.text_content("#announcement") in ("3", "2", "1", "Fight!"))
+        assert page.locator("#choices button").count() == 0
+    wait_for(lambda: page.text_content("#result-title") == "Victory")
+    screenshot(page, "duel")
+    wait_for(lambda: page.is_visible("#start"))
+    assert page.inner_text("#last-result").startswith("Victory: bob left")
+
+
+@pytest.mark.parametrize("arena", ["forts", EXAMPLES / "crossing.tmx"], ids=["forts", "tiled"])
+def test_capture_the_flag_shows_teams_and_tells_of_a_stolen_flag(open_page, tmp_path, arena):
+    (tmp_path / "quick.toml").write_text("tank_speed = 500\nreload_seconds = 60\n")
+    options = "--mode", "ctf", "--map", arena, "--rules", tmp_path / "quick.toml"
+    with running("serve", "--port", 0, *options) as server:
+        page = open_page(server.url, width=960, height=540)
+        assert join(page)["team"] == 1
+        wait_for(lambda: "flag" in page.text_content("#announcement"), 60)
+        assert page.locator("#tally b").count() == 2
+        screenshot(page, f"ctf-{Path(arena).stem}")
