@@ -58,7 +58,7 @@ def sim(tanks: int, ticks: int, size: float | None, seed: int, peers: bool, as_j
 @json_option
 def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_json: bool) -> None:
     """Load a real server over loopback, on the crowd scene."""
-    mains = {name: _peer(name).main for name in ["picows"] if peers}
+    mains = {name: _peer(name).main for name in ["picows", "bare_calls"] if peers}
     scene = crowd.Crowd(players, seconds, seed, fire)
     results = crowd.measure(scene)
     if mains:

@@ -13,6 +13,7 @@ from tanksim.bench._load import Swarm
 from tanksim.protocol import encode
 
 LOOPBACK = "127.0.0.1"
+TICK_RATE = 60
 INPUTS_A_SECOND = 30
 SLICES = 8  # players send at eight phases, as real ones do not act in step
 JOINS_A_SLICE = 3
@@ -35,14 +36,15 @@ class _Newcomer:
         self.socket.send(self._websocket.send(Request(LOOPBACK, "/ws")))
 
     def says_hello(self) -> bool:
-        """Does so once the server has answered the handshake."""
+        """Does so once the server has answered the handshake. What follows that is left unread."""
         try:
-            self._websocket.receive_data(self.socket.recv(4096) or None)
+            head, end, _ = self.socket.recv(4096, socket.MSG_PEEK).partition(b"\r\n\r\n")
         except BlockingIOError:
             return False
-        if has_answer := any(self._websocket.events()):
+        if end:
+            self._websocket.receive_data(self.socket.recv(len(head + end)))
             self.socket.send(self._websocket.send(TextMessage(self._hello)))
-        return has_answer
+        return bool(end)
 
 
 class Load:

@@ -7,10 +7,9 @@ from itertools import count
 import uvloop
 from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_create_server
 
-from tanksim.bench.load import LOOPBACK
+from tanksim.bench.load import LOOPBACK, TICK_RATE
 from tanksim.bench.server_process import Pipe
 
-TICK_RATE = 60
 SHIFTS = 3
 
 

@@ -31,6 +31,7 @@ cdef extern from * nogil:
     Lanes lanes_pick(LaneMask mask, Lanes where_set, Lanes elsewhere)
     Lanes lanes_min(Lanes a, Lanes b)
     Lanes lanes_max(Lanes a, Lanes b)
+    void prefetch "__builtin_prefetch"(const void* address)
 
 # Hot loops work on this many things at a time, with one array for each field, and the compiler
 # vectorises them.

@@ -10,7 +10,7 @@ from tanksim._kernel.geometry cimport (
     Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
 from tanksim._kernel.lanes cimport (
-    BATCH, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, spread,
+    BATCH, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, prefetch, spread,
 )
 from tanksim._kernel.maths cimport Vec, along, dot, snap
 from tanksim._kernel.terrain cimport NO_WALL, Terrain, cell_at, wall_shape
@@ -78,6 +78,8 @@ cdef inline void test_pairs(
     cdef Quad quad
     cdef int32_t pair, i
     for pair in range(count):
+        prefetch(&terrain.quads[terrain.walls[pairs[pair].wall].first_quad])
+    for pair in range(count):
         i = pairs[pair].hull
         shape = rectangle(&quad, hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
         found = overlap(shape, wall_shape(terrain, &terrain.walls[pairs[pair].wall]))
@@ -127,10 +129,16 @@ cdef inline int32_t choose_near_walls(
     cdef int32_t i, near = 0
     for i in range(count):
         cells[i] = cell_at(terrain, hull_at(hulls, i))
+    for i in range(count):  # on a large map each of these is a cache miss, and they can overlap
+        prefetch(&terrain.cells[cells[i]])
     for i in range(count):
         hulls.deepest[i] = hulls.last[i] = no_wall()
         chosen[near], cells[near] = i, cells[i]
         near += terrain.cells[cells[i]].start != terrain.cells[cells[i]].end
+    for i in range(near):
+        prefetch(&terrain.cell_walls[terrain.cells[cells[i]].start])
+    for i in range(near):
+        prefetch(&terrain.walls[terrain.cell_walls[terrain.cells[cells[i]].start]])
     return near
 
 

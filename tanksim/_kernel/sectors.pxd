@@ -1,7 +1,7 @@
 # A uniform grid of moving things, so that a query costs what is near it.
 # The grid wraps around, so its size follows the capacity and not the map's area.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from tanksim._kernel.geometry cimport Bounds, bounds_hold
 from tanksim._kernel.lanes cimport Floats, Integers, Lanes, lanes, lanes_below, lanes_set, spread
@@ -13,7 +13,7 @@ cdef enum:
 
 cdef struct Resident:
     Vec at
-    int32_t sector
+    int32_t sector  # plus one, so that a slot that has never entered is in none
     int32_t next  # the next slot in the same sector
 
 cdef struct Sectors:
@@ -25,6 +25,8 @@ cdef struct Sectors:
     int32_t column_bits
     int32_t rows
     float per_unit
+    int32_t count
+    int32_t reached  # no slot from here on has ever entered
 
 cdef struct Probes:
     Floats x
@@ -49,19 +51,23 @@ cdef inline void enter_sectors(Sectors* sectors, int32_t slot, Vec at) noexcept 
     cdef int32_t* link = &sectors.heads[sector]
     while link[0] > slot:
         link = &sectors.residents[link[0]].next
-    sectors.residents[slot] = Resident(at, sector, link[0])
+    sectors.residents[slot] = Resident(at, sector + 1, link[0])
     link[0] = slot
+    sectors.count += 1
+    sectors.reached = max(sectors.reached, slot + 1)
 
 
 cdef inline void leave_sectors(Sectors* sectors, int32_t slot) noexcept nogil:
-    cdef int32_t* link = &sectors.heads[sectors.residents[slot].sector]
+    cdef int32_t* link = &sectors.heads[sectors.residents[slot].sector - 1]
     while link[0] != slot:
         link = &sectors.residents[link[0]].next
     link[0] = sectors.residents[slot].next
+    sectors.residents[slot].sector = 0
+    sectors.count -= 1
 
 
 cdef inline void move_in_sectors(Sectors* sectors, int32_t slot, Vec at) noexcept nogil:
-    if sector_at(sectors, at) == sectors.residents[slot].sector:
+    if sector_at(sectors, at) + 1 == sectors.residents[slot].sector:
         sectors.residents[slot].at = at
     else:
         leave_sectors(sectors, slot)
@@ -75,6 +81,13 @@ cdef inline int32_t gather_above(
     cdef int32_t left = sector_line(sectors, box.left), right = sector_line(sectors, box.right)
     cdef int32_t top = sector_line(sectors, box.top), bottom = sector_line(sectors, box.bottom)
     cdef int32_t count = 0, row, column, slot
+    if 3 * <int64_t>(right - left) * (bottom - top) > sectors.count:
+        # A wide view on a small arena: looking at everything is quicker, as it never branches.
+        for slot in range(floor + 1, sectors.reached):
+            found[count] = slot
+            count += (bounds_hold(box, sectors.residents[slot].at)
+                      & (sectors.residents[slot].sector != 0))
+        return count
     for row in range(top, min(bottom + 1, top + sectors.rows)):
         for column in range(left, min(right + 1, left + sectors.columns)):
             slot = sectors.heads[sector_index(sectors, column, row)]

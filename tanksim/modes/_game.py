@@ -190,6 +190,7 @@ class Game:
 
     def join(self, name: str) -> Player:
         """Add a person. A bot gives up its place."""
+        self._forget_the_tankless()
         if not self.has_room:
             raise ValueError("that arena is full")
         team = self._roster.neediest_team(for_bot=False)
@@ -205,8 +206,11 @@ class Game:
         self._call(self.mode.on_restore, player)
 
     def leave(self, player: Player) -> None:
-        self._remove(player)
-        self._even_out()
+        """Take a person or a bot out of the game, unless that has been done."""
+        self._forget_the_tankless()
+        if player.tank in self._roster.by_tank:
+            self._remove(player)
+            self._even_out()
 
     def choose(self, player: Player, choice: str) -> None:
         if choice in self.choices:
@@ -234,6 +238,7 @@ class Game:
         self.errors += 1
         log.exception("the mode %s failed", self.mode.name)
         self.team_scores, self.marked, self.status, self.choices = {}, [], "", []
+        self._forget_the_tankless()
         self.end_round(None, "the mode had an error")
 
     def close(self) -> None:
@@ -309,6 +314,13 @@ class Game:
         self._call(self.mode.on_leave, player)
         self.display.note("left", player.tank.id)
         self.world.remove_tank(player.tank)
+
+    def _forget_the_tankless(self) -> None:
+        """A mode may have taken a player's tank out of the world behind the game's back."""
+        for player in self.players:
+            if not player.tank.present:
+                self._roster.remove(player)
+                self.display.note("left", player.tank.id)
 
     def _let_go(self, player: Player) -> None:
         while player.zones:

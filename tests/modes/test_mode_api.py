@@ -211,3 +211,14 @@ def test_a_bad_mode_file_is_refused_with_its_name_and_the_cause(tmp_path, source
         (tmp_path / "bad.py").write_text(source)
     with pytest.raises(ValueError, match=f"bad.py: .*{cause}"):
         load_mode(str(tmp_path / "bad.py"))
+
+
+def test_a_mode_may_put_a_player_out_even_the_wrong_way(caplog):
+    game = Game(type("Sides", (Bare,), {"teams": 2, "round_seconds": 2}))
+    ada, bob, _ = [game.join(name) for name in ("ada", "bob", "cy")]
+    game.after(0, game.leave, ada)
+    game.after(1, game.world.remove_tank, bob.tank)
+    game.step(700)
+    for player in ada, bob:  # as the server does when their connections end
+        game.leave(player)
+    assert ([player.name for player in game.players], game.round) == (["cy"], 2)

@@ -92,3 +92,8 @@ def test_damaged_bytes_are_refused_or_change_nothing():
         else:
             assert loaded.checksum() == world.checksum()
     assert refused > 150
+
+
+def test_the_checksum_of_a_known_battle_is_the_same_under_every_compiler():
+    """A deliberate change to the physics changes this, and old replays then no longer verify."""
+    assert battle().checksum() == 0x1D68602E06B1BC56

@@ -1,0 +1,3 @@
+from array import array
+
+def tick(descriptors: array[int], number: int, frame: bytes) -> None: ...
