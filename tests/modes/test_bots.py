@@ -21,7 +21,8 @@ def ten_minutes(game):
         places, active = map(np.array, zip(*recent, strict=True))
         moved = np.abs(places - places[0]).max(axis=0)
         assert len(recent) < 11 or not (active.all(axis=0) & (moved < 40)).any()
-        winners |= {game.round: result["winner"] for result in [game.players[0].result] if result}
+        if result := game.players[0].result:
+            winners[game.round] = result["winner"]
         captures, level = (
             max(captures, *game.team_scores.values(), 0),
             max(level, tanks.level.max()),
