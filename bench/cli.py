@@ -9,7 +9,7 @@ from typing import Any
 import click
 import trio
 
-from tanksim.bench import battle, crowd, feel, full_game, report
+from tanksim.bench import battle, chaos, crowd, feel, full_game, report
 from tanksim.bench.proxy import Network, open_proxy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -76,6 +76,16 @@ def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_jso
 def duels(players: int, seconds: float, seed: int, as_json: bool) -> None:
     """Load a server with duels, and then with as many players in the crowd scene."""
     report.show(crowd.measure_duels(crowd.Crowd(players, seconds, seed)), as_json=as_json)
+
+
+@bench.command("chaos")
+@click.option("--players", type=click.IntRange(1, 10_000), default=500)
+@click.option("--seconds", type=click.FloatRange(1, 600), default=60.0, help="Of each storm.")
+@seed_option
+@json_option
+def chaos_command(players: int, seconds: float, seed: int, as_json: bool) -> None:
+    """Run good players beside every kind of bad client, on a server of its own."""
+    report.show(chaos.measure(crowd.Crowd(players, seconds, seed)), as_json=as_json)
 
 
 @bench.command()

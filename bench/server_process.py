@@ -32,6 +32,10 @@ class ServerProcess:
     def resident_bytes(self) -> int:
         return self._process.memory_info().rss
 
+    @property
+    def descriptors(self) -> int:
+        return self._process.num_fds()
+
     def ask(self) -> Any:
         self._pipe.send(None)
         return self._pipe.recv()
@@ -79,7 +83,8 @@ async def _serve(pipe: Pipe, settings: Settings) -> None:
             while True:
                 await trio.lowlevel.wait_readable(pipe.fileno())
                 pipe.recv()
-                pipe.send((server.statistics(), ticks))
+                tasks = trio.lowlevel.current_statistics().tasks_living
+                pipe.send((server.statistics() | {"tasks": tasks}, ticks))
                 ticks.clear()
 
 

@@ -1,5 +1,4 @@
 import gc
-import json
 import socket
 import struct
 from contextlib import asynccontextmanager, suppress
@@ -11,31 +10,9 @@ from wsproto import events
 
 import tanksim
 from support.network import RawClient, frame, input_message, memory_server, quiet_settings, until
+from tanksim.bench.faults import BAD_FRAMES, BAD_HELLOS, BAD_REQUESTS, UPGRADE
 from tanksim.modes.ctf import CaptureTheFlag
 from tanksim.server import Settings, open_server
-
-UPGRADE = (
-    b"GET /ws HTTP/1.1\r\nHost: test\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-)
-BAD_FRAMES = {
-    "an unknown opcode": (frame(0x83), 1002),
-    "a reserved bit": (frame(0xC2, input_message()), 1002),
-    "no mask": (b"\x82\x0b" + input_message(), 1002),
-    "a stray continuation": (frame(0x80), 1002),
-    "a message within a message": (frame(0x01, b"a") + frame(0x82, input_message()), 1002),
-    "a fragmented ping": (frame(0x09), 1002),
-    "invalid UTF-8": (frame(0x81, b"\xff\xfe"), 1007),
-    "a short input": (frame(0x82, b"\x01"), 1003),
-    "a long input": (frame(0x82, input_message() + b"!"), 1003),
-    "an input of another kind": (frame(0x82, bytes(11)), 1003),
-    "an oversize message, then a ping": (frame(0x81, b"a" * 2000) + frame(0x89), 1009),
-    "a length of 2**64 - 1": (b"\x81\xff" + b"\xff" * 12, 1009),
-    "oversize in fragments": (frame(0x01, b"a" * 600) + frame(0x00, b"a" * 600), 1009),
-    "endless empty fragments": (frame(0x01) + frame(0x00) * 5000, 1008),
-    "a flood of pongs": (frame(0x8A) * 5000, 1008),
-    "a flood of inputs": (frame(0x82, input_message()) * 3000, 1008),
-}
 
 
 @asynccontextmanager
@@ -74,49 +51,15 @@ async def test_a_reset_at_any_point_harms_nobody(data, caplog):
                 await trio.sleep(pause)
 
 
-@pytest.mark.parametrize(
-    ("data", "status"),
-    [
-        (UPGRADE.replace(b"test", "tëst".encode()), 400),
-        (UPGRADE[:-2] + "Sec-WebSocket-Protocol: ë\r\n\r\n".encode(), 400),
-        (UPGRADE.replace(b"13", b"12"), 400),
-        (b"GET /ws HTTP/1.1\r\nHost: x\r\n\r\n", 400),
-        (b"\x16\x03\x01 not HTTP\r\n\r\n", 400),
-        (b"GET / HTTP/1.1\r\nHost: " + b"x" * 30_000, 431),
-        (b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999\r\n\r\n", 405),
-        (b"GET /../__init__.py HTTP/1.1\r\nHost: x\r\n\r\n", 404),
-    ],
-    ids=range(8),
-)
+@pytest.mark.parametrize(("data", "status"), BAD_REQUESTS.values(), ids=BAD_REQUESTS)
 async def test_a_bad_request_gets_its_status_and_is_closed(data, status, caplog):
     async with beside_a_player(caplog) as dial, await dial() as stream:
         await stream.send_all(data)
         assert b"".join([part async for part in stream]).startswith(b"HTTP/1.1 %d" % status)
 
 
-@pytest.mark.parametrize(
-    ("hello", "cause"),
-    [
-        ("hello", "JSON"),
-        ("[" * 1000, "JSON"),
-        ("[]", "object"),
-        ({"type": "bye"}, "type"),
-        ({"name": None}, "name"),
-        ({"name": 7}, "name"),
-        ({"name": " \u200d "}, "name"),
-        ({"name": "x" * 21}, "name"),
-        ({"name": "a\x1b[2Jb"}, "printable"),
-        ({"name": "a\u202eb"}, "printable"),
-        ({"name": "\ud800"}, "JSON"),
-        ({"token": "short"}, "token"),
-        ({"arena": ["x"]}, "arena"),
-        ({"mode": "chess"}, "offers"),
-    ],
-    ids=range(14),
-)
+@pytest.mark.parametrize(("hello", "cause"), BAD_HELLOS.values(), ids=BAD_HELLOS)
 async def test_a_bad_hello_is_refused_with_its_cause(hello, cause, autojump_clock):
-    if isinstance(hello, dict):
-        hello = json.dumps({"type": "hello", "name": "ada"} | hello)
     async with memory_server() as served:
         raw = await RawClient.opened(await served.dial())
         await raw.send(events.TextMessage(hello))

@@ -1,0 +1,117 @@
+"""Good players beside bad clients of every kind, all on loopback."""
+
+import multiprocessing
+import random
+import socket
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+import trio
+
+from tanksim.bench import server_process
+from tanksim.bench._load import Swarm
+from tanksim.bench.crowd import Crowd
+from tanksim.bench.faults import (
+    BAD_FRAMES,
+    BAD_HELLOS,
+    BAD_REQUESTS,
+    UPGRADE,
+    frame,
+    hello,
+    input_message,
+)
+from tanksim.bench.load import Load, dial
+from tanksim.bench.report import Results
+from tanksim.bench.server_process import ServerProcess
+
+FAULTS_A_SECOND = 100
+FIRST_ADDRESS = 1 << 20  # clear of the good players'
+SETTLE_SECONDS = 45  # longer than a dropped tank is kept
+
+
+class Visit(NamedTuple):
+    parts: list[bytes]
+    """Sent a tenth of a second apart. Nothing is ever read."""
+    stay_seconds: float
+
+
+def visits() -> Iterator[Visit]:
+    greeting = frame(0x81, hello().encode())
+    yield from (Visit([UPGRADE, greeting, data], 0.5) for data, _ in BAD_FRAMES.values())
+    yield from (Visit([data], 0.5) for data, _ in BAD_REQUESTS.values())
+    yield from (
+        Visit([UPGRADE, frame(0x81, text.encode())], 0.5) for text, _ in BAD_HELLOS.values()
+    )
+    yield from (Visit([data], 0) for data in (b"", b"GET / HTTP/1.1\r\nHost: x\r\n\r\n", UPGRADE))
+    yield Visit([bytes([byte]) for byte in UPGRADE[:60]], 0)  # slow headers
+    yield Visit([UPGRADE], 4)  # no hello
+    yield Visit([UPGRADE, greeting], 22)  # half open
+    yield Visit(
+        [UPGRADE, greeting, *(frame(0x82, input_message(t)) for t in (1, 2**31, 2**32 - 1))], 0
+    )
+    yield Visit([UPGRADE, frame(0x81, hello(token="A" * 32, resume="B" * 22).encode())], 0)
+
+
+async def _visit(port: int, number: int, visit: Visit) -> None:
+    with suppress(OSError), dial(port, FIRST_ADDRESS + number) as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        for part in visit.parts:
+            connection.send(part)
+            await trio.sleep(0.1 if visit.stay_seconds or len(visit.parts) > 1 else 0)
+        await trio.sleep(visit.stay_seconds)
+
+
+async def _misbehave(port: int, seconds: float, seed: int) -> None:
+    kinds, start = [*visits()], trio.current_time()
+    random.Random(seed).shuffle(kinds)
+    with trio.move_on_after(seconds):
+        async with trio.open_nursery() as nursery:
+            for number in range(round(seconds * FAULTS_A_SECOND)):
+                await trio.sleep_until(start + number / FAULTS_A_SECOND)
+                nursery.start_soon(_visit, port, number, kinds[number % len(kinds)])
+
+
+def _held(server: ServerProcess) -> dict[str, float]:
+    statistics, _ = server.ask()
+    return {name: statistics[name] for name in ("players", "connections", "tasks")} | {
+        "descriptors": server.descriptors,
+        "megabytes": server.resident_bytes / 1e6,
+    }
+
+
+def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> dict[str, float]:
+    """Play beside the faults, then until the server has let go of all that they left."""
+    arguments = _misbehave, server.port, seconds, scene.seed
+    context = multiprocessing.get_context("spawn")
+    faults = context.Process(target=trio.run, args=arguments, daemon=True)
+    faults.start()
+    tallies = [load.play(seconds)]
+    deadline = time.monotonic() + SETTLE_SECONDS
+    while time.monotonic() < deadline and (
+        faults.is_alive() or server.ask()[0]["players"] > scene.players
+    ):
+        tallies.append(load.play(1))
+    faults.kill()
+    return {
+        "players_dropped": sum(tally["players_dropped"] for tally in tallies),
+        "damaged_snapshots": sum(tally["damaged_snapshots"] for tally in tallies),
+        "longest_gap_ms": 1000 * max(tally["longest_gap_seconds"] for tally in tallies),
+    }
+
+
+def measure(scene: Crowd) -> Results:
+    """Two storms: the first also grows the allocator's pools, and the second should not."""
+    with (
+        server_process.started(server_process.serve_tanksim, scene.settings) as server,
+        closing(Load(server.port, Swarm(scene.seed, scene.fire, decode=True))) as load,
+    ):
+        load.join(scene.players)
+        held, checks = {"before": _held(server)}, {}
+        for name in "first_storm", "second_storm":
+            checks[name] = _storm(server, load, scene, scene.seconds)
+            held[f"after_{name}"] = _held(server)
+    sizes = {"players": scene.players, "seconds": scene.seconds, "faults_a_second": FAULTS_A_SECOND}
+    return {"chaos": sizes | {"kinds": len([*visits()])}, "good_players": checks, "held": held}

@@ -1,0 +1,105 @@
+"""Coverage-guided fuzzing of the native parsers: python tests/fuzz.py TARGET -max_total_time=120
+
+It needs atheris, and a build with Clang's instrumentation: see docs/architecture.md.
+"""
+
+import io
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+import numpy as np
+
+from support.table import Table
+from tanksim import Map, Rules, World, Zone
+from tanksim._client import Replica
+from tanksim.bench.faults import BAD_FRAMES, frame, input_message
+
+ARENA = Map.generate(1500, 12, 1)
+RULES = Rules(wall_density=3, crate_density=3, growth_seconds=1, bullets_collide=True)
+
+
+def busy_table():
+    world = World(ARENA, RULES, max_tanks=8, max_bullets=40)
+    world.add_zone(Zone.circle("z", 700, 700, 300))
+    world.step(60)
+    for number in range(7):
+        tank = world.add_tank(bot=True, level=1 + number % 6)
+        tank.grant(["missile", "ricochet"][number % 2], 99)
+        tank.goal = (700, 700)
+        world.add_item("gem", 20, 100 * number + 50)
+    table = Table(world)
+    seat = table.seat(world.add_tank())
+    table.tick(90)
+    return table, seat
+
+
+TABLE, SEAT = busy_table()
+SAVED = dict(np.load(io.BytesIO(TABLE.world.save())))
+COLUMNS = [name for name in SAVED if name != "header" and not name.startswith("history")]
+
+
+def link(data):
+    """Frames, and the inputs in them, split at a place that the first byte chooses."""
+    table = Table(World(ARENA, max_tanks=1))
+    port, step = table.seat(table.world.add_tank()).port, 1 + sum(data[:1])
+    for start in range(1, len(data), step):
+        port.feed(data[start : start + step])
+        port.take_frames(step)
+        table.hub.tick()
+
+
+def snapshots(data):
+    replica = Replica(ARENA.packed)
+    with suppress(ValueError):
+        for number, snapshot in enumerate(data.split(b"|next|")):
+            replica.drive(throttle=1, fire=True)
+            replica.take_input(number / 20)
+            replica.receive(snapshot, number / 20)
+            replica.picture_at(number / 20 + 0.02)
+            replica.view({})
+
+
+def packed_map(data):
+    with suppress(ValueError):
+        replica = Replica(data)
+        for number, snapshot in enumerate(SEAT.snapshots[:6]):
+            replica.drive(throttle=1, fire=True)
+            replica.take_input(number / 20)
+            replica.receive(snapshot, number / 20)
+
+
+def saved_world(data):
+    """The bytes replace those of the arrays, behind the archive's checksums."""
+    arrays, file = dict(SAVED), io.BytesIO()
+    for name in COLUMNS:
+        size = SAVED[name].nbytes
+        arrays[name] = np.frombuffer(data[:size].ljust(size, b"\0"), SAVED[name].dtype)
+        data = data[size:]
+    np.savez(file, **arrays)
+    with suppress(ValueError):
+        table = Table(World.load(file.getvalue()))
+        for tank in table.world.all_tanks()[:1]:
+            table.seat(tank)
+        table.tick(40)
+
+
+SEEDS = {
+    link: [
+        b"\5" + frame(0x82, input_message(9, 99, fire=True)) + d[:99]
+        for d, _ in BAD_FRAMES.values()
+    ],
+    snapshots: [b"|next|".join(SEAT.snapshots)],
+    packed_map: [ARENA.packed],
+    saved_world: [b"".join(SAVED[name].tobytes() for name in COLUMNS)],
+}
+
+if __name__ == "__main__":
+    target = {function.__name__: function for function in SEEDS}[sys.argv.pop(1)]
+    with tempfile.TemporaryDirectory() as corpus:
+        for index, seed in enumerate(SEEDS[target]):
+            Path(corpus, str(index)).write_bytes(seed)
+        atheris.Setup([*sys.argv, "-max_len=8192", corpus], target)
+        atheris.Fuzz()
