@@ -34,7 +34,7 @@ dist-check: .venv/has-lint
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'pip>=25.1'
 	$(BIN)/pip install --quiet --group build
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench]'
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench,postgres]'
 	touch $@
 
 .venv/built: .venv/ready $(COMPILED)

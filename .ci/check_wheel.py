@@ -22,6 +22,7 @@ async def play(url):
                 pass
 
 assert urllib.request.urlopen(sys.argv[1] + "kernel.wasm").read(4) == b"\\0asm"
+assert urllib.request.urlopen(sys.argv[1] + "api/leaderboard").read() == b"[]"
 trio.run(play, sys.argv[1])
 """
 
@@ -41,7 +42,7 @@ def check_play(wheel: Path, folder: Path) -> None:
     python, tanksim = folder / "bin/python", folder / "bin/tanksim"
     subprocess.run([python, "-m", "pip", "install", "--quiet", wheel], check=True)
     subprocess.run([tanksim, "bench", "sim", "--ticks", "50"], cwd=folder, check=True)
-    serving = [str(tanksim), "serve", "--port", "0"]
+    serving = [str(tanksim), "serve", "--port", "0", "--db", f"sqlite:///{folder}/tanksim.db"]
     with subprocess.Popen(serving, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

@@ -1,8 +1,6 @@
 """`tanksim serve`."""
 
-import logging
 import os
-import signal
 import warnings
 from collections.abc import Callable
 from typing import Any, get_origin
@@ -11,8 +9,11 @@ import click
 import trio
 
 from tanksim.server import process
-from tanksim.server.service import open_server
+from tanksim.server.node import run_node
+from tanksim.server.service import Server
 from tanksim.server.settings import Settings
+from tanksim.server.storage.address import default_url
+from tanksim.server.supervisor import supervise
 
 PREFIX = "TANKSIM_"
 METAVARS = {
@@ -21,6 +22,9 @@ METAVARS = {
     "rules": "FILE",
     "solid": "LAYER",
     "trusted_proxy": "CIDR",
+    "db": "URL",
+    "region": "NAME",
+    "public_url": "URL",
 }
 
 
@@ -33,7 +37,7 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     kinds: dict[object, type] = {int: int, int | None: int, float: float}
     for key, field in reversed(Settings.model_fields.items()):
         is_several = get_origin(field.annotation) is tuple
-        default = "" if field.default in (None, ()) else f"  [default: {field.default}]"
+        default = "" if field.default in (None, (), "") else f"  [default: {field.default}]"
         command = click.option(
             f"--{key.replace('_', '-')}",
             type=_Several() if is_several else kinds.get(field.annotation, str),
@@ -55,16 +59,17 @@ def _warn_of_misspelt_variables() -> None:
 
 def gather_settings(config: str | None, options: dict[str, Any]) -> Settings:
     _warn_of_misspelt_variables()
-    given = {key: value for key, value in options.items() if value not in (None, ())}
-    return (Settings.load(config) if config else Settings()).replace(**given)
+    given = {key: value for key, value in options.items() if value not in (None, (), [])}
+    settings = (Settings.load(config) if config else Settings()).replace(**given)
+    return settings if "db" in settings.given() else settings.replace(db=default_url())
 
 
-async def _serve_until_signal(settings: Settings) -> None:
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-        async with open_server(settings) as server:
-            process.collect_only_young_garbage()
-            print(f"tanksim is serving at {server.url}", flush=True)
-            await anext(signals)
+def _announce(url: str) -> None:
+    print(f"tanksim is serving at {url}", flush=True)
+
+
+async def _attend(server: Server) -> None:
+    _announce(server.url)
 
 
 @click.command()
@@ -75,6 +80,10 @@ def serve(config: str | None, **options: Any) -> None:
 
     Each flag is also a variable, such as TANKSIM_PORT. Flags beat variables, which beat --config.
     """
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    process.log_in_single_lines()
     process.allow_many_sockets()
-    trio.run(_serve_until_signal, gather_settings(config, options))
+    settings = gather_settings(config, options)
+    if settings.workers == 1:
+        trio.run(run_node, settings, _attend)
+    else:
+        trio.run(supervise, settings, config, options, _announce)

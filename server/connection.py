@@ -113,14 +113,17 @@ class Connection:
             await self._server.ticker.admission()
             if request.path == b"/ws":
                 _check_upgrade(request)
+                self._server.origins.check(request)
                 return request
-            response = http.answer(self._server.routes, request)
+            response = await http.answer(self._server.routes, request)
         except trio.TooSlowError:
             response = http.HttpError(HTTPStatus.REQUEST_TIMEOUT).response
         except http.HttpError as error:
+            self._server.metrics.note_refusal(error)
             response = error.response
         with trio.move_on_after(RESPONSE_SECONDS):
-            await http.send(self._stream, response, request)
+            policy = self._server.origins.headers(request, response)
+            await http.send(self._stream, response, request, policy)
         with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
             await drain(self._stream)
         return None
@@ -137,9 +140,11 @@ class Connection:
                 while True:  # inputs never come up this far
                     _take_text(self._member, await socket.get_message())
         except Disconnected as why:
+            self._server.metrics.note_refusal(why)
             return Disconnected(why.code, why.reason)  # the original refers back to this frame
         except ConnectionClosed as closed:
             if closed.reason is None or closed.reason.code == Close.DROPPED:
+                self._server.metrics.note_refusal(link.fault)
                 return link.fault or self._ending
             return Disconnected(closed.reason.code, closed.reason.reason or "")
         except Exception:

@@ -3,11 +3,12 @@
 import gzip
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import h11
 import trio
@@ -22,12 +23,6 @@ CONTENT_TYPES = {
     ".wasm": "application/wasm",
 }
 SECURITY_HEADERS = [
-    (
-        "Content-Security-Policy",
-        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
-        "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'self'",
-    ),
     ("X-Content-Type-Options", "nosniff"),
     ("Referrer-Policy", "no-referrer"),
 ]
@@ -43,6 +38,19 @@ class Request:
     """The request as it came, for trio-websocket to read again."""
     early: bytes
     """What came after it."""
+    query: bytes = b""
+
+    @property
+    def host(self) -> bytes:
+        return self.headers.get(b"host", b"")
+
+    @property
+    def origin(self) -> str:
+        return self.headers.get(b"origin", b"").decode("latin-1")
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return dict(parse_qsl(self.query.decode("latin-1")))
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,8 @@ class Response:
         return gzip.compress(self.body, compresslevel=6, mtime=0)
 
 
-Route = Response | Callable[[], Response]
+Route = Response | Callable[[Request], Awaitable[Response]]
+Headers = list[tuple[str, str]]
 
 
 def json_response(document: object) -> Response:
@@ -99,20 +108,23 @@ async def read_request(stream: trio.abc.ReceiveStream) -> Request:
     headers: dict[bytes, bytes] = {}
     for name, value in event.headers:
         headers[name] = headers[name] + b"," + value if name in headers else value
-    early, _ = parser.trailing_data
+    early = parser.trailing_data[0]
     head = bytes(received[: len(received) - len(early)])
-    return Request(event.method, event.target.partition(b"?")[0], headers, head, early)
+    path, _, query = event.target.partition(b"?")
+    return Request(event.method, path, headers, head, early, query)
 
 
-def answer(routes: dict[bytes, Route], request: Request) -> Response:
+async def answer(routes: dict[bytes, Route], request: Request) -> Response:
     if (route := routes.get(request.path)) is None:
         raise HttpError(HTTPStatus.NOT_FOUND)
     if request.method not in (b"GET", b"HEAD"):
         raise HttpError(HTTPStatus.METHOD_NOT_ALLOWED)
-    return route() if callable(route) else route
+    return await route(request) if callable(route) else route
 
 
-async def send(stream: trio.abc.SendStream, response: Response, request: Request | None) -> None:
+async def send(
+    stream: trio.abc.SendStream, response: Response, request: Request | None, policy: Headers
+) -> None:
     """Send a whole response. The connection is not kept for another."""
     asked = request.headers if request else {}
     status, body = response.status, response.body
@@ -124,7 +136,12 @@ async def send(stream: trio.abc.SendStream, response: Response, request: Request
             headers.append(("Content-Encoding", "gzip"))
         if response.digest.encode() in asked.get(b"if-none-match", b""):
             status = HTTPStatus.NOT_MODIFIED
-    headers += [("Content-Length", str(len(body))), ("Connection", "close"), *SECURITY_HEADERS]
+    headers += [
+        ("Content-Length", str(len(body))),
+        ("Connection", "close"),
+        *SECURITY_HEADERS,
+        *policy,
+    ]
     head = h11.Response(status_code=status, reason=status.phrase, headers=headers)
     is_bare = status == HTTPStatus.NOT_MODIFIED or (request and request.method == b"HEAD")
     await stream.send_all(h11.Connection(h11.SERVER).send(head) + (b"" if is_bare else body))

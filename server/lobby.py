@@ -1,6 +1,5 @@
 """Puts people into arenas, and keeps a tank for a while for someone whose connection dropped."""
 
-import hashlib
 import secrets
 from collections.abc import Callable
 from itertools import islice
@@ -11,16 +10,16 @@ from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encod
 from tanksim.server._hub import Hub, Port
 from tanksim.server.arena import Arena, Member
 from tanksim.server.offers import Offer
+from tanksim.server.storage.records import Records
 
-
-def player_id(token: str) -> str:
-    """The public name of a secret token."""
-    return hashlib.blake2b(token.encode(), digest_size=8).hexdigest()
+STOPPING = "the server is stopping"
 
 
 class Lobby:
-    def __init__(self, hub: Hub, offers: dict[str, Offer]) -> None:
-        self._hub, self._offers = hub, offers
+    def __init__(self, hub: Hub, offers: dict[str, Offer], records: Records) -> None:
+        self._hub, self._offers, self._records = hub, offers, records
+        self.is_draining = False
+        """Whether newcomers are sent elsewhere."""
         self.arenas: dict[str, Arena] = {}
         self.members: dict[str, Member] = {}  # by resume secret
         # By mode: the public arenas that had room when last seen, and the people who are away.
@@ -61,11 +60,23 @@ class Lobby:
                 del away[member]
                 self._remove(member)
 
+    def give_up_on_all_absent(self) -> None:
+        for away in self._away.values():
+            while away:
+                self._remove(away.popitem()[0])
+
+    def waiting(self) -> dict[str, int]:
+        """By mode, how many people are in the arena that a newcomer would join."""
+        return {
+            offer.mode.name: max((len(a.members) for a in arenas if a.game.has_room), default=0)
+            for offer, arenas in self._welcoming.items()
+        }
+
     def _welcome(self, member: Member, *, resumed: bool) -> bytes:
         return encode(
             "welcome",
             protocol=PROTOCOL_VERSION,
-            player=player_id(member.token),
+            player=member.id,
             token=member.token,
             resume=member.resume,
             resumed=resumed,
@@ -74,6 +85,8 @@ class Lobby:
         )
 
     def _new_member(self, hello: Hello) -> Member:
+        if self.is_draining:
+            raise Disconnected(Close.GOING_AWAY, STOPPING)
         arena = self.arenas.get(hello.arena or "") or self._find_arena(hello)
         try:
             player = arena.game.join(hello.name)
@@ -82,6 +95,7 @@ class Lobby:
             raise Disconnected(Close.TRY_LATER, str(error)) from None
         member = Member(arena, player, hello.token or secrets.token_urlsafe(24))
         self.members[member.resume] = arena.members[player] = member
+        self._records.enter(member, is_returning=hello.token is not None)
         return member
 
     def _find_arena(self, hello: Hello) -> Arena:
@@ -93,7 +107,9 @@ class Lobby:
         self._welcoming[offer] = welcoming
         if welcoming and not hello.arena:
             return max(welcoming, key=lambda arena: len(arena.members))
-        arena = Arena(hello.arena or secrets.token_hex(6), offer, public=not hello.arena)
+        arena = Arena(
+            hello.arena or secrets.token_hex(6), offer, self._records, public=not hello.arena
+        )
         self.arenas[arena.name] = arena
         self._hub.rooms.append(arena.room)
         if arena.public:
@@ -103,7 +119,8 @@ class Lobby:
     def _remove(self, member: Member) -> None:
         arena = member.arena
         del self.members[member.resume], arena.members[member.player]
-        arena.game.leave(member.player)
+        with self._records.leaving(member):
+            arena.game.leave(member.player)
         arena.deliver()
         if arena.public:
             self._welcoming[arena.offer][arena] = None

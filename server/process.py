@@ -1,8 +1,16 @@
-"""What a process that does nothing but serve sets up for itself."""
+"""What a process that does nothing but serve sets up for itself, and how it runs children."""
 
 import gc
+import json
+import logging
+import os
 import resource
+import subprocess
+import sys
 from contextlib import suppress
+from typing import Any
+
+import trio
 
 NEVER = 2**30
 
@@ -22,3 +30,62 @@ def collect_only_young_garbage() -> None:
     """
     gc.freeze()
     gc.set_threshold(700, 5, NEVER)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _SingleLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\\n".join(super().format(record).splitlines())
+
+
+def log_in_single_lines(prefix: str = "") -> None:
+    """A collector takes a line for an event. Only at a terminal does a traceback keep its shape."""
+    handler = logging.StreamHandler()
+    formatter = logging.Formatter if sys.stderr.isatty() else _SingleLines
+    handler.setFormatter(formatter(f"%(asctime)s %(levelname)s {prefix}%(message)s"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+
+
+async def start_child(module: str, orders: object, **options: Any) -> trio.Process:
+    """Run a module, with `orders` as its first line of input, where `ps` does not show them.
+
+    It has a session of its own, so that Ctrl-C reaches only its parent, who decides the order.
+    """
+    command = [sys.executable, "-P", "-m", module]
+    with trio.CancelScope(shield=True):
+        child = await trio.lowlevel.open_process(
+            command, stdin=subprocess.PIPE, start_new_session=True, **options
+        )
+        await send_line(child, orders)
+    return child
+
+
+async def send_line(child: trio.Process, document: object) -> None:
+    assert child.stdin
+    with suppress(trio.BrokenResourceError):  # its death shows in the answer
+        await child.stdin.send_all(json.dumps(document).encode() + b"\n")
+
+
+async def read_line(child: trio.Process) -> bytes:
+    """From a child that says one line at a time. Empty if it has ended."""
+    assert child.stdout
+    line = b""
+    while not line.endswith(b"\n"):
+        if not (data := await child.stdout.receive_some()):
+            return b""
+        line += data
+    return line
+
+
+async def end_child(child: trio.Process, seconds: float) -> None:
+    """Close its pipes, which asks it to end, and kill it if it takes longer than `seconds`."""
+    with trio.CancelScope(shield=True):
+        for pipe in filter(None, (child.stdin, child.stdout)):
+            await pipe.aclose()
+        with trio.move_on_after(seconds):
+            await child.wait()
+        child.kill()
+        await child.wait()

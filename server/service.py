@@ -2,26 +2,36 @@
 
 import errno
 import logging
+import secrets
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from http import HTTPStatus
 from typing import NoReturn
 
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server import http
+from tanksim.server import draining, http
 from tanksim.server._hub import Hub
 from tanksim.server.addresses import Addresses
+from tanksim.server.api import Api
 from tanksim.server.connection import Connection
-from tanksim.server.lobby import Lobby
+from tanksim.server.directory import HEARTBEAT_SECONDS, Directory
+from tanksim.server.lobby import STOPPING, Lobby
+from tanksim.server.metrics import Metrics
 from tanksim.server.offers import Offer, offers
+from tanksim.server.origins import Origins
 from tanksim.server.settings import Settings
+from tanksim.server.storage import address
+from tanksim.server.storage.keeper import Keeper
+from tanksim.server.storage.records import Records
 from tanksim.server.ticker import Ticker
 
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
 ACCEPTS_A_SECOND = 1200
+FLUSH_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -30,15 +40,23 @@ class Server:
     """Made by `open_server`."""
 
     def __init__(
-        self, settings: Settings, offered: dict[str, Offer], nursery: trio.Nursery
+        self, settings: Settings, offered: dict[str, Offer], nursery: trio.Nursery, fleet: str
     ) -> None:
         self.url, self.port = "", 0
         self.hub = Hub(next(iter(offered.values())).rules.tick_rate)
-        self.lobby = Lobby(self.hub, offered)
-        self.ticker = Ticker(self.hub, self.lobby)
+        self._keeper = Keeper(settings.db) if settings.db else None
+        self.records = Records(self._keeper)
+        self.lobby = Lobby(self.hub, offered, self.records)
+        self.metrics = Metrics(self.statistics)
+        self.ticker = Ticker(self.hub, self.lobby, self.metrics)
+        self.directory = Directory(settings, self.lobby, list(offered), fleet)
+        self.origins = Origins(self.directory)
         self.addresses = Addresses(settings)
         self.routes = http.page_routes() | {
             b"/healthz": http.Response(b"ok\n"),
+            b"/readyz": self._readiness,
+            b"/metrics": self.metrics.answer,
+            **Api(self.directory, self._keeper).routes(),
             b"/api/modes": http.json_response([offer.listing() for offer in offered.values()]),
             **{f"/{offer.map_path}".encode(): offer.packed_map for offer in offered.values()},
         }
@@ -65,8 +83,37 @@ class Server:
             "arenas": len(self.lobby.arenas),
             "ticks": self.ticker.ticks,
             "ticks_dropped": self.ticker.ticks_dropped,
+            "nodes": len(self.directory.urls()),
             **self.hub.counters(),
+            **self.records.statistics(),
         }
+
+    async def drain(self, seconds: float) -> None:
+        """Leave the directory, give rounds that long to finish, and send each player elsewhere."""
+        had_players = bool(self.lobby.members)
+        await draining.drain(self.lobby, self.records, seconds)
+        if had_players and len(self.directory.urls()) > 1:
+            await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
+
+    async def _readiness(self, _: http.Request) -> http.Response:
+        """The database has no say in it, since games go on without."""
+        if self.lobby.is_draining:
+            return http.Response(b"draining\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+        return http.Response(b"ok\n")
+
+    def _start(self, nursery: trio.Nursery, listeners: list[trio.SocketListener]) -> None:
+        nursery.start_soon(self.ticker.run)
+        for listener in reversed(listeners):
+            host, self.port, *_ = listener.socket.getsockname()
+            self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
+            nursery.start_soon(self._listen, listener)
+        self.directory.locate(self.url, self.port)
+
+    def _start_storage(self, nursery: trio.Nursery) -> None:
+        if self._keeper:
+            nursery.start_soon(self._keeper.run)
+            nursery.start_soon(self.records.run)
+            nursery.start_soon(self.directory.run, self._keeper)
 
     async def _listen(self, listener: trio.SocketListener) -> NoReturn:
         while True:
@@ -91,7 +138,7 @@ class Server:
 
     def _end_connections(self) -> None:
         for connection in self._connections:
-            connection.end(Disconnected(Close.GOING_AWAY, "the server is stopping"))
+            connection.end(Disconnected(Close.GOING_AWAY, STOPPING))
 
 
 async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
@@ -102,21 +149,30 @@ async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
 
 
 @asynccontextmanager
-async def open_server(settings: Settings, *, listen: bool = True) -> AsyncIterator[Server]:
-    """Serve for the length of the block. Leaving it tells each player, and waits for them to go."""
+async def open_server(
+    settings: Settings, *, listen: bool = True, fleet: str | None = None
+) -> AsyncIterator[Server]:
+    """Serve for the length of the block. Leaving it tells each player, and saves what they did.
+
+    Servers on one SQLite file form a fleet only if they are given the same `fleet`.
+    """
     offered = offers(settings)
+    if settings.db:
+        address.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
     try:
-        async with trio.open_nursery() as connections, trio.open_nursery() as services:
-            server = Server(settings, offered, connections)
-            services.start_soon(server.ticker.run)
-            for listener in reversed(listeners):
-                host, server.port, *_ = listener.socket.getsockname()
-                server.url = f"http://{f'[{host}]' if ':' in host else host}:{server.port}/"
-                services.start_soon(server._listen, listener)
-            yield server
-            services.cancel_scope.cancel()
-            server._end_connections()
+        async with trio.open_nursery() as storage:
+            async with trio.open_nursery() as connections, trio.open_nursery() as services:
+                server = Server(settings, offered, connections, fleet or secrets.token_hex(8))
+                server._start(services, listeners)
+                server._start_storage(storage)
+                yield server
+                await draining.drain(server.lobby, server.records, 0)
+                services.cancel_scope.cancel()
+                server._end_connections()
+            server.lobby.give_up_on_all_absent()
+            await server.records.flush(FLUSH_SECONDS)
+            storage.cancel_scope.cancel()
     finally:
         for listener in listeners:
             listener.socket.close()

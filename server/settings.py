@@ -1,17 +1,21 @@
 """How a server is set up. This one definition gives the flags, variables and file keys."""
 
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tanksim import Map, Mode, Rules
 from tanksim._tables import Table, described, ranged, read_toml
 from tanksim._validation import blaming
+from tanksim.server.storage.address import checked_url
 
 MAX_ARENA_SIZE = 500
+# It goes into headers, so it has none of the characters that mean something there.
+PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w.~%/-]*)?", re.ASCII)
 
 
 def _several(value: object) -> tuple[object, ...]:
@@ -26,6 +30,12 @@ def _rules(value: object) -> object:
     if isinstance(value, str | PathLike):
         return Rules.load(value)
     return Rules(**value) if isinstance(value, dict) else value
+
+
+def _public_url(url: str | None) -> str | None:
+    if url is not None and not PUBLIC_URL.fullmatch(url.replace("{port}", "1")):
+        raise ValueError("must be like https://example.com/tanks/ or http://example.com:{port}/")
+    return url and url.rstrip("/") + "/"
 
 
 class Settings(Table):
@@ -63,6 +73,20 @@ class Settings(Table):
     trusted_proxy: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = (
         described((), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For.")
     )
+    db: Annotated[str | None, BeforeValidator(checked_url), Field(repr=False)] = described(
+        None,
+        "sqlite:///FILE, postgresql://... or none",
+        "Where scores are kept. For `tanksim serve`, a file in your data folder unless given.",
+    )
+    workers: int = ranged(1, 0, 1024, "Nodes to run, on consecutive ports. 0 is one for each core.")
+    region: str = described("", "a name", "Players go to the region that is nearest to them.")
+    public_url: Annotated[str | None, AfterValidator(_public_url)] = described(
+        None, "an http or https URL", "How players reach this node. It may hold {port}."
+    )
+    node_size: int = ranged(
+        2000, 1, 1_000_000, "With this many players, a node is chosen only if all are as full."
+    )
+    drain_seconds: float = ranged(10.0, 0, 86_400, "How long rounds may go on after SIGTERM.")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

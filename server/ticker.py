@@ -8,6 +8,7 @@ import trio
 
 from tanksim.server._hub import Hub
 from tanksim.server.lobby import Lobby
+from tanksim.server.metrics import Metrics
 
 # trio has no priorities, so the tasks that connections start are let through at these rates.
 ADMISSIONS_A_SECOND = 900
@@ -17,8 +18,8 @@ CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are d
 
 
 class Ticker:
-    def __init__(self, hub: Hub, lobby: Lobby) -> None:
-        self._hub, self._lobby = hub, lobby
+    def __init__(self, hub: Hub, lobby: Lobby, metrics: Metrics) -> None:
+        self._hub, self._lobby, self._metrics = hub, lobby, metrics
         self._admissions_left = 0
         self._waiting = trio.lowlevel.ParkingLot()
         self.ticks = self.ticks_dropped = 0
@@ -43,8 +44,10 @@ class Ticker:
                 self.ticks_dropped += int(lateness / period)
                 deadline = start
             self._tick()
+            duration = trio.current_time() - start
+            self._metrics.note_tick(lateness, duration)
             if self.on_tick:
-                self.on_tick(lateness, trio.current_time() - start)
+                self.on_tick(lateness, duration)
 
     def _tick(self) -> None:
         hub, lobby = self._hub, self._lobby

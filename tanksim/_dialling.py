@@ -25,6 +25,7 @@ class Endpoint:
         self._secure, self._authority = parts.scheme in SECURE_SCHEMES, parts.netloc
         self._host, self._port = parts.hostname, parts.port or (443 if self._secure else 80)
         self._prefix = parts.path.removesuffix("/ws").rstrip("/") + "/"
+        self.url = f"{'https' if self._secure else 'http'}://{self._authority}{self._prefix}"
         self._dial = dial or self._dial_tcp
 
     async def _dial_tcp(self) -> trio.abc.Stream:

@@ -12,11 +12,13 @@ from trio_websocket import ConnectionClosed, WebSocketConnection
 
 from tanksim._client import Replica
 from tanksim._dialling import NETWORK_ERRORS, Dial, Endpoint
+from tanksim._itinerary import Itinerary
 from tanksim._validation import blaming
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 
 JOIN_SECONDS = 15
+HANDSHAKE_SECONDS = 3  # for a node, while there are others to try
 SILENCE_SECONDS = 5  # without a snapshot, then the connection counts as dropped
 RECONNECT_SECONDS = 30
 KEPT_MESSAGES = 256
@@ -41,8 +43,9 @@ def _as_disconnection(error: BaseException) -> Disconnected:
 class Client:
     """One tank on a server, from `connect`."""
 
-    def __init__(self, endpoint: Endpoint, hello: Hello) -> None:
-        self._endpoint, self._hello = endpoint, hello
+    def __init__(self, itinerary: Itinerary, hello: Hello) -> None:
+        self._itinerary, self._hello = itinerary, hello
+        self._home: Endpoint | None = None  # the node that has the tank
         self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
@@ -58,6 +61,12 @@ class Client:
         """By tank id."""
         self.messages: deque[dict[str, Any]] = deque(maxlen=KEPT_MESSAGES)
         """The latest text messages, oldest first."""
+
+    @property
+    def url(self) -> str:
+        """Of the node that it plays on."""
+        assert self._home, "connect returns only once there is one"
+        return self._home.url
 
     def drive(
         self,
@@ -104,7 +113,7 @@ class Client:
     async def _stay_connected(self) -> None:
         delay, give_up_at = 0.0, 0.0
         while True:
-            before, why = self._replica, await self._attempt()
+            before, why = self._replica, await self._try_nodes()
             if self._replica is not before:
                 delay, give_up_at = 0.1, trio.current_time() + RECONNECT_SECONDS
             if why.code not in RETRIED or trio.current_time() + delay >= give_up_at or not delay:
@@ -114,31 +123,53 @@ class Client:
             await trio.sleep(delay * random.uniform(0.5, 1))
             delay = min(2 * delay, 4)
 
-    async def _attempt(self) -> Disconnected:
+    async def _try_nodes(self) -> Disconnected:
+        """The node that has the tank first. Returns when a game ends, or none will have us."""
+        before, home = self._replica, self._home
+
+        def should_move_on(why: Disconnected) -> bool:
+            return self._replica is before and why.code in (*RETRIED, Close.TRY_LATER)
+
+        if home:
+            why = await self._attempt(home, is_last=not self._itinerary.has_alternatives)
+            if not should_move_on(why):
+                return why
+        planned = await self._itinerary.plan(self._hello.mode, self._hello.arena)
+        others = [node for node in planned if not home or node.url != home.url]
+        for node in others:
+            why = await self._attempt(node, is_last=node is others[-1])
+            if not should_move_on(why):
+                break
+        return why
+
+    async def _attempt(self, node: Endpoint, *, is_last: bool) -> Disconnected:
         try:
-            with trio.fail_after(JOIN_SECONDS) as patience:
-                async with self._endpoint.websocket() as socket:
-                    await self._play(socket, patience)
+            with trio.fail_after(JOIN_SECONDS if is_last else HANDSHAKE_SECONDS) as patience:
+                async with node.websocket() as socket:
+                    patience.relative_deadline = JOIN_SECONDS
+                    await self._play(node, socket, patience)
         except* (ConnectionClosed, *NETWORK_ERRORS) as errors:
             why = _as_disconnection(_first_leaf(errors))
         self._socket = None
         return why
 
-    async def _join(self, socket: WebSocketConnection) -> Replica:
+    async def _join(self, node: Endpoint, socket: WebSocketConnection) -> Replica:
         with suppress(ConnectionClosed):  # reading tells why
             await socket.send_message(self._hello.model_dump_json(exclude_none=True))
         welcome = json.loads(await socket.get_message())
         if welcome.get("protocol") != PROTOCOL_VERSION:
             raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
-        self._socket, self.welcome, self.names = socket, welcome, {}
+        self._home, self._socket, self.welcome, self.names = node, socket, welcome, {}
         self._hello = self._hello.model_copy(update={k: welcome[k] for k in ("token", "resume")})
         self._take_text(welcome)
         if (path := welcome["map"]) not in self._maps:
-            self._maps = {path: await self._endpoint.get(path)}
+            self._maps = {path: await node.get(path)}
         return Replica(self._maps[path])
 
-    async def _play(self, socket: WebSocketConnection, patience: trio.CancelScope) -> NoReturn:
-        replica = await self._join(socket)
+    async def _play(
+        self, node: Endpoint, socket: WebSocketConnection, patience: trio.CancelScope
+    ) -> NoReturn:
+        replica = await self._join(node, socket)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._send_inputs, socket, replica)
             while True:
@@ -201,15 +232,19 @@ async def connect(
     mode: str | None = None,
     arena: str | None = None,
     token: str | None = None,
+    roam: bool = True,
     dial: Dial | None = None,
 ) -> AsyncIterator[Client]:
     """Join a game for the length of the block, or raise Disconnected with the server's reason.
 
-    A dropped connection is resumed by itself. `dial` opens the streams, if TCP should not.
+    `url` is any node of a fleet. The best node is chosen, and another if that one fails, unless
+    `roam` is false. A dropped connection is resumed by itself. `dial` opens the streams to the one
+    node, if TCP should not.
     """
     with blaming("cannot join"):
         hello = Hello(type="hello", name=name, mode=mode, arena=arena, token=token)
-    client, failure = Client(Endpoint(url, dial), hello), None
+    itinerary = Itinerary(Endpoint(url, dial), roam=roam and not dial)
+    client, failure = Client(itinerary, hello), None
     async with trio.open_nursery() as nursery:
         shelter = trio.CancelScope(shield=True)  # so that the goodbye can outlast a cancellation
         nursery.start_soon(_run_sheltered, client, shelter)

@@ -3,6 +3,24 @@ import os
 import pytest
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _apart_from_the_user(tmp_path_factory):
+    """Covers the servers that outlive one test. None of them waits for a round to end."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("TANKSIM_DRAIN_SECONDS", "0")
+        patch.delenv("TANKSIM_DB", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Where a `tanksim serve` that a test starts keeps its database, in place of the user's."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder / "tanksim"
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every program that a test needs, so there a skip is a failure."""

@@ -1,10 +1,14 @@
 // The socket: it joins, moves bytes to and from the kernel, and comes back after a drop.
 
+import { remembered } from "./dom.js";
+import { current, isAlone, itinerary } from "./fleet.js";
 /** @import { GameMap, Kernel } from "./kernel.js" */
 
 const PROTOCOL = 1;
 // The close codes after which the tank may still be there: see tanksim/protocol.py.
 const RETRIED = new Set([1001, 1006, 1011, 4001]);
+const GOING_AWAY = 1001;
+const TRY_LATER = 1013;
 const TIMED_OUT = 4001;
 const SILENT_SECONDS = 5;
 const RECONNECT_SECONDS = 60;
@@ -24,6 +28,13 @@ export const seconds = () => performance.now() / 1000;
 export class Connection {
   /** @type {WebSocket | null} */
   #socket = null;
+  #server = "";
+  /** The server that has the tank, which is tried first after a drop. */
+  #home = "";
+  /** The servers still to try in this pass over the fleet, once it has been asked. @type {string[] | null} */
+  #untried = null;
+  #isWelcomed = false;
+  #isOver = false;
   #mapPath = "";
   #hasMap = false;
   /** Snapshots that came while the map was loading. @type {ArrayBuffer[]} */
@@ -45,7 +56,7 @@ export class Connection {
     this.hello = hello;
     this.listener = listener;
     listener.onStatus("Connecting…");
-    this.#open();
+    this.#startPass();
   }
 
   /** Whether the kernel's picture is of a live game. */
@@ -67,14 +78,39 @@ export class Connection {
 
   /** @param {string} reason */
   end(reason) {
+    this.#isOver = true;
     clearInterval(this.#watchTimer);
     clearTimeout(this.#retryTimer);
     this.#abandon(1000);
     this.listener.onEnd(reason);
   }
 
-  #open() {
-    const url = new URL("ws", location.href);
+  #startPass() {
+    this.#untried = null;
+    if (this.#home) this.#open(this.#home);
+    else this.#moveOn(1006, "");
+  }
+
+  /**
+   * Try the next server. The last one's code and reason decide what happens if there is none.
+   * @param {number} code
+   * @param {string} reason
+   */
+  async #moveOn(code, reason) {
+    // A lone server that does not answer cannot be asked for another. One that is leaving can.
+    if (this.#home && isAlone() && code !== GOING_AWAY) return this.#retryLater(code, reason);
+    this.#untried ??= (await itinerary(this.hello)).filter((url) => url !== this.#home);
+    if (this.#isOver) return;
+    const next = this.#untried.shift();
+    if (next) this.#open(next);
+    else this.#retryLater(code, reason);
+  }
+
+  /** @param {string} server */
+  #open(server) {
+    this.#server = server;
+    this.#isWelcomed = false;
+    const url = new URL("ws", server);
     url.protocol = url.protocol.replace("http", "ws");
     const socket = (this.#socket = new WebSocket(url));
     socket.binaryType = "arraybuffer";
@@ -111,16 +147,19 @@ export class Connection {
     }
   }
 
-  /** @param {{protocol: number, map: string, token: string, resume: string}} welcome */
-  async #welcome({ protocol, map, token, resume }) {
+  /** @param {{protocol: number, map: string, token: string, resume: string, player: string}} welcome */
+  async #welcome({ protocol, map, token, resume, player }) {
     if (protocol !== PROTOCOL) return this.end("The server has been updated. Reload the page.");
     const socket = this.#socket;
     this.hello = { ...this.hello, token, resume };
+    this.#home = current.url = this.#server;
+    this.#isWelcomed = true;
+    remembered("player", player);
     this.#failures = 0;
     this.#giveUpAt = Infinity;
     try {
       if (map !== this.#mapPath) {
-        const packed = await download(map);
+        const packed = await download(this.#server + map);
         if (socket !== this.#socket) return;
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
@@ -148,16 +187,25 @@ export class Connection {
   #lost(code, reason) {
     this.#abandon(TIMED_OUT);
     if (code === 1000) return this.end("");
+    if (!this.#isWelcomed && (RETRIED.has(code) || code === TRY_LATER)) this.#moveOn(code, reason);
+    else this.#retryLater(code, reason);
+  }
+
+  /**
+   * @param {number} code
+   * @param {string} reason
+   */
+  #retryLater(code, reason) {
     if (!RETRIED.has(code)) return this.end(`The server ended the connection: ${reason || code}.`);
     this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
     if (seconds() > this.#giveUpAt) return this.end("The server cannot be reached.");
     const delay = Math.min(200 * 2 ** this.#failures++, 4000) * (0.5 + Math.random() / 2);
     this.listener.onStatus(`Connection lost${reason && `: ${reason}`}. Reconnecting…`);
-    this.#retryTimer = setTimeout(() => this.#open(), delay);
+    this.#retryTimer = setTimeout(() => this.#startPass(), delay);
   }
 }
 
-/** @param {string} path relative to the page, so that a proxy's prefix is kept */
+/** @param {string} path a whole URL, or relative to the page so that a proxy's prefix is kept */
 export async function download(path) {
   const response = await fetch(path);
   if (!response.ok) throw new Error(`${path} was answered with status ${response.status}.`);

@@ -2,6 +2,7 @@
 
 import { download } from "./connection.js";
 import { byId } from "./dom.js";
+import { invitation } from "./fleet.js";
 import { Game } from "./game.js";
 import { Kernel } from "./kernel.js";
 import { Sound } from "./sound.js";
@@ -36,7 +37,7 @@ function toggleSound() {
 
 /** Put the arena's link in the address bar and, where that is allowed, on the clipboard. @param {Game} game */
 async function invite({ welcome: { arena, mode } }) {
-  history.replaceState(null, "", `?${new URLSearchParams({ mode, arena })}`);
+  history.replaceState(null, "", invitation(mode, arena));
   const copying = navigator.clipboard?.writeText(location.href) ?? Promise.reject();
   byId("invite").textContent = await copying.then(() => "Link copied", () => "Share this page’s address");
   setTimeout(() => (byId("invite").textContent = "Invite"), 4000);

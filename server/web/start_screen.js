@@ -1,5 +1,6 @@
 // Where a player chooses a name and a game.
 
+import { Boards } from "./boards.js";
 import { byId, element, remembered, say } from "./dom.js";
 /** @import { Hello } from "./connection.js" */
 
@@ -8,20 +9,25 @@ export class StartScreen {
   #name = byId("name", HTMLInputElement);
   #form = byId("join", HTMLFormElement);
   #link = new URLSearchParams(location.search);
+  #boards = new Boards();
 
   /** @param {(hello: Hello) => void} onJoin */
   constructor(onJoin) {
     const arena = this.#link.get("arena") || undefined;
     this.#name.value ||= remembered("name") ?? "";
     say(byId("invited"), arena ? `You are invited to the arena “${arena}”.` : "");
+    byId("modes").addEventListener("change", () => this.#boards.refresh(this.#mode));
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
       const name = this.#name.value.trim();
-      const mode = new FormData(this.#form).get("mode") ?? this.#link.get("mode");
       remembered("name", name);
       this.#screen.hidden = true;
-      onJoin({ name: name || this.#name.placeholder, mode: mode ? String(mode) : undefined, arena });
+      onJoin({ name: name || this.#name.placeholder, mode: this.#mode || undefined, arena });
     });
+  }
+
+  get #mode() {
+    return String(new FormData(this.#form).get("mode") ?? this.#link.get("mode") ?? "");
   }
 
   /** @param {{name: string, title: string, description: string}[]} modes the default first */
@@ -32,6 +38,7 @@ export class StartScreen {
       Object.assign(choice, { type: "radio", name: "mode", value: name, checked: name === chosen.name });
       byId("modes").append(element("label", "", choice, element("b", "", title), element("small", "", description)));
     }
+    this.#boards.refresh(this.#mode);
   }
 
   /**
@@ -43,6 +50,7 @@ export class StartScreen {
     this.#screen.hidden = false;
     say(byId("problem"), problem);
     this.#name.focus();
+    this.#boards.refresh(this.#mode);
   }
 
   /** @param {string} problem why this browser cannot play */

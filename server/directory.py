@@ -1,0 +1,114 @@
+"""The fleet as one node sees it: who is in it, and where a newcomer should go."""
+
+import logging
+import re
+import socket
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+import trio
+
+from tanksim.server.lobby import Lobby
+from tanksim.server.settings import Settings
+from tanksim.server.storage.address import is_shared
+from tanksim.server.storage.keeper import Keeper, UnavailableError
+
+HEARTBEAT_SECONDS = 1
+EXPIRY_SECONDS = 10
+# Loads that differ by less count as equal. Every node then ranks the fleet alike, though their
+# news differs in age, and two people who arrive together are sent to the same one.
+LOAD_STEP = 100
+EVERY_INTERFACE = ("0.0.0.0", "::")
+HOST_HEADER = re.compile(rb"([\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(:\d+)?")
+
+Listing = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+def _with_host(url: str, host: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=f"{host}:{parts.port}").geturl()
+
+
+def preference(node: Listing, mode: str) -> tuple[object, ...]:
+    """Sorts first a node with room where people wait for company, and then the least busy."""
+    is_full = node["players"] >= node["capacity"]
+    company = 0 if is_full else node["waiting"].get(mode, 0)
+    return is_full, -company, node["players"] // LOAD_STEP, node["url"]
+
+
+class Directory:
+    """Its list is kept in memory, so requests cost no query and outlast an outage."""
+
+    def __init__(self, settings: Settings, lobby: Lobby, modes: list[str], fleet: str) -> None:
+        self._settings, self._lobby, self._modes = settings, lobby, modes
+        self._fleet = "" if is_shared(settings.db) else fleet
+        self._others: dict[str, Listing] = {}
+        self.url = ""
+
+    def locate(self, listening_url: str, port: int) -> None:
+        """Work out the URL by which players reach this node."""
+        if public_url := self._settings.public_url:
+            self.url = public_url.replace("{port}", str(port))
+        elif not self._fleet and urlsplit(listening_url).hostname in EVERY_INTERFACE:
+            self.url = _with_host(listening_url, socket.gethostname())
+        else:
+            self.url = listening_url
+
+    def _own_listing(self) -> Listing:
+        return {
+            "url": self.url,
+            "region": self._settings.region,
+            "modes": self._modes,
+            "players": len(self._lobby.members),
+            "capacity": self._settings.node_size,
+            "waiting": self._lobby.waiting(),
+            "draining": self._lobby.is_draining,
+        }
+
+    def _as_seen_from(self, url: str, host_header: bytes) -> str:
+        """The workers of one command share a machine, by whichever name the client has for it."""
+        named = HOST_HEADER.fullmatch(host_header)
+        if url and named and self._fleet and not self._settings.public_url:
+            return _with_host(url, named[1].decode())
+        return url
+
+    def urls(self, host_header: bytes = b"") -> list[str]:
+        """This node's first. Those that are draining count: their pages are still open."""
+        return [self._as_seen_from(url, host_header) for url in (self.url, *self._others)]
+
+    def servers(self, mode: str | None, host_header: bytes = b"") -> list[Listing]:
+        """The nodes that take newcomers, to `mode` if one is named, the best first."""
+        nodes = [
+            node
+            for node in (self._own_listing(), *self._others.values())
+            if not node["draining"] and (not mode or mode in node["modes"])
+        ]
+        nodes.sort(key=lambda node: preference(node, mode or self._modes[0]))
+        return [
+            {key: value for key, value in node.items() if key != "draining"}
+            | {"url": self._as_seen_from(node["url"], host_header)}
+            | {"here": node["url"] == self.url and not self._settings.public_url}
+            for node in nodes
+        ]
+
+    async def run(self, keeper: Keeper) -> NoReturn:
+        trusted_from = 0.0
+        while True:
+            try:
+                found = await keeper.call(
+                    "heartbeat", self._fleet, self._own_listing(), EXPIRY_SECONDS
+                )
+            except UnavailableError:
+                # When it is back every heartbeat is old, until each node has had its turn.
+                trusted_from = trio.current_time() + 3 * HEARTBEAT_SECONDS
+            else:
+                kept = self._others if trio.current_time() < trusted_from else {}
+                self._update(kept | {node["url"]: node for node in found})
+            await trio.sleep(HEARTBEAT_SECONDS)
+
+    def _update(self, others: dict[str, Listing]) -> None:
+        for url in others.keys() ^ self._others.keys():
+            log.info("the node %s has %s the fleet", url, "joined" if url in others else "left")
+        self._others = others

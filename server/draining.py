@@ -1,0 +1,53 @@
+"""Emptying a node without spoiling the rounds that are being played on it."""
+
+import trio
+
+from tanksim.protocol import Close, Disconnected
+from tanksim.server.arena import Arena
+from tanksim.server.lobby import STOPPING, Lobby
+from tanksim.server.storage.records import Records
+
+POLL_SECONDS = 0.05
+
+
+def _is_in_round(arena: Arena) -> bool:
+    """A game with no end, or a duel that still waits for a player, has no round to finish."""
+    game, mode = arena.game, arena.offer.mode
+    return game.is_playing and bool(mode.round_seconds or (mode.one_round and not game.is_open))
+
+
+def _is_worth_waiting_for(arena: Arena) -> bool:
+    """After its one round an arena closes by itself, and its players do not want another."""
+    is_closing = arena.offer.mode.one_round and not arena.game.is_playing
+    is_attended = any(member.port for member in arena.members.values())
+    return is_attended and (is_closing or _is_in_round(arena))
+
+
+def _end_rounds(lobby: Lobby) -> None:
+    """As if time were up. Otherwise the last to be sent away would win by the others' leaving."""
+    for arena in filter(_is_in_round, lobby.arenas.values()):
+        arena.game.end_round(arena.game.leader, STOPPING)
+        arena.deliver()
+
+
+async def _send_away_when_free(lobby: Lobby, records: Records, *, patient: bool) -> None:
+    while True:
+        busy = {
+            arena
+            for arena in lobby.arenas.values()
+            if records.is_holding_results(arena) or (patient and _is_worth_waiting_for(arena))
+        }
+        for arena in lobby.arenas.values():
+            if arena not in busy:
+                arena.send_everyone_away(Disconnected(Close.GOING_AWAY, STOPPING))
+        if not busy:
+            return
+        await trio.sleep(POLL_SECONDS)
+
+
+async def drain(lobby: Lobby, records: Records, seconds: float) -> None:
+    lobby.is_draining = True
+    with trio.move_on_after(seconds):
+        await _send_away_when_free(lobby, records, patient=True)
+    _end_rounds(lobby)
+    await _send_away_when_free(lobby, records, patient=False)

@@ -1,0 +1,41 @@
+"""A process that is one node, from its start to the signal that stops it."""
+
+import logging
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import trio
+
+from tanksim.server import process
+from tanksim.server.service import Server, open_server
+from tanksim.server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+async def _drain_unless_interrupted(
+    server: Server, seconds: float, signals: AsyncIterator[int]
+) -> None:
+    async def interrupt() -> None:
+        async for number in signals:
+            if number == signal.SIGINT:
+                nursery.cancel_scope.cancel()
+
+    log.info("draining: rounds have %g seconds to finish", seconds)
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(interrupt)
+        await server.drain(seconds)
+        nursery.cancel_scope.cancel()
+
+
+async def run_node(
+    settings: Settings, attend: Callable[[Server], Awaitable[None]], fleet: str | None = None
+) -> None:
+    """SIGTERM drains it and SIGINT stops it at once. `attend` runs beside it until then."""
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        async with open_server(settings, fleet=fleet) as server, trio.open_nursery() as nursery:
+            process.collect_only_young_garbage()
+            nursery.start_soon(attend, server)
+            if await anext(signals) == signal.SIGTERM:
+                await _drain_unless_interrupted(server, settings.drain_seconds, signals)
+            nursery.cancel_scope.cancel()

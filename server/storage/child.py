@@ -1,0 +1,42 @@
+"""The keeper's process. It answers calls on standard input until that closes."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy.exc import DataError, IntegrityError
+
+from tanksim.server.storage.database import describe
+from tanksim.server.storage.store import Store
+
+NICENESS = 5  # where it shares a core with a tick, the tick goes first
+
+
+def _answer(store: Store, url: str, method: str, *arguments: object) -> dict[str, Any]:
+    try:
+        return {"value": getattr(store, method)(*arguments)}
+    except (DataError, IntegrityError, UnicodeError, OverflowError) as error:
+        return {"rejected": describe(error, url)}
+    except Exception as error:
+        return {"unavailable": describe(error, url)}
+
+
+def main() -> None:
+    # A service manager signals every process at once, and the node still has writes to flush.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.nice(NICENESS)
+    url = json.loads(sys.stdin.readline())
+    store = Store(url)
+    with open(1, "wb", buffering=0) as answers, suppress(BrokenPipeError):
+        for line in sys.stdin:
+            if line.endswith("\n"):  # otherwise the node died as it wrote
+                answers.write(json.dumps(_answer(store, url, *json.loads(line))).encode() + b"\n")
+    _answer(store, url, "withdraw")  # even after kill -9, which is sooner than a missed heartbeat
+    store.close()
+
+
+if __name__ == "__main__":
+    main()

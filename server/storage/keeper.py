@@ -1,0 +1,88 @@
+"""The serving process's end of the keeper: the child process that talks to the database.
+
+A call is a line of JSON each way. The child holds nothing that is not in the database, so one
+that dies or hangs is replaced at no loss.
+"""
+
+import json
+import logging
+import subprocess
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import trio
+
+from tanksim.server import process
+
+CALL_SECONDS = 30
+EXIT_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+class UnavailableError(Exception):
+    """The call may or may not have taken effect, and can be made again."""
+
+
+class RejectedError(Exception):
+    """The database will never take this data."""
+
+
+@dataclass
+class _Call:
+    request: list[Any]
+    answer: dict[str, Any] = field(default_factory=dict)
+    answered: trio.Event = field(default_factory=trio.Event)
+
+
+class Keeper:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._calls, self._incoming = trio.open_memory_channel[_Call](0)
+        self.is_up: bool | None = None
+        """Whether the database answered the latest call. None before the first."""
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        """Run a method of `Store`. Calls are taken in turn, and may be cancelled."""
+        await self._calls.send(call := _Call([method, *arguments]))
+        await call.answered.wait()
+        if "unavailable" in call.answer:
+            raise UnavailableError
+        if "rejected" in call.answer:
+            raise RejectedError(call.answer["rejected"])
+        return call.answer["value"]
+
+    async def run(self) -> NoReturn:
+        while True:
+            try:
+                child = await process.start_child(
+                    "tanksim.server.storage.child", self._url, stdout=subprocess.PIPE
+                )
+            except OSError as error:
+                self._note(f"its process cannot be started: {error.strerror}")
+            else:
+                try:
+                    await self._relay_calls(child)
+                finally:
+                    await process.end_child(child, EXIT_SECONDS if self.is_up else 0)
+            await trio.sleep(1)
+
+    async def _relay_calls(self, child: trio.Process) -> None:
+        """Returns when the child is of no more use."""
+        async for call in self._incoming:
+            line = b""
+            with trio.move_on_after(CALL_SECONDS):
+                await process.send_line(child, call.request)
+                line = await process.read_line(child)
+            call.answer = json.loads(line) if line else {"unavailable": "its process is silent"}
+            call.answered.set()
+            self._note(call.answer.get("unavailable"))
+            if not line:
+                return
+
+    def _note(self, problem: str | None) -> None:
+        if problem and self.is_up is not False:
+            log.warning("the database is unavailable, so writes wait: %s", problem)
+        elif not problem and self.is_up is False:
+            log.info("the database is back")
+        self.is_up = not problem

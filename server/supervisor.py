@@ -1,0 +1,131 @@
+"""Runs a node on each of several consecutive ports, and restarts one that dies."""
+
+import logging
+import os
+import secrets
+import signal
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+import trio
+
+from tanksim.server import process
+from tanksim.server.offers import offers
+from tanksim.server.service import open_listeners
+from tanksim.server.settings import Settings
+from tanksim.server.storage import address
+
+LONGEST_PAUSE_SECONDS = 10
+PORT_ATTEMPTS = 20
+
+log = logging.getLogger(__name__)
+
+
+async def _try_ports(host: str, first: int, count: int) -> range:
+    async with AsyncExitStack() as held:
+        for offset in range(count):
+            if first + offset > 65535:
+                raise ValueError(f"{count} workers do not fit above port {first}")
+            for listener in await open_listeners(host, first + offset):
+                await held.enter_async_context(listener)
+                first = first or listener.socket.getsockname()[1]
+    return range(first, first + count)
+
+
+async def _free_ports(host: str, first: int, count: int) -> range:
+    for _ in range(0 if first else PORT_ATTEMPTS):
+        with suppress(ValueError):
+            return await _try_ports(host, first, count)
+    return await _try_ports(host, first, count)
+
+
+def _check(settings: Settings, count: int) -> None:
+    """What is wrong is said once here, and not by every worker."""
+    offers(settings)
+    if settings.db is None:
+        raise ValueError("workers find each other through the database, so db cannot be none")
+    address.prepare(settings.db)
+    if count > 1 and settings.public_url and "{port}" not in settings.public_url:
+        raise ValueError("each worker needs a URL of its own: put {port} in public_url")
+
+
+class _Supervisor:
+    def __init__(
+        self, orders: dict[str, Any], ports: range, announce: Callable[[str], None]
+    ) -> None:
+        self._orders, self._ports, self._announce = orders, ports, announce
+        self._children: dict[int, trio.Process] = {}
+        self._urls: dict[int, str] = {}
+        self._stopping = trio.Event()
+        self.failure = ""
+
+    def stop(self, number: int) -> None:
+        self._stopping.set()
+        for child in self._children.values():
+            child.send_signal(signal.Signals(number))
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            for port in self._ports:
+                nursery.start_soon(self._keep_running, port)
+
+    async def _keep_running(self, port: int) -> None:
+        pause = 0.1
+        while not self._stopping.is_set():
+            start, status = trio.current_time(), await self._run_once(port)
+            if self._stopping.is_set():
+                return
+            if port not in self._urls:
+                self.failure = f"the worker for port {port} did not start"
+                self.stop(signal.SIGINT)
+                return
+            log.warning("the worker for port %d ended with status %d: restarting", port, status)
+            was_healthy = trio.current_time() - start > LONGEST_PAUSE_SECONDS
+            pause = 0.1 if was_healthy else min(2 * pause, LONGEST_PAUSE_SECONDS)
+            with trio.move_on_after(pause):
+                await self._stopping.wait()
+
+    async def _run_once(self, port: int) -> int:
+        reading, writing = os.pipe()
+        options = self._orders["options"] | {"port": port}
+        orders = self._orders | {"options": options, "ready": writing}
+        async with trio.lowlevel.FdStream(reading) as ready:
+            child = await process.start_child("tanksim.server.worker", orders, pass_fds=[writing])
+            os.close(writing)
+            self._children[port] = child
+            if self._stopping.is_set():
+                child.terminate()
+            if url := await ready.receive_some():
+                self._note_ready(port, url.decode())
+        status = await child.wait()
+        await process.end_child(self._children.pop(port), 0)
+        return status
+
+    def _note_ready(self, port: int, url: str) -> None:
+        is_first_time, self._urls[port] = port not in self._urls, url
+        if is_first_time and len(self._urls) == len(self._ports):
+            self._announce(self._urls[self._ports[0]])
+
+
+async def supervise(
+    settings: Settings, config: str | None, options: dict[str, Any], announce: Callable[[str], None]
+) -> None:
+    """Each worker makes its own settings from `config` and `options`, as modes are not data."""
+    count = settings.workers or process.usable_cores()
+    _check(settings, count)
+    ports = await _free_ports(settings.host, settings.port, count)
+    orders = {"config": config, "options": options, "workers": count, "fleet": secrets.token_hex(8)}
+    supervisor = _Supervisor(orders, ports, announce)
+
+    async def pass_on_signals() -> None:
+        async for number in signals:
+            supervisor.stop(number)
+
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(pass_on_signals)
+            await supervisor.run()
+            nursery.cancel_scope.cancel()
+    if supervisor.failure:
+        raise ValueError(supervisor.failure)
