@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from support.databases import running_postgres
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _apart_from_the_user(tmp_path_factory):
@@ -19,6 +21,20 @@ def data_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("data")
     monkeypatch.setenv("XDG_DATA_HOME", str(folder))
     return folder / "tanksim"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path):
+    """The URL of an empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/game.db"
+    return request.getfixturevalue("postgres").new_database()
 
 
 @pytest.hookimpl(wrapper=True)

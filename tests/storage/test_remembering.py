@@ -1,0 +1,173 @@
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import tanksim
+from support import run, running
+from support.databases import PASSWORD
+from support.fleet import api, api_where, metrics
+from support.network import quiet_settings, until, view_where
+from tanksim import Map, Mode, Rules
+from tanksim.server import Settings, open_server
+
+FACING = Map(900, 300, spawns=[(200, 150), (700, 150)])
+
+
+class Visits(Mode):
+    bots = None
+
+    def on_restore(self, player):
+        self.game.announce(f"visit {player.saved['visits'] + 1}", to=player)
+
+    def on_leave(self, player):
+        player.saved["visits"] = player.saved.get("visits", 0) + 1
+        if player.name == "hoarder":
+            player.saved["junk"] = "x" * 5000
+
+
+def has_heard(client, text):
+    return lambda: any(text in message.get("announce", ()) for message in client.messages)
+
+
+def keeper_of(pid):
+    (keeper,) = [c for c in psutil.Process(pid).children() if "storage.child" in c.cmdline()[-1]]
+    return keeper
+
+
+async def test_a_result_told_as_saved_survives_kill_9(db, tmp_path):
+    FACING.save(tmp_path / "facing.json")
+    serve = "serve", "--port", 0, "--db", db, "--mode", "duel", "--map", tmp_path / "facing.json"
+    with running(*serve) as server:
+        await api(server.url, "leaderboard")
+        keeper = keeper_of(server.pid)
+        async with tanksim.connect(server.url, "ada") as ada, tanksim.connect(server.url, "bob"):
+            ada.drive(fire=True)
+            await until(lambda: ada.result)
+            keeper.kill()
+            server.kill()
+    assert (ada.result["won"], ada.result["saved"]) == (True, True)
+    with running(*serve) as server:
+        (leader,) = await api(server.url, "leaderboard?mode=duel&period=week")
+        record = await api(server.url, f"player?id={leader['player']}")
+    assert leader == {"player": ada.welcome["player"], "name": "ada", "kills": 1, "wins": 1}
+    assert (record["shots"], record["results"][0]["won"]) == (ada.result["shots"], True)
+
+
+async def test_totals_follow_a_game_across_rounds_and_a_dead_keeper(tmp_path):
+    class Quick(Mode):
+        bots, round_seconds, pause_seconds = None, 0.7, 0.2
+
+    db = f"sqlite:///{tmp_path}/game.db"
+    settings = quiet_settings(mode=Quick, map=FACING, rules=Rules(reload_seconds=0.1), db=db)
+    async with open_server(settings) as server, tanksim.connect(server.url, "ada") as ada:
+        path = f"player?id={ada.welcome['player']}"
+        ada.drive(fire=True)
+        await api_where(server.url, path, lambda found: found and found["rounds"])
+        keeper_of(os.getpid()).kill()
+        await until(lambda: server.statistics()["database_up"] == 0)
+        ada.drive(fire=False)
+        await until(lambda: ada.result["shots"] == 0)
+        told = [message["shots"] for message in ada.messages if message["type"] == "result"]
+        found = await api_where(server.url, path, lambda found: found["rounds"] >= len(told))
+    assert found["shots"] == sum(told) > 0
+
+
+async def test_stars_gives_back_level_and_place_to_the_token_and_not_to_the_name(db):
+    bare = Rules(wall_density=0, crate_density=0)  # a new arena might have a wall on the spot
+    settings = quiet_settings(mode="stars", map=Map(20_000, 20_000), rules=bare, db=db)
+    async with open_server(settings) as server, tanksim.connect(server.url, "ada") as ada:
+        (member,) = server.lobby.members.values()
+        member.player.tank.level = 4
+        left = (await view_where(ada, lambda view: view.me.level == 4)).me
+    async with (
+        open_server(settings) as server,
+        tanksim.connect(server.url, "ada") as namesake,
+        tanksim.connect(server.url, "ada", token=ada.welcome["token"]) as back,
+    ):
+        me = (await view_where(back, lambda view: view.me.level == 4)).me
+        assert (me.x, me.y) == pytest.approx((left.x, left.y), abs=1)
+        assert (await namesake.next_view()).me.level == 1
+
+
+async def test_saved_data_is_bounded_and_never_overwritten_unread(tmp_path, caplog):
+    settings = quiet_settings(mode=Visits, db=f"sqlite:///{tmp_path}/game.db")
+    async with open_server(settings) as server:
+        async with tanksim.connect(server.url, "ada") as first:
+            token = first.welcome["token"]
+        async with tanksim.connect(server.url, "ada", token=token) as second:
+            await until(has_heard(second, "visit 2"))
+        async with tanksim.connect(server.url, "hoarder", token=token) as third:
+            await until(has_heard(third, "visit 3"))
+        (keeper := keeper_of(os.getpid())).send_signal(signal.SIGSTOP)
+        try:
+            async with tanksim.connect(server.url, "ada", token=token):
+                pass
+            await until(lambda: server.statistics()["players"] == 0)
+        finally:
+            keeper.send_signal(signal.SIGCONT)
+        async with tanksim.connect(server.url, "ada", token=token) as last:
+            await until(has_heard(last, "visit 3"))
+    assert "larger than 4096 bytes" in caplog.text
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("game.db*"))
+    assert token.encode() not in stored
+    assert hashlib.blake2b(token.encode(), digest_size=16).hexdigest().encode() in stored
+
+
+async def test_only_the_command_stores_without_being_asked(data_folder):
+    async with open_server(quiet_settings()) as server:
+        assert await api(server.url, "leaderboard") == []
+    with running("serve", "--port", 0, "--db", "none") as server:
+        assert await api(server.url, "leaderboard") == []
+    assert not data_folder.exists()
+    with running("serve", "--port", 0) as server:
+        assert await api(server.url, "leaderboard") == []
+    assert (data_folder / "tanksim.db").stat().st_size
+
+
+def test_the_serving_process_imports_no_database_library():
+    code = "import sys, tanksim.server.cli; print({'sqlalchemy', 'psycopg'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+async def test_a_refused_password_is_logged_once_without_the_password_and_guests_play(postgres):
+    db = postgres.url("postgres").replace(PASSWORD, "not-the-password")
+    with running("serve", "--port", 0, "--db", db, stderr=subprocess.PIPE) as server:
+        with pytest.raises(ConnectionError, match="503"):
+            await api(server.url, "leaderboard")
+        async with tanksim.connect(server.url, "ada", mode="duel") as ada:
+            assert (await ada.next_view()).me.alive
+        assert (await metrics(server.url))["tanksim_database_up"] == 0
+        server.send_signal(signal.SIGINT)
+        (line,) = server.stderr.read().splitlines()
+    assert "password authentication failed" in line
+    assert "not-the-password" not in line
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mysql://ada:secret@127.0.0.1/game",
+        "postgresql://ada:a@secret@127.0.0.1/game",
+        "postgresql://ada:secret/a@127.0.0.1/game",
+        "postgresql://ada:secret",
+        ["postgresql://ada:secret@127.0.0.1/game"],
+    ],
+)
+def test_a_bad_url_is_refused_without_being_repeated(url):
+    with pytest.raises(ValueError, match=r"^db: ") as caught:
+        Settings(db=url)
+    assert "secret" not in str(caught.value)
+
+
+def test_settings_do_not_show_the_password():
+    assert "secret" not in repr(Settings(db="postgresql://ada:secret@127.0.0.1/game"))
+
+
+def test_a_file_that_cannot_be_made_is_named(tmp_path):
+    done = run("serve", "--port", 0, "--db", f"sqlite:///{tmp_path}")
+    assert done.stderr == f"Error: cannot keep a database in {tmp_path}: Is a directory\n"
