@@ -52,12 +52,12 @@ def log_in_single_lines(prefix: str = "") -> None:
 async def start_child(module: str, orders: object, **options: Any) -> trio.Process:
     """Run a module, with `orders` as its first line of input, where `ps` does not show them.
 
-    It has a session of its own, so that Ctrl-C reaches only its parent, who decides the order.
+    In a process group of its own, it gets no Ctrl-C: its parent decides the order of stopping.
     """
     command = [sys.executable, "-P", "-m", module]
     with trio.CancelScope(shield=True):
         child = await trio.lowlevel.open_process(
-            command, stdin=subprocess.PIPE, start_new_session=True, **options
+            command, stdin=subprocess.PIPE, process_group=0, **options
         )
         await send_line(child, orders)
     return child

@@ -1,0 +1,42 @@
+# DOMAIN=tanks.example.com DB_PASSWORD=... docker compose -f deploy/compose.yaml up -d
+name: tanksim
+
+services:
+  game:
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    init: true
+    environment:
+      PGPASSWORD: ${DB_PASSWORD:?choose a password for the database}
+      TANKSIM_DB: postgresql://tanksim@db/tanksim
+      TANKSIM_WORKERS: "4" # the Caddyfile names their ports
+      TANKSIM_PUBLIC_URL: https://${DOMAIN:?name the host that players will visit}/{port}/
+      TANKSIM_TRUSTED_PROXY: 172.29.7.0/24
+      TANKSIM_DRAIN_SECONDS: "300"
+    stop_grace_period: 320s
+    restart: unless-stopped
+    depends_on: [db, proxy] # so that they are stopped only after it has drained
+
+  db:
+    image: postgres:15
+    environment:
+      POSTGRES_USER: tanksim
+      POSTGRES_PASSWORD: ${DB_PASSWORD}
+    volumes: [database:/var/lib/postgresql/data]
+    restart: unless-stopped
+
+  proxy:
+    image: caddy:2
+    environment:
+      DOMAIN: ${DOMAIN}
+    ports: ["80:80", "443:443"]
+    volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro, certificates:/data]
+    restart: unless-stopped
+
+networks:
+  default:
+    ipam:
+      config: [{ subnet: 172.29.7.0/24 }]
+
+volumes:
+  database:
+  certificates:
