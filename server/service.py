@@ -112,7 +112,7 @@ class Server:
     def _start_storage(self, nursery: trio.Nursery) -> None:
         if self._keeper:
             nursery.start_soon(self._keeper.run)
-            nursery.start_soon(self.records.run)
+            nursery.start_soon(self.records.run, self.ticker.lull)
             nursery.start_soon(self.directory.run, self._keeper)
 
     async def _listen(self, listener: trio.SocketListener) -> NoReturn:

@@ -22,6 +22,7 @@ class Ticker:
         self._hub, self._lobby, self._metrics = hub, lobby, metrics
         self._admissions_left = 0
         self._waiting = trio.lowlevel.ParkingLot()
+        self._resting = trio.lowlevel.ParkingLot()
         self.ticks = self.ticks_dropped = 0
         self.on_tick: Callable[[float, float], None] | None = None
         """Given each tick's lateness and duration, in seconds."""
@@ -32,6 +33,11 @@ class Ticker:
             self._admissions_left -= 1
         else:
             await self._waiting.park()
+
+    async def lull(self) -> None:
+        """Wait for a tick to end, when the next is furthest off. Returns too if there is none."""
+        with trio.move_on_after(2 / self._hub.tick_rate):
+            await self._resting.park()
 
     async def run(self) -> NoReturn:
         period, deadline = 1 / self._hub.tick_rate, trio.current_time()
@@ -58,6 +64,7 @@ class Ticker:
                 arena.publish()
         hub.tick()
         self._admit()
+        self._resting.unpark_all()
 
     def _admit(self) -> None:
         budget = ADMISSIONS_A_SECOND // self._hub.tick_rate

@@ -24,8 +24,8 @@ class UnavailableError(Exception):
     """The call may or may not have taken effect, and can be made again."""
 
 
-class RejectedError(Exception):
-    """The database will never take this data."""
+class RejectedError(UnavailableError):
+    """The database will never take this data, so a write must not be tried again."""
 
 
 @dataclass

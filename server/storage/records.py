@@ -4,7 +4,7 @@ import json
 import logging
 import secrets
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count, islice
@@ -22,16 +22,20 @@ if TYPE_CHECKING:
 
 # A total is behind by these two and the time of a write.
 SWEEP_SECONDS = 1
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 0.15
 RETRY_SECONDS = 0.5
 HOLD_SECONDS = 1  # a result waits this long to be told as saved
 PRUNE_SECONDS = 20
 # Small enough that the work on either fits between two ticks.
-SWEPT_AT_ONCE = 40
-BATCH_SIZE = 200
+SWEPT_AT_ONCE = 100
+MOST_TURNS = 20  # of a sweep, as each waits for a tick
+BATCH_SIZE = 100
+LARGEST_BATCH = 500  # for catching up, and for a database that is far away
 MAX_SAVED_BYTES = 4096
 RESULT_KEYS = ("won", "place", "score", "seconds", *COUNTS)
 ZEROS = (0,) * len(COUNTS)
+
+Lull = Callable[[], Awaitable[None]]
 
 _counts_of = attrgetter(*COUNTS)
 log = logging.getLogger(__name__)
@@ -79,7 +83,7 @@ class Records:
     @contextmanager
     def leaving(self, member: "Member") -> Iterator[None]:
         """The counts go with the tank, and the mode has its say in `saved` as the tank goes."""
-        self._tally(member)
+        self._tally_if_playing(member)
         yield
         account = self._accounts.pop(member, None)
         if member in self._unread:  # so the mode has not seen what it would be overwriting
@@ -115,6 +119,11 @@ class Records:
             {"kind": kind, "mode": member.arena.offer.mode.name, "at": time.time()} | who | fields
         )
 
+    def _tally_if_playing(self, member: "Member") -> None:
+        """What happens between rounds is in no result, so it is in no total either."""
+        if member.arena.game.is_playing:
+            self._tally(member)
+
     def _tally(self, member: "Member") -> None:
         if not (account := self._accounts.get(member)) or not member.player.tank.present:
             return
@@ -141,11 +150,12 @@ class Records:
             self._backlog.put((member.id, mode), self._write("save", member, {"data": data}))
             self._is_urgent.set()
 
-    async def run(self) -> None:
+    async def run(self, lull: Lull) -> None:
+        """Each piece of work, here and in the keeper, starts when `lull` returns."""
         if self._keeper:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._sweep)
-                nursery.start_soon(self._exchange, self._keeper)
+                nursery.start_soon(self._sweep, lull)
+                nursery.start_soon(self._exchange, self._keeper, lull)
                 nursery.start_soon(self._prune, self._keeper)
 
     async def flush(self, seconds: float) -> None:
@@ -157,14 +167,15 @@ class Records:
         if lost := len(self._backlog) + len(self._batch):
             log.error("%d writes are lost, as the database did not take them in time", lost)
 
-    async def _sweep(self) -> NoReturn:
+    async def _sweep(self, lull: Lull) -> NoReturn:
         """The kernel counts shots and hits without an event, so its counters are read in turn."""
         while True:
             members, start = list(self._accounts), trio.current_time()
-            turns = max(len(members) // SWEPT_AT_ONCE, 10)
+            turns = min(max(len(members) // SWEPT_AT_ONCE, 5), MOST_TURNS)
             for turn in range(turns):
+                await lull()
                 for member in members[turn::turns]:
-                    self._tally(member)
+                    self._tally_if_playing(member)
                 self._release_overdue()
                 await trio.sleep_until(start + SWEEP_SECONDS * (turn + 1) / turns)
             self._backlog.log_overflows()
@@ -174,23 +185,25 @@ class Records:
         for arena in [arena for arena, (due, _) in self._held.items() if due <= now]:
             self.release_results(arena)
 
-    async def _exchange(self, keeper: Keeper) -> NoReturn:
+    async def _exchange(self, keeper: Keeper, lull: Lull) -> NoReturn:
         while True:
             with trio.move_on_after(FLUSH_SECONDS):
                 await self._is_urgent.wait()
             self._is_urgent = trio.Event()
             try:
-                await self._write_then_read(keeper)
+                await self._write_then_read(keeper, lull)
             except UnavailableError:
                 await trio.sleep(RETRY_SECONDS)
 
-    async def _write_then_read(self, keeper: Keeper) -> None:
+    async def _write_then_read(self, keeper: Keeper, lull: Lull) -> None:
         """In that order, so that someone who comes straight back finds what they left."""
         readers = list(islice(self._unread, SWEPT_AT_ONCE))
         if self._batch:
             await self._send_batch(keeper)
-        for _ in range(0, len(self._backlog), BATCH_SIZE):
-            self._batch, self._batch_number = self._backlog.take(BATCH_SIZE), next(self._numbers)
+        size = min(max(BATCH_SIZE, len(self._backlog) // 8), LARGEST_BATCH)
+        for _ in range(0, len(self._backlog), size):
+            await lull()
+            self._batch, self._batch_number = self._backlog.take(size), next(self._numbers)
             await self._send_batch(keeper)
         if readers:
             wanted = [(member.id, member.arena.offer.mode.name) for member in readers]

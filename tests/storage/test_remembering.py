@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import os
 import signal
@@ -6,12 +7,14 @@ import sys
 
 import psutil
 import pytest
+import trio
+from wsproto import events
 
 import tanksim
 from support import run, running
 from support.databases import PASSWORD
 from support.fleet import api, api_where, metrics
-from support.network import quiet_settings, until, view_where
+from support.network import RawClient, quiet_settings, until, view_where
 from tanksim import Map, Mode, Rules
 from tanksim.server import Settings, open_server
 
@@ -116,6 +119,32 @@ async def test_saved_data_is_bounded_and_never_overwritten_unread(tmp_path, capl
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("game.db*"))
     assert token.encode() not in stored
     assert hashlib.blake2b(token.encode(), digest_size=16).hexdigest().encode() in stored
+
+
+async def test_storing_and_asking_leave_no_cycles(tmp_path):
+    async def visit():
+        async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
+            raw = await RawClient.joined(stream, token="t" * 20)
+            assert "saved" in await raw.message("result")
+            await raw.send(events.CloseConnection(1000))
+        for path in "api/leaderboard", "api/leaderboard?limit=0", "api/servers", "metrics":
+            async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
+                await stream.send_all(f"GET /{path} HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+                assert await stream.receive_some()
+        await until(lambda: server.statistics()["connections"] == 0)
+
+    class Brief(Visits):
+        round_seconds = 0.2
+
+    async with open_server(quiet_settings(mode=Brief, db=f"sqlite:///{tmp_path}/a.db")) as server:
+        await visit()  # the first fills caches
+        gc.collect()
+        gc.disable()
+        try:
+            await visit()
+            assert gc.collect() == 0
+        finally:
+            gc.enable()
 
 
 async def test_only_the_command_stores_without_being_asked(data_folder):

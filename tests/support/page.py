@@ -81,9 +81,13 @@ class PythonPlayer:
         async with tanksim.connect(self.url, self.name, **self.options) as self.client:
             self.view = await self.client.next_view()
             ready(self)
-            while True:
-                self.client.drive(**self.controls)
-                self.view = await self.client.next_view()
+            try:
+                while True:
+                    self.client.drive(**self.controls)
+                    self.view = await self.client.next_view()
+            except tanksim.Disconnected as why:
+                if why.code != 1000:  # a match that is over
+                    raise
 
 
 def python_player(url, name="bob", **options):
