@@ -8,6 +8,7 @@ import trio
 
 from tanksim.server._hub import Hub
 from tanksim.server.lobby import Lobby
+from tanksim.server.metrics import Metrics
 
 # trio has no priorities, so the tasks that connections start are let through at these rates.
 ADMISSIONS_A_SECOND = 900
@@ -17,10 +18,11 @@ CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are d
 
 
 class Ticker:
-    def __init__(self, hub: Hub, lobby: Lobby) -> None:
-        self._hub, self._lobby = hub, lobby
+    def __init__(self, hub: Hub, lobby: Lobby, metrics: Metrics) -> None:
+        self._hub, self._lobby, self._metrics = hub, lobby, metrics
         self._admissions_left = 0
         self._waiting = trio.lowlevel.ParkingLot()
+        self._resting = trio.lowlevel.ParkingLot()
         self.ticks = self.ticks_dropped = 0
         self.on_tick: Callable[[float, float], None] | None = None
         """Given each tick's lateness and duration, in seconds."""
@@ -31,6 +33,11 @@ class Ticker:
             self._admissions_left -= 1
         else:
             await self._waiting.park()
+
+    async def lull(self) -> None:
+        """Wait for a tick to end, when the next is furthest off. Returns too if there is none."""
+        with trio.move_on_after(2 / self._hub.tick_rate):
+            await self._resting.park()
 
     async def run(self) -> NoReturn:
         period, deadline = 1 / self._hub.tick_rate, trio.current_time()
@@ -43,8 +50,10 @@ class Ticker:
                 self.ticks_dropped += int(lateness / period)
                 deadline = start
             self._tick()
+            duration = trio.current_time() - start
+            self._metrics.note_tick(lateness, duration)
             if self.on_tick:
-                self.on_tick(lateness, trio.current_time() - start)
+                self.on_tick(lateness, duration)
 
     def _tick(self) -> None:
         hub, lobby = self._hub, self._lobby
@@ -55,6 +64,7 @@ class Ticker:
                 arena.publish()
         hub.tick()
         self._admit()
+        self._resting.unpark_all()
 
     def _admit(self) -> None:
         budget = ADMISSIONS_A_SECOND // self._hub.tick_rate

@@ -2,6 +2,40 @@ import os
 
 import pytest
 
+from support.databases import running_postgres
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _apart_from_the_user(tmp_path_factory):
+    """Covers the servers that outlive one test. None of them waits for a round to end."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("TANKSIM_DRAIN_SECONDS", "0")
+        patch.delenv("TANKSIM_DB", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Where a `tanksim serve` that a test starts keeps its database, in place of the user's."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder / "tanksim"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path):
+    """The URL of an empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/game.db"
+    return request.getfixturevalue("postgres").new_database()
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
