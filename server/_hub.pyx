@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 from posix.mman cimport (
     MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap,
 )
@@ -11,15 +11,17 @@ from posix.unistd cimport close
 from collections import deque
 
 from server._kernel.link cimport (
-    BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, NOT_READING, Link,
-    Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space, keep_watch, read_socket,
-    take_bytes, write_link,
+    BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, NOT_READING,
+    TEXT_FRAMES_A_SECOND, Link, Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space,
+    keep_watch, read_socket, take_bytes, write_link,
 )
 from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
+from tanksim._checks cimport set_controls
 from tanksim._handles cimport Tank
 from tanksim._kernel.bits cimport BITS_SLACK
+from tanksim._kernel.body cimport Control
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
-from tanksim._kernel.inputs cimport apply_inputs, take_oldest
+from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.state cimport Ref
@@ -63,6 +65,8 @@ cdef class Port:
     cdef list shift  # the list that it is served from: one of its room's, or hub.standing
     cdef uint64_t bulletin_read
     cdef bint waking
+    cdef bint only_watches
+    cdef object describe  # gives the text that is sent in place of each snapshot
     # Events, set once and forgotten: for frames to read or a fault, and for a carrier's work.
     cdef public object reader
     cdef public object carrier
@@ -73,6 +77,7 @@ cdef class Port:
         self.hub = hub
         self.link.descriptor = CARRIED if descriptor is None else descriptor
         self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
+        self.link.allowance = FRAMES_A_SECOND
         self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
         self.mirror = <Mirror*>reserve(sizeof(Mirror) + BACKLOG_BYTES)
         self.link.backlog = <uint8_t*>(self.mirror + 1)
@@ -99,6 +104,7 @@ cdef class Port:
             unwatch(self.hub.poller, self.link.descriptor)
         self.move_to(None)
         self.room, self.link.descriptor, self.link.readiness = None, CARRIED, DRAINED
+        self.describe = None
         self.disconnect()
 
     def sit(self, Room room not None, Tank tank not None):
@@ -111,6 +117,30 @@ cdef class Port:
             take_oldest(&self.link.inputs)
         self.link.next_tick = self.link.inputs.arrival_tick = room.world.state.tick + 1
         self.move_to(min(room.shifts, key=len))
+
+    def watch(self, Room room not None, Tank tank):
+        """Get the room's text and any `tank`'s view, from a first snapshot on. Drive nothing."""
+        if self.shift is None or (tank is not None and tank.world is not room.world):
+            raise ValueError("an open port watches a tank of the room's world")
+        if self.room is not room:
+            self.room, self.bulletin_read = room, room.bulletin_written
+            self.move_to(min(room.shifts, key=len))
+        self.tank = Ref(0, 0) if tank is None else Ref(tank.slot, tank.id)
+        self.only_watches = True
+        memset(self.mirror, 0, sizeof(Mirror))
+
+    def speak_text(self, describe not None):
+        """Send `describe()` in place of each snapshot, and allow for inputs that come as text."""
+        self.describe, self.link.allowance = describe, TEXT_FRAMES_A_SECOND
+
+    def drive(self, throttle, steer, aim, fire):
+        """Take an input for the next tick as if it had come in binary. No `aim` holds the turret."""
+        cdef Control control = Control(0, 0, 0, 0, False, 0)
+        if is_playing(self):
+            control.aim = self.room.world.state.tanks[self.tank.slot].body.turret
+            set_controls(&control, throttle, steer, aim, fire)
+            queue_input(&self.link.inputs, to_input(control, 0), self.link.next_tick,
+                        self.link.tick_rate)
 
     def stand(self):
         if self.room is not None:
@@ -172,19 +202,23 @@ cdef class Port:
 @cython.final
 @cython.no_gc_clear
 cdef class Room:
-    """One arena's world, the ports seated in it, and the text that they are all to get."""
+    """One arena's world, the ports seated in it, and the text that they are all to get.
+
+    A world that is not `live` is only shown, and never stepped.
+    """
 
     cdef readonly Store world
     cdef list shifts  # the ports, split over the ticks between two snapshots
     cdef uint8_t* bulletin  # a ring of text frames
     cdef uint64_t bulletin_written
     cdef uint32_t turn
+    cdef bint live
     # Called between a step and its snapshots, if that raised events or reached the alarm.
     cdef public object on_events
     cdef public int64_t alarm_ticks  # from now; it counts down, and rings at zero
 
-    def __cinit__(self, Store world not None):
-        self.world = world
+    def __cinit__(self, Store world not None, bint live=True):
+        self.world, self.live = world, live
         self.shifts = [[] for _ in range(world.state.tuning.snapshot_ticks)]
         self.bulletin = reserve(BULLETIN_BYTES)
 
@@ -237,7 +271,8 @@ cdef class Hub:
                 self.read_shift(<list>shift)
             room.world._claim()
             room.world.state.event_count = 0
-            room.world._step_once()
+            if room.live:
+                room.world._step_once()
             room.alarm_ticks -= 1
             if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
                 room.on_events()
@@ -256,7 +291,7 @@ cdef class Hub:
         read_socket(link)
         keep_watch(link)
         port.wake_carrier()
-        if is_playing(port):
+        if is_playing(port) and not port.only_watches:
             apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
                          link.next_tick, self.tick_rate)
         link.next_tick += 1
@@ -264,7 +299,7 @@ cdef class Hub:
             port.waking = True
             self.waking.append(port)
 
-    cdef void write_shift(self, list shift) noexcept:
+    cdef int write_shift(self, list shift) except -1:
         cdef Py_ssize_t i
         cdef Port port
         for i in range(len(shift)):
@@ -275,8 +310,10 @@ cdef class Hub:
                 prefetch((<Port>shift[i + 2]).mirror)
             if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
                 self.snapshots_skipped += 1
-            elif is_playing(port):
+            elif is_playing(port) and port.describe is None:
                 self.send_snapshot(port)
+            elif is_playing(port):
+                port.send_text(port.describe())
             port.wake_carrier()
 
     cdef void send_snapshot(self, Port port) noexcept:
@@ -328,7 +365,7 @@ cdef class Hub:
 
 cdef inline bint is_playing(Port port) noexcept:
     return (port.room is not None and not port.link.fault and not port.link.closing
-            and port.room.world.state.tanks[port.tank.slot].id == port.tank.id)
+            and port.room.world.state.tanks[port.tank.slot].id == port.tank.id != 0)
 
 
 # A busy server finds each client's data cold. These start loading it one system call early.

@@ -10,7 +10,7 @@ from tanksim.maps import Map, MapWarning, Wall, Zone
 from tanksim.modes import Game, Item, Mode, Player, Timer, team_name
 from tanksim.protocol import Disconnected
 from tanksim.rules import Rules
-from tanksim.views import ITEM_LOOKS, PERKS, BulletView, PropView, TankView, View
+from tanksim.views import ITEM_LOOKS, PERKS, BulletView, Controls, PropView, TankView, View
 
 if TYPE_CHECKING:
     from tanksim.client import Client, connect
@@ -21,6 +21,7 @@ __all__ = [
     "PHASES",
     "BulletView",
     "Client",
+    "Controls",
     "Disconnected",
     "Event",
     "Game",

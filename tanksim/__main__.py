@@ -9,7 +9,15 @@ import click
 from tanksim.maps import MapWarning
 
 # Each is imported only when it is run, so that `serve` does not wait for the others' libraries.
-COMMANDS = {"serve": "tanksim.server.cli", "bench": "tanksim.bench.cli", "map": "tanksim.maps.cli"}
+COMMANDS = {
+    "serve": "tanksim.server.cli",
+    "bench": "tanksim.bench.cli",
+    "map": "tanksim.maps.cli",
+    "bot": "tanksim.scripts.cli",
+    "match": "tanksim.scripts.cli",
+    "tournament": "tanksim.scripts.cli",
+    "replay": "tanksim.replays.cli",
+}
 
 
 class _Commands(click.Group):

@@ -13,7 +13,7 @@ from tanksim._kernel.body cimport Control
 from tanksim._kernel.mirror cimport MAX_SEEN_PROPS
 from tanksim._kernel.packed_map cimport PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.picture cimport Picture
-from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
 from tanksim._kernel.terrain cimport Terrain, wall_shape
 
 cdef Terrain terrain
@@ -68,6 +68,16 @@ cdef public uint8_t* inbox_address() noexcept nogil:
 
 cdef public size_t inbox_size() noexcept nogil:
     return sizeof(inbox)
+
+
+cdef public int begins_anew(size_t size) noexcept nogil:
+    """Whether the snapshot in the inbox needs a `start`, as after a seek or a change of tank."""
+    return is_first_snapshot(inbox, min(size, <size_t>8))
+
+
+cdef public void watch(double pace) noexcept nogil:
+    """Be a spectator of a game that runs at `pace`, or with 0, a player."""
+    replica.pace = pace
 
 
 cdef public int receive(size_t size, double seconds) noexcept nogil:

@@ -1,22 +1,27 @@
-"""The kernel's client side, for Python."""
+"""What a player knows, for Python: from snapshots, or straight from a world."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from tanksim.views import LOOKS, BulletView, PropView, TankView, View, perk_names
 
-from tanksim._checks cimport finite, set_controls
+from tanksim._checks cimport finite, position, set_controls
+from tanksim._handles cimport Tank
 cimport tanksim._kernel.replica as netcode
+from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.body cimport Body, Control
 from tanksim._kernel.inputs cimport Input
-from tanksim._kernel.maths cimport Vec, along, step_angle, ticks_after
+from tanksim._kernel.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
 from tanksim._kernel.mirror cimport (
     MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Mirror, SeenBullet, SeenProp,
     SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
 )
 from tanksim._kernel.picture cimport Picture
 from tanksim._kernel.shots cimport Shot
+from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall
+from tanksim._kernel.view cimport Lookout, write_snapshot
 from tanksim._terrain cimport NativeMap
 
 cdef extern from "Python.h":
@@ -66,6 +71,40 @@ cdef list prop_views(const Mirror* mirror):
     ]
 
 
+cdef object whole_view(const Mirror* mirror, names, ground, zones, markers):
+    cdef Body body = own_body(mirror)
+    me = tank_view(mirror.own[<int>OWN_ID], body, own_status(mirror), names)
+    return View(mirror.tick, me, tank_views(mirror, names), bullet_views(mirror),
+                prop_views(mirror), mirror.own[<int>OWN_SCORE],
+                body.reload_ticks * mirror.tuning.tick_seconds,
+                <uint32_t>mirror.own[<int>OWN_KILLS], <uint32_t>mirror.own[<int>OWN_DEATHS],
+                mirror.tuning.bullet_stride * mirror.tuning.tick_rate, zones, markers, ground)
+
+
+@cython.final
+cdef class Eye:
+    """The server's side of one player's snapshots, without a link."""
+
+    cdef Tank tank
+    cdef Mirror mirror
+    cdef Lookout lookout
+
+    def __cinit__(self, Tank tank not None):
+        self.tank = tank
+
+    def snapshot(self):
+        """What has changed since the last one."""
+        cdef uint8_t[<int>SNAPSHOT_BYTES + <int>BITS_SLACK] out
+        self.tank._record()
+        return out[:write_snapshot(&self.lookout, &self.tank.world.state, &self.mirror,
+                                   self.tank.slot, 0, 0, out)]
+
+    def view(self, names):
+        """What a client would know after the next snapshot. It has no ground for rays."""
+        self.snapshot()
+        return whole_view(&self.mirror, names, None, (), ())
+
+
 @cython.final
 cdef class Replica:
     """One connection's netcode, without the socket. Times are seconds on any steady clock."""
@@ -90,6 +129,11 @@ cdef class Replica:
     def playing(self):
         return netcode.is_playing(self.replica)
 
+    @property
+    def snapshots(self):
+        """How many it has received."""
+        return self.replica.timeline.count
+
     def receive(self, bytes snapshot not None, seconds):
         if not netcode.receive(self.replica, snapshot, len(snapshot), moment(seconds)):
             raise ValueError("the server sent a damaged snapshot")
@@ -111,15 +155,17 @@ cdef class Replica:
         cdef const Input* given = netcode.take_input(self.replica, moment(seconds))
         return (<const char*>given)[:sizeof(Input)] if given else None
 
-    def view(self, names):
+    def view(self, names, zones=(), markers=()):
         """The newest snapshot."""
-        cdef const Mirror* mirror = &self.replica.mirror
-        cdef Body body = own_body(mirror)
-        me = tank_view(mirror.own[<int>OWN_ID], body, own_status(mirror), names)
-        return View(mirror.tick, me, tank_views(mirror, names), bullet_views(mirror),
-                    prop_views(mirror), mirror.own[<int>OWN_SCORE],
-                    body.reload_ticks * mirror.tuning.tick_seconds,
-                    <uint32_t>mirror.own[<int>OWN_KILLS], <uint32_t>mirror.own[<int>OWN_DEATHS])
+        return whole_view(&self.replica.mirror, names, self, zones, markers)
+
+    def wall_distance(self, x, y, angle, reach, bint low_walls_too):
+        """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""
+        cdef double most = max(finite("reach", reach, 3 * MAX_COORDINATE), 0)
+        cdef Vec forward = direction(wrap_angle(finite("angle", angle, 1e9)))
+        cdef double distance = first_wall(&self.map.terrain, position(x, y), forward, most,
+                                          low_walls_too).distance
+        return min(distance, most)
 
     def picture_at(self, seconds):
         """What the page would draw: the kernel's Picture, as dictionaries."""

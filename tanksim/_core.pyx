@@ -16,7 +16,7 @@ cimport tanksim._kernel.props as props
 cimport tanksim._kernel.spawning as spawning
 cimport tanksim._kernel.state as kernel
 from tanksim._checks cimport choice, finite, integer, position, steps_of
-from tanksim._handles cimport Prop, Tank, handle, place_body
+from tanksim._handles cimport Prop, Tank, handle, place_body, placement
 from tanksim._kernel.body cimport Body
 from tanksim._kernel.bots cimport steer_bots
 from tanksim._kernel.bullets cimport end_all_bullets, fire_guns, move_bullets
@@ -73,9 +73,19 @@ cdef class World(Store):
 
     cdef void _step_once(self) noexcept nogil:
         cdef int phase
-        self.state.tick += 1
+        self._begin_tick()
         for phase in range(PHASE_COUNT):
             phases[phase](&self.state)
+        self._end_tick()
+
+    cdef void _begin_tick(self) noexcept nogil:
+        if self._witness is not None:
+            self._witness.before_step(&self.state)
+        self.state.tick += 1
+
+    cdef void _end_tick(self) noexcept nogil:
+        if self._witness is not None:
+            self._witness.after_step(&self.state)
 
     def step(self, ticks=1):
         """Advance by `ticks`, with the GIL released."""
@@ -102,20 +112,24 @@ cdef class World(Store):
             raise ValueError(f"phase_nanoseconds needs {PHASE_COUNT} elements")
         self._claim()
         self.state.event_count = 0
-        self.state.tick += 1
+        self._begin_tick()
         cdef int64_t start = nanoseconds()
         cdef int phase
         for phase in range(PHASE_COUNT):
             phases[phase](&self.state)
             phase_nanoseconds[phase] = nanoseconds() - start
             start += phase_nanoseconds[phase]
+        self._end_tick()
 
     def add_tank(self, x=None, y=None, heading=None, *, level=1, team=0, bot=False, skill=2):
         """Add a tank at (x, y), or on free ground. A place inside a wall is a ValueError."""
         cdef uint8_t side = integer("team", team, 0, 255)
         cdef uint8_t brain = integer("skill", skill, 1, 3) if bot else 0
-        cdef Body body = place_body(self, x, y, heading, None, integer("level", level, 1, LEVELS),
-                                    side)
+        cdef uint8_t size = integer("level", level, 1, LEVELS)
+        if self._witness is not None:
+            self._witness.note("add_tank", placement(x, y, "heading", heading) | {
+                "level": size, "team": side, "bot": brain > 0, "skill": brain})
+        cdef Body body = place_body(self, x, y, heading, None, size, side)
         if self.state.tank_pool.count == self.state.tank_pool.capacity:
             raise ValueError(f"the world is full: max_tanks is {self.state.tank_pool.capacity}")
         cdef int32_t slot = spawning.add_tank(&self.state, body, side, brain)
@@ -125,7 +139,7 @@ cdef class World(Store):
         """Free the tank's slot. Its bullets fly on, and using its handle raises ValueError."""
         if not isinstance(tank, Tank) or (<Tank>tank).world is not self:
             raise ValueError(f"{tank!r} is not a tank of this world")
-        (<Tank>tank)._record()
+        (<Tank>tank)._command("remove_tank", {})
         spawning.remove_tank(&self.state, (<Tank>tank).slot)
 
     def all_tanks(self):
@@ -153,6 +167,10 @@ cdef class World(Store):
         self._claim()
         if not bounds_hold(self.state.terrain.bounds, at):
             raise ValueError(f"an item at ({x}, {y}) would be off the map")
+        if self._witness is not None:
+            self._witness.note("add_item", {
+                "look": look, "x": at.x, "y": at.y, "team": item.placing.team,
+                "seconds": None if seconds is None else lasts, "barred_team": item.barred_team})
         return self._prop(props.add_prop(&self.state, item))
 
     def add_box(self, look, x=None, y=None, angle=None):
@@ -166,6 +184,8 @@ cdef class World(Store):
         cdef Vec at = position(x, y) if is_placed else Vec(0, 0)
         cdef int32_t turn = steps_of("angle", angle) >> 8
         self._claim()
+        if self._witness is not None:
+            self._witness.note("add_box", placement(x, y, "angle", angle) | {"look": look})
         return self._prop(props.place_box(&self.state, kind, at, turn) if is_placed
                           else props.scatter_box(&self.state, kind))
 
@@ -173,6 +193,8 @@ cdef class World(Store):
         if not isinstance(prop, Prop) or (<Prop>prop).world is not self:
             raise ValueError(f"{prop!r} is not a prop of this world")
         (<Prop>prop)._record()
+        if self._witness is not None:
+            self._witness.note("remove_prop", {"prop": (<Prop>prop).id})
         props.remove_prop(&self.state, (<Prop>prop).slot)
 
     def all_props(self):
@@ -188,6 +210,8 @@ cdef class World(Store):
         """Forget them all, without "exit" events."""
         cdef int32_t slot
         self._claim()
+        if self._witness is not None:
+            self._witness.note("clear_zones", {})
         self.state.zone_count = self.state.event_count = 0
         self._zones.clear()
         for slot in range(self.state.tank_pool.touched):
@@ -195,6 +219,8 @@ cdef class World(Store):
 
     def clear_bullets(self):
         self._claim()
+        if self._witness is not None:
+            self._witness.note("clear_bullets", {})
         end_all_bullets(&self.state)
 
     def raycast(self, x0, y0, x1, y1, *, ignore=None):
@@ -283,7 +309,7 @@ cdef class World(Store):
 
     def save(self):
         """The whole world as bytes, with its map and rules."""
-        return _saved_world.save(self)
+        return _saved_world.freeze(self)()
 
     @staticmethod
     def load(data):

@@ -13,12 +13,14 @@ cdef class Handle:
 
 cdef class Tank(Handle):
     cdef kernel.Tank* _record(self) except NULL
+    cdef kernel.Tank* _command(self, str name, dict arguments) except NULL
 
 
 cdef class Prop(Handle):
     cdef kernel.Prop* _record(self) except NULL
 
 
+cdef dict placement(x, y, str angle_name, angle)
 cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *
 
 

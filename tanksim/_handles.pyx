@@ -23,6 +23,23 @@ cdef enum:
     NEAR_TRIES = 64
 
 
+cdef dict placement(x, y, str angle_name, angle):
+    """Optional arguments as the plain numbers that a witness can keep."""
+    cdef dict plain = {} if angle is None else {angle_name: finite(angle_name, angle, 1e9)}
+    cdef Vec at
+    if x is not None or y is not None:
+        at = position(x, y)
+        plain["x"], plain["y"] = at.x, at.y
+    return plain
+
+
+cdef object plain_point(str name, value):
+    if value is None:
+        return None
+    cdef Vec at = point(name, value)
+    return at.x, at.y
+
+
 cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *:
     """A body for a new life, from the arguments of add_tank or respawn."""
     cdef bint is_placed = x is not None or y is not None
@@ -66,6 +83,13 @@ cdef class Tank(Handle):
             raise ValueError(f"tank {self.id} has been removed from its world")
         return &self.world.state.tanks[self.slot]
 
+    cdef kernel.Tank* _command(self, str name, dict arguments) except NULL:
+        """The record, for a change that a replay must make again."""
+        cdef kernel.Tank* tank = self._record()
+        if self.world._witness is not None:
+            self.world._witness.note(name, arguments | {"tank": self.id})
+        return tank
+
     def drive(self, throttle=None, steer=None, aim=None, fire=None, *, lag_ticks=None):
         """Set the controls that are given. Each is held until it is changed."""
         self._record()
@@ -78,15 +102,19 @@ cdef class Tank(Handle):
     def grant(self, perk, seconds):
         """Give one of PERKS for a time, or until the tank's next life. 0 seconds takes it away."""
         cdef int index = choice("perk", perk, PERKS)
-        cdef double ticks = finite("seconds", seconds, 1e9) * self.world.state.tuning.tick_rate
-        set_perk(&self._record().body, index, <int>min(max(ticks + 0.5, 0), 65535))
+        cdef double lasts = finite("seconds", seconds, 1e9)
+        cdef double ticks = lasts * self.world.state.tuning.tick_rate
+        cdef kernel.Tank* tank = self._command("grant", {"perk": perk, "seconds": lasts})
+        set_perk(&tank.body, index, <int>min(max(ticks + 0.5, 0), 65535))
 
     def heal(self):
-        set_level(&self.world.state, self.slot, self._record().body.level)
+        set_level(&self.world.state, self.slot, self._command("heal", {}).body.level)
 
     def respawn(self, x=None, y=None, heading=None, *, near=None):
         """Begin a new life now: at (x, y), in sight of the point `near`, or on free ground."""
-        cdef kernel.Tank* tank = self._record()
+        near = plain_point("near", near)
+        cdef kernel.Tank* tank = self._command(
+            "respawn", placement(x, y, "heading", heading) | {"near": near})
         cdef Body body = place_body(self.world, x, y, heading, near, tank.body.level, tank.team)
         self._record()
         revive(&self.world.state, self.slot, body)
@@ -97,12 +125,12 @@ cdef class Tank(Handle):
         if look is not None:
             choice("look", look, ITEM_LOOKS)
         cdef uint8_t number = LOOKS.index(look)
-        cdef kernel.Tank* tank = self._record()
+        cdef kernel.Tank* tank = self._command("show_carrying", {"look": look, "team": side})
         tank.carried_look, tank.carried_team = number, side
 
     def clear_counts(self):
         """Set the score, kills, deaths, shots and hits to zero."""
-        cdef kernel.Tank* tank = self._record()
+        cdef kernel.Tank* tank = self._command("clear_counts", {})
         tank.score = tank.kills = tank.deaths = tank.shots = tank.hits = 0
 
     @property
@@ -167,7 +195,7 @@ cdef class Tank(Handle):
     @score.setter
     def score(self, score):
         cdef int32_t wanted = integer("score", score, INT32_MIN, INT32_MAX)
-        self._record().score = wanted
+        self._command("set", {"score": wanted}).score = wanted
 
     @property
     def team(self):
@@ -176,7 +204,7 @@ cdef class Tank(Handle):
     @team.setter
     def team(self, team):
         cdef uint8_t wanted = integer("team", team, 0, 255)
-        self._record().team = wanted
+        self._command("set", {"team": wanted}).team = wanted
 
     @property
     def perks(self):
@@ -191,9 +219,10 @@ cdef class Tank(Handle):
 
     @goal.setter
     def goal(self, goal):
+        goal = plain_point("goal", goal)
         cdef Vec order = Vec(0, 0) if goal is None else point("goal", goal)
         self.world._make_room_for_routes()
-        cdef bint is_bot = self._record().bot
+        cdef bint is_bot = self._command("set", {"goal": goal}).bot
         cdef kernel.Brain* brain = &self.world.state.brains[self.slot]
         brain.order, brain.has_order = order, is_bot and goal is not None
         if brain.has_order:
@@ -211,7 +240,7 @@ cdef class Tank(Handle):
     @level.setter
     def level(self, level):
         cdef uint8_t wanted = integer("level", level, 1, LEVELS)
-        self._record()
+        self._command("set", {"level": wanted})
         set_level(&self.world.state, self.slot, wanted)
 
     @property

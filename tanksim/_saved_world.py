@@ -6,7 +6,8 @@ Loading trusts nothing, because the kernel trusts everything.
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -98,18 +99,26 @@ def _columns(parts: Mapping[str, Array]) -> dict[str, Array]:
     return {name: column for part in parts.items() for name, column in _fields(*part)}
 
 
-def save(world: "World") -> bytes:
+def freeze(world: "World") -> Callable[[], bytes]:
+    """Copy the state now. The slow part of saving is left to the function that is returned."""
     scalars = world._scalars()
+    parts = {name: part.copy() for name, part in _used_parts(world._arrays, scalars).items()}
+    return partial(_save, world, [*world._zones], scalars, parts)
+
+
+def _save(
+    world: "World", zones: list[Zone], scalars: dict[str, Any], parts: dict[str, Array]
+) -> bytes:
     header = _Header(
         version=FORMAT_VERSION,
         rules=world.rules.model_dump(),
         map=world.map._document(),
-        zones=world._zones,
+        zones=zones,
         max_tanks=len(world._arrays["tanks"]),
         max_bullets=len(world._arrays["bullets"]),
         scalars=_Scalars(**scalars),
     )
-    columns: dict[str, Any] = _columns(_used_parts(world._arrays, scalars))
+    columns: dict[str, Any] = _columns(parts)
     file = io.BytesIO()
     np.savez(file, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), **columns)
     return file.getvalue()

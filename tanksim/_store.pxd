@@ -3,6 +3,12 @@ from libc.stdint cimport int32_t
 cimport tanksim._kernel.state as kernel
 
 
+cdef class Witness:
+    cdef void before_step(self, const kernel.State* world) noexcept nogil
+    cdef void after_step(self, const kernel.State* world) noexcept nogil
+    cdef int note(self, str command, dict arguments) except -1
+
+
 cdef class Store:
     cdef kernel.State state
     cdef readonly object map
@@ -11,6 +17,7 @@ cdef class Store:
     cdef readonly list _zones
     cdef object _native_maps
     cdef bint _stepping
+    cdef Witness _witness
     cdef object __weakref__
 
     cdef void* _allocate(self, str name, object array) except NULL

@@ -7,6 +7,9 @@ from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
 @disjoint_base
+class Witness: ...
+
+@disjoint_base
 class Store:
     def __new__(
         cls,

@@ -91,6 +91,19 @@ cdef int restore_pool(Pool* pool, dict saved) except -1:
     pool.count, pool.touched, pool.ids_given = saved["count"], saved["touched"], saved["ids_given"]
 
 
+cdef class Witness:
+    """Sees each step of a world, and each command once its arguments have been checked."""
+
+    cdef void before_step(self, const kernel.State* world) noexcept nogil:
+        pass
+
+    cdef void after_step(self, const kernel.State* world) noexcept nogil:
+        pass
+
+    cdef int note(self, str command, dict arguments) except -1:
+        pass
+
+
 cdef class Store:
     """The base of World, so that handles and the server can reach its state."""
 
@@ -161,6 +174,9 @@ cdef class Store:
         cdef int32_t index = self.state.zone_count
         if index == kernel.MAX_ZONES:
             raise ValueError(f"a world watches at most {kernel.MAX_ZONES} zones")
+        if self._witness is not None:
+            self._witness.note("add_zone", {"name": str(zone.name), "points": zone.points,
+                                            "team": zone.team})
         self.state.zones[index] = kernel.Zone(
             Bounds(left, top, right, bottom), <Vec*>self._allocate(f"zone_{index}", points),
             len(points))

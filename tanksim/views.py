@@ -1,7 +1,13 @@
-"""What a player can see at one tick."""
+"""What a player can see at one tick, and what it can do."""
 
+import math
+from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tanksim._client import Replica
+    from tanksim.maps import Zone
 
 # In the order of the kernel's Perk.
 PERKS = ("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted")
@@ -56,7 +62,31 @@ class PropView(NamedTuple):
     team: int
 
 
+class Controls(NamedTuple):
+    """What a bot's `act` returns."""
+
+    throttle: float = 0
+    """-1 is full reverse, and 1 full ahead."""
+    steer: float = 0
+    """-1 to 1. Positive turns from +x towards +y, which is clockwise on the screen."""
+    aim: float | None = None
+    """The world angle for the turret. None keeps the last."""
+    fire: bool = False
+
+
+Target = TankView | BulletView | PropView | tuple[float, float]
+
+
+def _place(target: Target) -> tuple[float, float]:
+    if isinstance(target, TankView | BulletView | PropView):
+        return target.x, target.y
+    x, y = target
+    return x, y
+
+
 class View(NamedTuple):
+    """The helpers measure from the own tank, to a tank, a bullet, a prop or an (x, y)."""
+
     tick: int
     me: TankView
     tanks: list[TankView]
@@ -68,3 +98,49 @@ class View(NamedTuple):
     """Until the own gun can fire."""
     kills: int
     deaths: int
+    bullet_speed: float
+    zones: "Sequence[Zone]"
+    """The areas that the mode draws. Only a bot file's view has these and the markers."""
+    markers: Sequence[PropView]
+    """The items on the minimap, such as flags, however far away they are."""
+    ground: "Replica"
+    """What `ray` and `can_see` look at."""
+
+    @property
+    def enemies(self) -> list[TankView]:
+        return [tank for tank in self.tanks if not tank.team or tank.team != self.me.team]
+
+    def nearest_enemy(self) -> TankView | None:
+        """Of those in view, whether or not a wall is between."""
+        return min(self.enemies, key=self.distance_to, default=None)
+
+    def distance_to(self, target: Target) -> float:
+        x, y = _place(target)
+        return math.hypot(x - self.me.x, y - self.me.y)
+
+    def angle_to(self, target: Target) -> float:
+        """A world angle, as `aim` takes."""
+        x, y = _place(target)
+        return math.atan2(y - self.me.y, x - self.me.x)
+
+    def turn_to(self, target: Target | float) -> float:
+        """From -pi to pi: how far the hull must turn to face a target or a world angle."""
+        angle = self.angle_to(target) if isinstance(target, Sequence) else target
+        return math.remainder(angle - self.me.heading, math.tau)
+
+    def aim_at(self, tank: TankView) -> float:
+        """The world angle at which a shot meets a tank that drives on as it is."""
+        place = tank.x, tank.y
+        for _ in range(3):
+            seconds = self.distance_to(place) / self.bullet_speed
+            place = tank.x + tank.vx * seconds, tank.y + tank.vy * seconds
+        return self.angle_to(place)
+
+    def ray(self, angle: float, reach: float = 1000) -> float:
+        """The distance along a world angle to the first wall, crate or edge, or else `reach`."""
+        return self.ground.wall_distance(self.me.x, self.me.y, angle, reach, True)
+
+    def can_see(self, target: Target) -> bool:
+        """Whether no wall would stop a shot at it. Shots pass over low walls."""
+        me, reach = self.me, self.distance_to(target)
+        return self.ground.wall_distance(me.x, me.y, self.angle_to(target), reach, False) >= reach

@@ -23,6 +23,7 @@ cdef enum:
     BACKLOG_BYTES = 1 << 18
     FRAMES_A_SECOND = 300
     BURST_SECONDS = 5  # of that allowance can be saved up, for the burst that ends a stall
+    TEXT_FRAMES_A_SECOND = 1000  # for a client whose inputs are text: one a tick, and a few more
     HANDED_UP_COST = 15  # in frames: one that Python has to read costs that much more
     PING_SECONDS = 10  # of silence, and twice that ends the connection
     STALL_SECONDS = 15  # with output that the peer does not take
@@ -51,6 +52,7 @@ cdef struct Link:
     int32_t tick_rate
     uint32_t next_tick  # of the arena that it plays in
     Traffic* traffic
+    int32_t allowance  # frames a second
     int32_t credit  # in frames, times the tick rate
     int32_t silent_ticks
     int32_t stalled_ticks
@@ -200,7 +202,7 @@ cdef inline void read_socket(Link* link) noexcept nogil:
 cdef inline void keep_watch(Link* link) noexcept nogil:
     """Once a tick. Counting here saves every connection a timer and a task to wake."""
     cdef uint8_t[2] ping = [FINAL | PING, 0]
-    link.credit = min(link.credit + FRAMES_A_SECOND,
+    link.credit = min(link.credit + link.allowance,
                       FRAMES_A_SECOND * BURST_SECONDS * link.tick_rate)
     link.silent_ticks += 1
     if link.silent_ticks == PING_SECONDS * link.tick_rate:

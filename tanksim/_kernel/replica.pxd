@@ -19,8 +19,9 @@ from tanksim._kernel.prediction cimport Prediction, predict_to, reconcile, resta
 from tanksim._kernel.scenery cimport Scenery, draw_scenery, update_scenery
 from tanksim._kernel.snapshot cimport News, read_snapshot
 from tanksim._kernel.terrain cimport Terrain
-from tanksim._kernel.timeline cimport Timeline, draw_others, remember
+from tanksim._kernel.timeline cimport Timeline, draw_followed, draw_others, remember
 from tanksim._kernel.tracers cimport Tracers, draw_tracers, update_tracers
+from tanksim._kernel.tuning cimport Tuning
 
 cdef struct Replica:
     Mirror mirror
@@ -34,6 +35,8 @@ cdef struct Replica:
     uint32_t late_inputs
     bint broken
     bint was_alive  # in the last picture
+    double pace  # for a spectator, game seconds to a second; 0 for a player
+    double trail_ticks  # by which a spectator's picture is behind the newest snapshot
     Control wish
     Outbox outbox
     Prediction prediction
@@ -54,9 +57,15 @@ cdef inline void start_replica(Replica* replica, Terrain* terrain) noexcept nogi
     replica.drawn_seconds = -1e30
 
 
-cdef inline bint is_playing(const Replica* replica) noexcept nogil:
+cdef inline bint is_predicting(const Replica* replica) noexcept nogil:
     """True once the server has reported on an input, which sets the clock that runs ahead."""
     return replica.ahead.sample_count > 0 and not replica.broken
+
+
+cdef inline bint is_playing(const Replica* replica) noexcept nogil:
+    if replica.pace:
+        return replica.timeline.count > 0 and not replica.broken
+    return is_predicting(replica)
 
 
 cdef inline double clock_time(Replica* replica, Clock* clock, double seconds) noexcept nogil:
@@ -115,16 +124,17 @@ cdef inline bint receive(
     """Take a snapshot. False means that it was damaged, and the connection must start anew."""
     cdef Mirror* mirror = &replica.mirror
     cdef uint32_t reported = mirror.inputs_received
-    cdef bint was_playing = is_playing(replica)
+    cdef bint was_playing = is_predicting(replica)
     if was_playing:
         catch_up(replica, seconds)
     if replica.broken or not read_snapshot(mirror, &replica.blank, data, size):
         replica.broken = True
         return False
     replica.newest += mirror.ticks_elapsed
+    replica.trail_ticks += mirror.ticks_elapsed
     replica.bytes_received += size
     time_snapshot(replica, seconds)
-    if mirror.inputs_received != reported:
+    if mirror.inputs_received != reported and not replica.pace:
         time_input(replica, seconds)
     update_scenery(&replica.scenery, replica.terrain, mirror, seconds)
     if was_playing:
@@ -165,7 +175,7 @@ cdef inline Input wished_input(Replica* replica, double seconds) noexcept nogil:
 cdef inline double input_due(Replica* replica, double seconds) noexcept nogil:
     """When take_input will next have something, if nothing changes before."""
     cdef Outbox* outbox = &replica.outbox
-    if not replica.mirror.started or replica.broken:
+    if not replica.mirror.started or replica.broken or replica.pace:
         return seconds + 1
     outbox.wish = wished_input(replica, seconds)
     if not outbox.count:
@@ -190,7 +200,7 @@ cdef inline const Input* take_input(Replica* replica, double seconds) noexcept n
 
 
 cdef inline void summarise(
-    Replica* replica, Summary* summary, const Body* own, double seconds
+    Replica* replica, Summary* summary, const Body* own, double delay, double seconds
 ) noexcept nogil:
     cdef const Mirror* mirror = &replica.mirror
     cdef double full_reload = mirror.tuning.reload_ticks
@@ -205,10 +215,22 @@ cdef inline void summarise(
     summary.deaths = <uint32_t>mirror.own[<int>OWN_DEATHS]
     summary.killer_id = <uint32_t>mirror.own[<int>OWN_KILLER_ID]
     summary.rtt_ms = replica.rtt_seconds * 1000
-    summary.lead_ms = lead_ticks(replica, seconds) * tick_ms
-    summary.delay_ms = delay_ticks(replica, seconds) * tick_ms
+    summary.lead_ms = 0 if replica.pace else lead_ticks(replica, seconds) * tick_ms
+    summary.delay_ms = delay * tick_ms
     summary.snapshots, summary.bytes_received = replica.timeline.count, replica.bytes_received
     summary.corrections, summary.late_inputs = replica.prediction.corrections, replica.late_inputs
+
+
+cdef inline double trail(Replica* replica, double seconds) noexcept nogil:
+    """Move a spectator's picture on, a little faster when it is far behind. It never passes the
+    newest snapshot, so it stands still when a replay does."""
+    cdef const Tuning* tuning = &replica.mirror.tuning
+    cdef double wanted = 2 * tuning.snapshot_ticks * max(replica.pace, 1.0)
+    cdef double elapsed = min(seconds - replica.drawn_seconds, 1.0) * tuning.tick_rate
+    cdef double ticks = replica.trail_ticks
+    ticks -= elapsed * replica.pace * min(0.85 + 0.15 * ticks / wanted, 1.2)
+    replica.trail_ticks = min(max(ticks, 0.0), 3 * wanted)
+    return replica.trail_ticks
 
 
 cdef inline void draw(Replica* replica, Picture* picture, double seconds) noexcept nogil:
@@ -218,13 +240,20 @@ cdef inline void draw(Replica* replica, Picture* picture, double seconds) noexce
     picture.summary.prop_count = picture.summary.effect_count = 0
     if not is_playing(replica):
         return
-    cdef Body own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
-    cdef double delay = delay_ticks(replica, seconds)
-    picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &own, own_status(mirror), &mirror.tuning)
+    cdef Body own
+    cdef double delay
+    if replica.pace:
+        own, delay = own_body(mirror), trail(replica, seconds)
+        draw_followed(&replica.timeline, picture, mirror, delay)
+    else:
+        own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
+        delay = delay_ticks(replica, seconds)
+        picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &own, own_status(mirror),
+                                      &mirror.tuning)
     if replica.was_alive and not picture.tanks[0].hp:
         add_effect(picture, EXPLOSION, own.at, 0, True)
     replica.was_alive, replica.drawn_seconds = picture.tanks[0].hp > 0, seconds
     draw_others(&replica.timeline, picture, mirror, delay)
     draw_tracers(&replica.tracers, picture, mirror, delay)
     draw_scenery(&replica.scenery, picture, seconds)
-    summarise(replica, &picture.summary, &own, seconds)
+    summarise(replica, &picture.summary, &own, delay, seconds)

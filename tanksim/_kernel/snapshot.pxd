@@ -271,3 +271,11 @@ cdef inline bint read_snapshot(
     cdef Bits bits = open_bits(padded, size, False)
     code_snapshot(&bits, mirror, blank)
     return not bits.broken and bits_left(&bits) < 8
+
+
+cdef inline bint is_first_snapshot(const uint8_t* data, size_t size) noexcept nogil:
+    """Whether it was written against an empty mirror. `data` has BITS_SLACK bytes to spare."""
+    cdef Bits bits = open_bits(<uint8_t*>data, size, False)
+    code_bits(&bits, 0, 8)
+    code_bits(&bits, 0, 32)
+    return code_flag(&bits, False)

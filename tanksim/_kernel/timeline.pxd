@@ -5,7 +5,10 @@ from libc.string cimport memcpy
 
 from tanksim._kernel.body cimport Body
 from tanksim._kernel.maths cimport along, ticks_after
-from tanksim._kernel.mirror cimport MAX_SEEN_TANKS, Mirror, SeenTank, other_body, snapshot_seconds
+from tanksim._kernel.mirror cimport (
+    MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Mirror, SeenTank, Status, other_body, own_body, own_status,
+    snapshot_seconds,
+)
 from tanksim._kernel.picture cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
 from tanksim._kernel.tuning cimport Tuning
 
@@ -15,6 +18,9 @@ cdef enum:
 cdef struct Moment:
     uint32_t tick
     float seconds_since_last
+    Body own  # these three are for a spectator, who does not predict it
+    Status own_status
+    int32_t own_life
     int32_t tank_count
     SeenTank tanks[<int>MAX_SEEN_TANKS]
 
@@ -31,6 +37,8 @@ cdef inline Moment* moment_at(Timeline* timeline, uint32_t index) noexcept nogil
 cdef inline void remember(Timeline* timeline, const Mirror* mirror) noexcept nogil:
     cdef Moment* moment = moment_at(timeline, timeline.count)
     moment.tick, moment.seconds_since_last = mirror.tick, snapshot_seconds(mirror)
+    moment.own, moment.own_status = own_body(mirror), own_status(mirror)
+    moment.own_life = mirror.own[<int>OWN_LIFE]
     moment.tank_count = mirror.tank_count
     memcpy(moment.tanks, mirror.tanks, mirror.tank_count * sizeof(SeenTank))
     timeline.count += 1
@@ -78,20 +86,47 @@ cdef inline void draw_between(
     picture.summary.tank_count = 1 + start.tank_count
 
 
+cdef inline uint32_t oldest_moment(const Timeline* timeline) noexcept nogil:
+    return timeline.count - min(timeline.count, <uint32_t>MOMENTS)
+
+
+cdef inline uint32_t moment_before(
+    Timeline* timeline, const Mirror* mirror, float ticks_behind, float* ticks_into
+) noexcept nogil:
+    cdef uint32_t index = timeline.count - 1
+    cdef float ticks = -ticks_behind
+    while index != oldest_moment(timeline) and ticks < 0:
+        index -= 1
+        ticks = ticks_after(mirror.tick, moment_at(timeline, index).tick) - ticks_behind
+    ticks_into[0] = max(ticks, <float>0)
+    return index
+
+
+cdef inline void draw_followed(
+    Timeline* timeline, Picture* picture, const Mirror* mirror, float ticks_behind
+) noexcept nogil:
+    """A spectator sees the own tank at the same moment as the others."""
+    cdef float ticks
+    cdef uint32_t index = moment_before(timeline, mirror, ticks_behind, &ticks)
+    cdef const Moment* start = moment_at(timeline, index)
+    cdef const Moment* end = moment_at(timeline, index + 1)
+    cdef Body body = start.own
+    if index + 1 != timeline.count and end.own_life == start.own_life:
+        body = blend(&body, &end.own, ticks / max(ticks_after(end.tick, start.tick), 1))
+    picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &body, start.own_status, &mirror.tuning)
+
+
 cdef inline void draw_others(
     Timeline* timeline, Picture* picture, const Mirror* mirror, float ticks_behind
 ) noexcept nogil:
     """`ticks_behind` is how far the picture is behind the newest snapshot; it may be ahead."""
-    cdef uint32_t newest = timeline.count - 1, index = newest
-    cdef uint32_t oldest = timeline.count - min(timeline.count, <uint32_t>MOMENTS)
-    cdef float ticks = -ticks_behind
-    while index != oldest and ticks < 0:
-        index -= 1
-        ticks = ticks_after(mirror.tick, moment_at(timeline, index).tick) - ticks_behind
+    cdef float ticks
+    cdef uint32_t index = moment_before(timeline, mirror, ticks_behind, &ticks)
+    cdef uint32_t newest = timeline.count - 1
     draw_between(picture, moment_at(timeline, index),
                  NULL if index == newest else moment_at(timeline, index + 1), &mirror.tuning,
-                 max(ticks, <float>0))
-    timeline.passed = max(timeline.passed, oldest)
+                 ticks)
+    timeline.passed = max(timeline.passed, oldest_moment(timeline))
     while timeline.passed < index:
         show_deaths(picture, moment_at(timeline, timeline.passed),
                     moment_at(timeline, timeline.passed + 1))

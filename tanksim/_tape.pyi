@@ -1,0 +1,26 @@
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tanksim._core import World
+from tanksim._store import Witness
+
+COLUMNS: dict[str, tuple[str, ...]]
+
+@final
+class Table:
+    def __new__(cls, name: str, slots: int) -> Table: ...
+
+@final
+class Tape(Witness):
+    @property
+    def now(self) -> int: ...
+    def attach(self, world: World) -> None: ...
+    def detach(self, world: World) -> None: ...
+    def cut(
+        self, world: World
+    ) -> tuple[list[tuple[int, str, dict[str, Any]]], dict[str, bytes]]: ...
+
+def digest(world: World) -> int: ...
+def stage(world: World, tick: int, frame: dict[str, NDArray[np.int32]]) -> None: ...

@@ -1,0 +1,308 @@
+"""Between a world and the tables of a replay: a Tape fills them, and `stage` shows their rows.
+
+Each table is rows of 32-bit integers: a tick, a slot, and then the columns that COLUMNS names.
+A row is added only when its slot has changed, and holds the change. docs/replays.md has the units.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memcmp, memcpy, memset
+
+cimport tanksim._kernel.state as kernel
+from tanksim._kernel.body cimport Control, set_heading
+from tanksim._kernel.looks cimport LOOKS, Placing, placed_at
+from tanksim._kernel.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
+from tanksim._kernel.mirror cimport seen_steps, seen_units
+from tanksim._kernel.sectors cimport NO_SLOT, Sectors, enter_sectors
+from tanksim._kernel.shots cimport HIT_BULLET, HOMING, Shot
+from tanksim._kernel.terrain cimport MAX_COORDINATE
+from tanksim._kernel.tuning cimport LEVELS
+from tanksim._store cimport Store, Witness
+
+cdef enum:
+    POSE_ANGLE_SHIFT = 6  # leaves 1,024 to a turn
+    MOST_COLUMNS = 16
+
+COLUMNS = {
+    "poses": ("x", "y", "heading", "turret"),
+    "tanks": ("id", "life", "hp", "level", "hull_level", "team", "perks", "carried_look",
+              "carried_team", "score", "kills", "deaths", "killer", "respawn_tick"),
+    "bullets": ("id", "owner", "x", "y", "angle", "reach", "born", "ending", "style", "legs"),
+    "props": ("id", "x", "y", "angle", "look", "team"),
+    "controls": ("throttle", "steer", "aim", "fire", "lag_ticks"),
+    "digests": ("digest",),
+}
+
+ctypedef int32_t[<int>MOST_COLUMNS] Row
+
+
+@cython.final
+cdef class Table:
+    cdef int32_t width
+    cdef size_t slots
+    cdef int32_t* latest  # by slot
+    cdef uint32_t* cells
+    cdef size_t size
+    cdef size_t room
+    cdef bint has_failed
+
+    def __cinit__(self, str name, size_t slots):
+        self.width, self.slots = len(COLUMNS[name]), slots
+        self.latest = <int32_t*>calloc(slots * self.width, 4)
+        if not self.latest:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.latest)
+        free(self.cells)
+
+    cdef bint make_room(self) noexcept nogil:
+        cdef void* larger = realloc(self.cells, 4 * (2 * self.room + 256))
+        if larger:
+            self.cells, self.room = <uint32_t*>larger, 2 * self.room + 256
+        self.has_failed |= larger == NULL
+        return larger != NULL
+
+    cdef inline void add(self, uint32_t tick, int32_t slot, const int32_t* row) noexcept nogil:
+        if self.size + 2 + self.width > self.room and not self.make_room():
+            return
+        cdef uint32_t* cells = self.cells + self.size
+        cdef int32_t* latest = self.latest + <size_t>slot * self.width
+        cdef int32_t i, change
+        cells[0], cells[1] = tick, slot
+        for i in range(self.width):
+            change, latest[i] = row[i] - latest[i], row[i]
+            cells[2 + i] = <uint32_t>change << 1 ^ <uint32_t>(change >> 31)  # small stays small
+        self.size += 2 + self.width
+
+    cdef inline void update(self, uint32_t tick, int32_t slot, const int32_t* row) noexcept nogil:
+        if memcmp(row, self.latest + <size_t>slot * self.width, 4 * self.width):
+            self.add(tick, slot, row)
+
+    cdef bytes take(self):
+        """The rows so far. Those that follow start again from zero."""
+        if self.has_failed:
+            raise MemoryError
+        rows, self.size = (<const char*>self.cells)[:4 * self.size] if self.size else b"", 0
+        memset(self.latest, 0, 4 * self.slots * self.width)
+        return rows
+
+
+cdef inline int32_t bits_of(float number) noexcept nogil:
+    cdef int32_t bits
+    memcpy(&bits, &number, 4)
+    return bits
+
+
+cdef uint32_t digest_of(const kernel.State* world) noexcept nogil:
+    """Cheap enough for every tick. `World.checksum` covers what this leaves out."""
+    cdef uint64_t digest = world.seed + world.counters.shots, word
+    cdef const kernel.Tank* tank
+    cdef int32_t slot
+    for slot in range(world.tank_pool.touched):
+        tank = &world.tanks[slot]
+        word = <uint64_t>bits_of(tank.body.at.x) << 32 ^ <uint32_t>bits_of(tank.body.at.y)
+        word += 31 * (bits_of(tank.body.heading) + 31 * bits_of(tank.body.turret))
+        word += 997 * (tank.hp + (tank.team << 8) + (tank.body.perks << 16) + 31 * tank.score)
+        digest = (digest ^ word) * 0x9E3779B97F4A7C15ULL
+        digest ^= digest >> 32
+    return <uint32_t>digest
+
+
+def digest(Store world not None):
+    return <int32_t>digest_of(&world.state)
+
+
+@cython.final
+cdef class Tape(Witness):
+    """Notes all that happens to a world, from `attach` until `detach`."""
+
+    cdef Table poses, tanks, bullets, props, controls, digests
+    cdef list commands
+    cdef readonly uint32_t now  # ticks since this stretch began
+    cdef bytearray memory
+    cdef Control* left  # the controls as the last step left them, for bots write their own
+    cdef uint64_t ids_given
+
+    def attach(self, Store world not None):
+        cdef const kernel.State* state = &world.state
+        cdef int32_t tanks = state.tank_pool.capacity
+        world._claim()
+        if world._witness is not None or self.memory is not None:
+            raise ValueError("a world has one tape, and a tape one world")
+        self.poses, self.tanks = Table("poses", tanks), Table("tanks", tanks)
+        self.controls, self.digests = Table("controls", tanks), Table("digests", 1)
+        self.bullets = Table("bullets", state.bullet_pool.capacity)
+        self.props = Table("props", state.prop_pool.capacity)
+        self.memory = bytearray(tanks * sizeof(Control))
+        self.left = <Control*><char*>self.memory
+        self.begin(state)
+        world._witness = self
+
+    def detach(self, Store world not None):
+        world._claim()
+        world._witness = None
+
+    def cut(self, Store world not None):
+        """End a stretch, and return its commands and its tables. The next has a key frame."""
+        world._claim()
+        if world._witness is not self:
+            raise ValueError("the tape is not attached to this world")
+        self.before_step(&world.state)
+        stretch = self.commands, {
+            "poses": self.poses.take(), "tanks": self.tanks.take(), "bullets": self.bullets.take(),
+            "props": self.props.take(), "controls": self.controls.take(),
+            "digests": self.digests.take()}
+        self.begin(&world.state)
+        return stretch
+
+    cdef int begin(self, const kernel.State* world) except -1:
+        self.commands, self.now = [], 0
+        self.keep_controls(world)
+        self.note_frame(world)
+
+    cdef int note(self, str command, dict arguments) except -1:
+        self.commands.append((self.now, command, arguments))
+
+    cdef void keep_controls(self, const kernel.State* world) noexcept nogil:
+        memcpy(self.left, world.controls, world.tank_pool.touched * sizeof(Control))
+        self.ids_given = world.tank_pool.ids_given
+
+    cdef void before_step(self, const kernel.State* world) noexcept nogil:
+        # Adding a tank resets a slot's controls, so that even its old ones would be news.
+        cdef bint all_are_news = world.tank_pool.ids_given != self.ids_given
+        cdef const Control* control
+        cdef int32_t slot
+        cdef Row row
+        for slot in range(world.tank_pool.touched):
+            control = &world.controls[slot]
+            if all_are_news or memcmp(control, &self.left[slot], sizeof(Control)):
+                row[:5] = [bits_of(control.throttle), bits_of(control.steer), bits_of(control.aim),
+                           control.fire, control.lag_ticks]
+                self.controls.add(self.now, slot, row)
+
+    cdef void after_step(self, const kernel.State* world) noexcept nogil:
+        cdef int32_t digest = digest_of(world)
+        self.now += 1
+        self.digests.add(self.now, 0, &digest)
+        self.keep_controls(world)
+        if self.now % world.tuning.snapshot_ticks == 0:
+            self.note_frame(world)
+
+    cdef void note_frame(self, const kernel.State* world) noexcept nogil:
+        cdef int32_t slot
+        for slot in range(world.tank_pool.touched):
+            self.note_tank(&world.tanks[slot], slot, world.tick)
+        for slot in range(world.bullet_pool.touched):
+            self.note_bullet(&world.bullets[slot], slot)
+        for slot in range(world.prop_pool.touched):
+            self.note_prop(&world.props[slot], slot)
+
+    cdef void note_tank(self, const kernel.Tank* tank, int32_t slot, uint32_t tick) noexcept nogil:
+        cdef Row row
+        row[:4] = [seen_steps(tank.body.at.x), seen_steps(tank.body.at.y),
+                   angle_steps(tank.body.heading) >> POSE_ANGLE_SHIFT,
+                   angle_steps(tank.body.turret) >> POSE_ANGLE_SHIFT]
+        self.poses.update(self.now, slot, row)
+        row[:14] = [tank.id, tank.life, tank.hp, tank.body.level, tank.body.hull_level, tank.team,
+                    tank.body.perks, tank.carried_look, tank.carried_team, tank.score, tank.kills,
+                    tank.deaths, tank.killer_id,
+                    tick + tank.respawn_ticks if tank.respawn_ticks and not tank.alive else 0]
+        self.tanks.update(self.now, slot, row)
+
+    cdef void note_bullet(self, const kernel.Bullet* bullet, int32_t slot) noexcept nogil:
+        cdef const Shot* shot = &bullet.shot
+        cdef Row row
+        row[:10] = [bullet.id if bullet.linger_ticks else 0, bullet.owner.id,
+                    seen_steps(shot.muzzle.x), seen_steps(shot.muzzle.y), angle_steps(shot.angle),
+                    seen_steps(shot.reach), shot.born, shot.ending, shot.style, shot.legs]
+        self.bullets.update(self.now, slot, row)
+
+    cdef void note_prop(self, const kernel.Prop* prop, int32_t slot) noexcept nogil:
+        cdef Row row
+        row[:6] = [prop.id, prop.placing.x, prop.placing.y, prop.placing.angle, prop.placing.look,
+                   prop.placing.team]
+        self.props.update(self.now, slot, row)
+
+
+# The rows come from a file, so whatever could index or overflow is first put in range.
+
+cdef inline int32_t within(int32_t value, int32_t low, int32_t high) noexcept nogil:
+    return min(max(value, low), high)
+
+
+cdef inline float units(int32_t steps) noexcept nogil:
+    return seen_units(within(steps, -8 * MAX_COORDINATE, 8 * MAX_COORDINATE))
+
+
+cdef void empty(Sectors* sectors) noexcept nogil:
+    memset(sectors.heads, NO_SLOT, sectors.columns * sectors.rows * sizeof(int32_t))
+
+
+cdef void stage_tank(
+    kernel.State* world, int32_t slot, const int32_t* pose, const int32_t* row
+) noexcept nogil:
+    cdef kernel.Tank* tank = &world.tanks[slot]
+    tank.id, tank.life, tank.hp, tank.alive = row[0], row[1], row[2], <uint8_t>row[2] > 0
+    tank.body.level, tank.body.hull_level = within(row[3], 1, LEVELS), within(row[4], 1, LEVELS)
+    tank.team, tank.body.perks = row[5], row[6]
+    tank.carried_look, tank.carried_team = within(row[7], 0, LOOKS - 1), row[8]
+    tank.score, tank.kills, tank.deaths, tank.killer_id = row[9], row[10], row[11], row[12]
+    tank.respawn_ticks = within(ticks_after(row[13], world.tick), 0, 65535) if row[13] else 0
+    tank.body.at = Vec(units(pose[0]), units(pose[1]))
+    set_heading(&tank.body, <uint32_t>pose[2] << POSE_ANGLE_SHIFT)
+    tank.body.turret = step_angle(<uint32_t>pose[3] << POSE_ANGLE_SHIFT)
+    if tank.id:
+        enter_sectors(&world.tank_sectors, slot, tank.body.at)
+
+
+cdef void stage_bullet(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
+    cdef kernel.Bullet* bullet = &world.bullets[slot]
+    cdef int32_t age = within(ticks_after(world.tick, row[6]), 0, 1 << 20)
+    bullet.id, bullet.owner.id = row[0], row[1]
+    bullet.shot = Shot(Vec(units(row[2]), units(row[3])), step_direction(row[4]),
+                       step_angle(row[4]), 0, units(row[5]), 0, world.tick - age,
+                       within(row[7], 0, HIT_BULLET), within(row[8], 0, HOMING), row[9], 0)
+    if bullet.id:
+        enter_sectors(&world.bullet_sectors, slot, along(
+            bullet.shot.muzzle, bullet.shot.forward,
+            min(age * world.tuning.bullet_stride, bullet.shot.reach)))
+
+
+cdef void stage_prop(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
+    cdef kernel.Prop* prop = &world.props[slot]
+    prop.id = row[0]
+    prop.placing = Placing(within(row[1], -MAX_COORDINATE, MAX_COORDINATE),
+                           within(row[2], -MAX_COORDINATE, MAX_COORDINATE), row[3],
+                           within(row[4], 1, LOOKS - 1), row[5], 0)
+    if prop.id:
+        enter_sectors(&world.prop_sectors, slot, placed_at(prop.placing))
+
+
+cdef const int32_t[:, ::1] rows_of(dict frame, str name, int32_t slots):
+    if frame[name].shape != (slots, len(COLUMNS[name])):
+        raise ValueError(f"the {name} do not fit the world")
+    return frame[name]
+
+
+def stage(Store world not None, uint32_t tick, dict frame not None):
+    """Make a world show a frame: for each table, a row a slot. It must never be stepped again."""
+    cdef kernel.State* state = &world.state
+    cdef const int32_t[:, ::1] poses = rows_of(frame, "poses", state.tank_pool.capacity)
+    cdef const int32_t[:, ::1] tanks = rows_of(frame, "tanks", state.tank_pool.capacity)
+    cdef const int32_t[:, ::1] bullets = rows_of(frame, "bullets", state.bullet_pool.capacity)
+    cdef const int32_t[:, ::1] props = rows_of(frame, "props", state.prop_pool.capacity)
+    cdef int32_t slot
+    world._claim()
+    state.tick = tick
+    state.tank_pool.touched, state.prop_pool.touched = tanks.shape[0], props.shape[0]
+    empty(&state.tank_sectors)
+    empty(&state.bullet_sectors)
+    empty(&state.prop_sectors)
+    for slot in range(tanks.shape[0]):
+        stage_tank(state, slot, &poses[slot, 0], &tanks[slot, 0])
+    for slot in range(bullets.shape[0]):
+        stage_bullet(state, slot, &bullets[slot, 0])
+    for slot in range(props.shape[0]):
+        stage_prop(state, slot, &props[slot, 0])

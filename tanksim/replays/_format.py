@@ -1,0 +1,219 @@
+"""The replay file: a line that names the format, then checked and compressed records.
+
+A record is JSON and some bytes. The first is the header, with a saved world; each of the others is
+a stretch of about two seconds, with its tables. docs/replays.md describes every field.
+"""
+
+import os
+import re
+import struct
+import zlib
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from tanksim._tape import COLUMNS
+from tanksim._validation import blaming
+
+FORMAT_VERSION = 1
+SIGNATURE = b"tanksim replay %d\n" % FORMAT_VERSION
+MAX_RECORD_BYTES = 1 << 28
+MAX_STRETCH_TICKS = 1 << 16
+# The payload's size, the ticks that it spans, and its CRC. A CRC of these three follows.
+HEAD = struct.Struct("<III")
+HEAD_BYTES = HEAD.size + 4
+
+Cells = NDArray[np.int32]
+Count = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Slots(BaseModel, defer_build=True):
+    tanks: int = Field(ge=1, le=100_000)
+    bullets: int = Field(ge=1, le=1_000_000)
+    props: int = Field(ge=1, le=100_000)
+
+
+class Header(BaseModel, defer_build=True):
+    release: str = Field(pattern=r"^[\w.+!-]{1,64}$")
+    mode: str
+    seed: int
+    first_tick: Count
+    map: dict[str, Any]
+    rules: dict[str, Any]
+    slots: Slots
+    columns: dict[str, list[str]]
+
+
+class Notes(BaseModel, defer_build=True):
+    """The JSON of a stretch. Its ticks count from the stretch's start."""
+
+    display: dict[str, Any]
+    messages: list[tuple[Count, dict[str, Any]]]
+    commands: list[tuple[Count, str, dict[str, Any]]]
+    checksum: str
+    is_last: bool
+    table_bytes: dict[str, Count]
+
+
+def _crc(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")
+
+
+def record(document: bytes, data: bytes, ticks: int = 0) -> bytes:
+    payload = zstandard.compress(b"".join([document, b"\n", data]), 1)
+    head = HEAD.pack(len(payload), ticks, zlib.crc32(payload))
+    return head + _crc(head) + payload
+
+
+def planes(name: str, rows: bytes) -> bytes:
+    """A table column by column and byte by byte, which compresses several times better."""
+    return np.frombuffer(rows, np.uint8).reshape(-1, 4 * (2 + len(COLUMNS[name]))).T.tobytes()
+
+
+def _running_totals(changes: Cells, slots: Cells) -> Cells:
+    """For each row, the sum of its slot's changes so far."""
+    order = np.argsort(slots, kind="stable")
+    sums = np.cumsum(changes[order], axis=0, dtype=np.int32)
+    before = np.vstack([np.zeros((1, changes.shape[1]), np.int32), sums])
+    totals = np.empty_like(changes)
+    totals[order] = sums - before[np.searchsorted(slots[order], slots[order])]
+    return totals
+
+
+class Rows(NamedTuple):
+    """One table of one stretch, in order of tick, with this release's columns."""
+
+    ticks: Cells
+    slots: Cells
+    values: Cells
+
+    def between(self, first: int, last: int) -> tuple[Cells, Cells]:
+        """The slots and values of the ticks from `first` to `last`, both included."""
+        start, end = self.ticks.searchsorted(np.array([first, last + 1], np.int32))
+        return self.slots[start:end], self.values[start:end]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: int
+    """In ticks from the start of the file."""
+    ticks: int
+    notes: Notes
+    columns: Mapping[str, list[str]]
+    tables: Mapping[str, bytes]
+
+    def rows(self, name: str, slot_count: int) -> Rows:
+        stored = self.columns.get(name, [])
+        if name not in self.tables or not set(COLUMNS[name]) <= set(stored):
+            raise ValueError(f"the table of {name} is missing, or lacks a column")
+        by_row = np.frombuffer(self.tables[name], np.uint8).reshape(4 * (2 + len(stored)), -1).T
+        cells = np.ascontiguousarray(by_row).view("<u4")
+        ticks, slots = cells[:, 0].astype(np.int32), cells[:, 1]
+        if (slots >= slot_count).any():
+            raise ValueError(f"a slot of the {name} is out of range")
+        folded = cells[:, [2 + stored.index(column) for column in COLUMNS[name]]]
+        changes = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
+        slots = slots.astype(np.int32)
+        return Rows(ticks, slots, _running_totals(changes, slots))
+
+
+class _Place(NamedTuple):
+    offset: int
+    size: int
+    ticks: int
+    crc: int
+
+
+class Replay:
+    """An open replay file, all of whose bytes have been checked. It may end early, at a cut."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = path
+        with blaming(path):
+            self._file = Path(path).open("rb")  # noqa: SIM115
+            try:
+                self._read_index()
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def stretch_at(self, tick: int) -> int:
+        return bisect_right(self._starts, tick, 1, len(self)) - 1
+
+    def stretch(self, index: int) -> Stretch:
+        place = self._places[index]
+        document, data = self._open(place)
+        notes, tables, offset = Notes.model_validate_json(document), {}, 0
+        for name, size in notes.table_bytes.items():
+            tables[name], offset = data[offset : offset + size], offset + size
+        return Stretch(self._starts[index], place.ticks, notes, self.header.columns, tables)
+
+    def _read_index(self) -> None:
+        named = re.fullmatch(rb"tanksim replay (\d+)\n", self._file.readline(32))
+        if not named:
+            raise ValueError("it is not a tanksim replay")
+        if (version := int(named[1])) != FORMAT_VERSION:
+            raise ValueError(
+                f"it has format version {version}, and this release reads only {FORMAT_VERSION}"
+            )
+        places = list(iter(self._next_place, None))
+        if len(places) < 2:
+            raise ValueError("it was cut short before any play was written")
+        document, self.saved_world = self._open(places[0])
+        self.header, self._places = Header.model_validate_json(document), places[1:]
+        self._starts: list[int] = np.cumsum([0, *(place.ticks for place in self._places)]).tolist()
+        self.ticks = self._starts[-1]
+
+    def _next_place(self) -> _Place | None:
+        """None at the end. A crash leaves a short record there, and a power cut zeros."""
+        offset, head = self._file.tell(), self._file.read(HEAD_BYTES)
+        if len(head) < HEAD_BYTES or not (
+            any(head) or self._file.read(MAX_RECORD_BYTES).strip(b"\0")
+        ):
+            return None
+        place = _Place(offset + HEAD_BYTES, *HEAD.unpack_from(head))
+        if _crc(head[: HEAD.size]) != head[HEAD.size :]:
+            raise ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
+        if place.size > MAX_RECORD_BYTES or place.ticks > MAX_STRETCH_TICKS:
+            raise ValueError(f"the record at byte {offset:,} is larger than the limit")
+        if self._file.seek(place.size, os.SEEK_CUR) > os.fstat(self._file.fileno()).st_size:
+            return None
+        self._payload(place)
+        return place
+
+    def _payload(self, place: _Place) -> bytes:
+        payload = os.pread(self._file.fileno(), place.size, place.offset)
+        if zlib.crc32(payload) != place.crc:
+            offset = place.offset - HEAD_BYTES
+            raise ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
+        return payload
+
+    def _open(self, place: _Place) -> tuple[bytes, bytes]:
+        payload = self._payload(place)
+        try:
+            if not 0 <= zstandard.frame_content_size(payload) <= MAX_RECORD_BYTES:
+                raise ValueError(f"a record unpacks to more than {MAX_RECORD_BYTES >> 20} MB")
+            document, _, data = zstandard.decompress(payload).partition(b"\n")
+        except zstandard.ZstdError as error:
+            raise ValueError(f"it is damaged: {error}") from None
+        return document, data

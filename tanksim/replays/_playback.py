@@ -1,0 +1,109 @@
+"""Shows any moment of a replay in a world, from the recorded frames alone."""
+
+from typing import Any
+
+import numpy as np
+
+from tanksim import Map, Rules, World
+from tanksim._tape import COLUMNS, stage
+from tanksim.maps._json_formats import from_own_format
+from tanksim.replays._format import Replay
+
+Message = dict[str, Any]
+
+# The rules that drawing needs. No others are read, so another release may have any.
+SHOWN_RULES = (
+    "tick_rate",
+    "snapshot_rate",
+    "hit_points",
+    "level_growth",
+    "turret_offset",
+    "bullet_speed",
+    "bullet_range",
+    "max_lag_seconds",
+    "view_width",
+    "view_height",
+)
+MOMENTARY_KEYS = ("feed", "announce")
+
+
+def scenery_of(replay: Replay) -> tuple[Map, Rules]:
+    header = replay.header
+    shown = {key: header.rules[key] for key in SHOWN_RULES if key in header.rules}
+    rules = Rules(**shown, max_items=header.slots.props)
+    return Map(**from_own_format(header.map)._asdict()), rules
+
+
+class Playback:
+    """One viewer's place in a replay. Its `world` shows the latest frame up to `position`."""
+
+    def __init__(self, replay: Replay, arena: Map, rules: Rules) -> None:
+        self._replay, slots = replay, replay.header.slots
+        self.world = World(arena, rules, slots.tanks, max_bullets=slots.bullets)
+        self._frame = {
+            name: np.zeros((count, len(COLUMNS[name])), np.int32)
+            for name, count in [("poses", slots.tanks), *slots]
+        }
+        self._frame_ticks: int = rules._tuning()["snapshot_ticks"]
+        self.position = 0
+        """In ticks from the start."""
+        self._clock: tuple[int, object] = 0, None  # a position, and the seconds left then
+
+    @property
+    def seconds_left(self) -> float | None:
+        """On the round's clock."""
+        position, left = self._clock
+        if not isinstance(left, int | float):
+            return None
+        return left - (self.position - position) / self.world.rules.tick_rate
+
+    def seek(self, position: int) -> list[Message]:
+        """Jump. Returns the whole display, and then the messages that bring it up to date."""
+        position = min(max(position, 0), self._replay.ticks)
+        self._load(self._replay.stretch_at(position))
+        whole = self._stretch.notes.display | {"type": "news"}
+        return [
+            {key: value for key, value in message.items() if key not in MOMENTARY_KEYS}
+            for message in (whole, *self.advance(position))
+        ]
+
+    def advance(self, position: int) -> list[Message]:
+        """Play on from a `seek`. Returns the messages on the way."""
+        position, messages = min(position, self._replay.ticks), []
+        while self._index < self._replay.stretch_at(position):
+            messages += self._read_to(self._stretch.ticks)
+            self._load(self._index + 1)
+        messages += self._read_to(position - self._stretch.start)
+        self.position = position
+        return messages
+
+    def _load(self, index: int) -> None:
+        self._index, self._stretch = index, self._replay.stretch(index)
+        self._rows = {name: self._stretch.rows(name, len(t)) for name, t in self._frame.items()}
+        self._unread, self._shown = 0, -1
+        self._clock = self._stretch.start, self._stretch.notes.display.get("clock")
+        for table in self._frame.values():
+            table[:] = 0
+
+    def _read_to(self, tick: int) -> list[Message]:
+        """`tick` counts from the start of the stretch."""
+        self._show(tick - tick % self._frame_ticks)
+        due = [
+            (at, told) for at, told in self._stretch.notes.messages if self._unread <= at <= tick
+        ]
+        self._unread = tick + 1
+        for at, message in due:
+            if "clock" in message:
+                self._clock = self._stretch.start + at, message["clock"]
+        return [message for _, message in due]
+
+    def _show(self, tick: int) -> None:
+        if tick == self._shown:
+            return
+        for name, table in self._frame.items():
+            slots, values = self._rows[name].between(self._shown + 1, tick)
+            latest = len(slots) - 1 - np.unique(slots[::-1], return_index=True)[1]
+            table[slots[latest]] = values[latest]
+        self._shown = tick
+        world_tick = self._replay.header.first_tick + self._stretch.start + tick
+        stage(self.world, world_tick % 2**32, self._frame)

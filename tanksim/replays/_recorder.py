@@ -1,0 +1,118 @@
+"""Follows a game, and hands its replay over piece by piece. The slow work is left to the taker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from tanksim import Game, World, _saved_world
+from tanksim._tape import COLUMNS, Tape
+from tanksim._validation import blaming
+from tanksim.replays._format import SIGNATURE, Header, Slots, planes, record
+
+RELEASE = version("tanksim")
+STRETCH_SECONDS = 2
+SHARED_RESULT_KEYS = ("type", "winner", "reason", "seconds", "next_round_seconds", "standings")
+
+Piece = Callable[[], bytes]
+"""Makes the next bytes of a file. It can be called later, and from another thread."""
+
+
+def shared_result(game: Game) -> dict[str, Any] | None:
+    """How the round ended, without what is particular to one player."""
+    result = next((player.result for player in game.players if player.result), None)
+    return result and {key: result[key] for key in SHARED_RESULT_KEYS}
+
+
+def _opening(world: World, saved: Piece, mode: str, seed: int, first_tick: int) -> bytes:
+    header = Header(
+        release=RELEASE,
+        mode=mode,
+        seed=seed,
+        first_tick=first_tick,
+        map=world.map._document(),
+        rules=world.rules.model_dump(),
+        slots=Slots(**{name: len(world._arrays[name]) for name in Slots.model_fields}),
+        columns={name: list(columns) for name, columns in COLUMNS.items()},
+    )
+    return SIGNATURE + record(header.model_dump_json().encode(), saved())
+
+
+def _stretch(notes: dict[str, Any], tables: dict[str, bytes], ticks: int) -> bytes:
+    sizes = {name: len(rows) for name, rows in tables.items()}
+    data = b"".join(planes(name, rows) for name, rows in tables.items())
+    return record(to_json(notes | {"table_bytes": sizes}), data, ticks)
+
+
+class Recorder:
+    """One file's worth of a game, from now until `close`. Call `tend` between steps."""
+
+    def __init__(self, game: Game, seed: int, write: Callable[[Piece], object]) -> None:
+        self._game, self._write, self._tape = game, write, Tape()
+        self._display = game.display.whole(game)
+        self._messages: list[tuple[int, dict[str, Any]]] = []
+        self._stretch_ticks = game.rules.ticks(STRETCH_SECONDS)
+        self.ticks = 0
+        """Handed over so far."""
+        world = game.world
+        self._tape.attach(world)
+        write(
+            partial(_opening, world, _saved_world.freeze(world), game.mode.name, seed, world.tick)
+        )
+
+    @property
+    def ticks_to_cut(self) -> int:
+        return max(self._stretch_ticks - self._tape.now, 1)
+
+    def tell(self, message: dict[str, Any]) -> None:
+        """Keep a message that went to everyone."""
+        self._messages.append((self._tape.now, message))
+
+    def tend(self) -> None:
+        if self._tape.now >= self._stretch_ticks:
+            display = self._game.display.whole(self._game)
+            self._cut(is_last=False)
+            self._display = display
+
+    def close(self) -> None:
+        self._cut(is_last=True)
+        self._tape.detach(self._game.world)
+
+    def _cut(self, *, is_last: bool) -> None:
+        world, ticks = self._game.world, self._tape.now
+        commands, tables = self._tape.cut(world)
+        notes = {
+            "display": self._display,
+            "messages": self._messages,
+            "commands": commands,
+            "checksum": f"{world.checksum():016x}",
+            "is_last": is_last,
+        }
+        self._messages = []
+        self.ticks += ticks
+        self._write(partial(_stretch, notes, tables, ticks))
+
+
+@contextmanager
+def recording(game: Game, path: str | PathLike[str], seed: int = 0) -> Iterator[Recorder]:
+    """Record a game that runs without a server, writing as it goes."""
+    with blaming(path):
+        file = Path(path).open("wb", buffering=0)  # noqa: SIM115
+
+    def write(piece: Piece) -> None:
+        with blaming(path):
+            left = memoryview(piece())
+            while left:
+                left = left[file.write(left) :]
+
+    with file:
+        recorder = Recorder(game, seed, write)
+        try:
+            yield recorder
+        finally:
+            recorder.close()

@@ -1,0 +1,117 @@
+"""Plays a replay's commands and controls again, and compares the world with what was recorded."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from tanksim import Prop, Tank, World, Zone
+from tanksim._tape import COLUMNS, digest
+from tanksim._validation import blaming
+from tanksim.replays._format import Cells, Replay, Stretch
+from tanksim.replays._recorder import RELEASE
+
+SETTABLE = frozenset({"score", "team", "goal", "level"})
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ticks: int
+    seconds: float
+    checksum: str
+    is_whole: bool
+    """False if the file was cut short, and was checked up to the cut."""
+
+
+def _set(tank: Tank, **values: Any) -> None:
+    for name in SETTABLE.intersection(values):
+        setattr(tank, name, values[name])
+
+
+# These are all that a file can have done.
+WORLD_COMMANDS: dict[str, Callable[..., object]] = {
+    "add_tank": World.add_tank,
+    "remove_tank": World.remove_tank,
+    "add_item": World.add_item,
+    "add_box": World.add_box,
+    "remove_prop": World.remove_prop,
+    "add_zone": lambda world, **zone: world.add_zone(Zone(**zone)),
+    "clear_zones": World.clear_zones,
+    "clear_bullets": World.clear_bullets,
+}
+TANK_COMMANDS: dict[str, Callable[..., object]] = {
+    "grant": Tank.grant,
+    "heal": Tank.heal,
+    "respawn": Tank.respawn,
+    "show_carrying": Tank.show_carrying,
+    "clear_counts": Tank.clear_counts,
+    "set": _set,
+}
+
+
+class _Rerun:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._handles: dict[type, dict[int, object]] = {
+            Tank: {tank.id: tank for tank in world.all_tanks()},
+            Prop: {prop.id: prop for prop in world.all_props()},
+        }
+
+    def play(self, stretch: Stretch) -> None:
+        world, commands = self.world, defaultdict(list)
+        for tick, *command in stretch.notes.commands:
+            commands[tick].append(command)
+        controls = stretch.rows("controls", len(world.tanks.id))
+        digests = stretch.rows("digests", 1).values[:, 0].tolist()
+        if len(digests) != stretch.ticks:
+            raise ValueError(f"the digests after tick {world.tick} are incomplete")
+        for tick in range(stretch.ticks + 1):
+            if tick:
+                world.step()
+                if digest(world) != digests[tick - 1]:
+                    raise ValueError(f"the simulation first differs at tick {world.tick}")
+            for name, arguments in commands.get(tick, ()):
+                self._obey(name, arguments)
+            self._set_controls(*controls.between(tick, tick))
+        if f"{world.checksum():016x}" != stretch.notes.checksum:
+            raise ValueError(f"the simulation's checksum first differs at tick {world.tick}")
+
+    def _obey(self, name: str, arguments: dict[str, Any]) -> None:
+        try:
+            for key, kind in ("tank", Tank), ("prop", Prop):
+                if key in arguments:
+                    arguments[key] = self._handles[kind][arguments[key]]
+            # A search for free ground that failed in the game drew random numbers all the same.
+            with suppress(ValueError):
+                if name in TANK_COMMANDS:
+                    TANK_COMMANDS[name](arguments.pop("tank"), **arguments)
+                elif isinstance(made := WORLD_COMMANDS[name](self.world, **arguments), Tank | Prop):
+                    self._handles[type(made)][made.id] = made
+        except (KeyError, TypeError):
+            tick = self.world.tick
+            raise ValueError(f"the command {name!r:.40} at tick {tick} is not valid") from None
+
+    def _set_controls(self, slots: Cells, values: Cells) -> None:
+        controls = self.world._arrays["controls"]
+        for name, column in zip(COLUMNS["controls"], values.T, strict=True):
+            is_float = controls.dtype[name].kind == "f"
+            controls[name][slots] = column.view(np.float32) if is_float else column
+
+
+def verify(path: str | PathLike[str]) -> Verdict:
+    """Simulate a replay again. Raises ValueError, naming the first tick that differs."""
+    with Replay(path) as replay, blaming(path):
+        if (release := replay.header.release) != RELEASE:
+            raise ValueError(
+                f"it was recorded by tanksim version {release}, and only that can verify it. "
+                f"This is {RELEASE}, which can still watch it"
+            )
+        rerun = _Rerun(World.load(replay.saved_world))
+        for index in range(len(replay)):
+            rerun.play(stretch := replay.stretch(index))
+        seconds = replay.ticks / rerun.world.rules.tick_rate
+        return Verdict(replay.ticks, seconds, stretch.notes.checksum, stretch.notes.is_last)

@@ -1,0 +1,30 @@
+"""A bot file as a player on a server."""
+
+import signal
+from dataclasses import dataclass
+
+from tanksim import Controls
+from tanksim.client import Client
+from tanksim.scripts._script import Board, Script
+
+
+@dataclass
+class Tally:
+    turns: int = 0
+    missed_turns: int = 0
+
+
+async def play(client: Client, script: Script, tally: Tally) -> None:
+    """A turn for each snapshot, until the connection ends. A slow bot skips to the newest."""
+    signal.signal(signal.SIGALRM, script.on_stuck)
+    board, ground, counted = Board(), None, 0
+    while True:
+        view = await client.next_view()
+        while client.messages:
+            board.read(client.messages.popleft())
+        snapshots = view.ground.snapshots - counted if view.ground is ground else 1
+        ground, counted = view.ground, view.ground.snapshots
+        answer = script.turn(view._replace(zones=board.zones, markers=board.markers))
+        client.drive(*answer or Controls())
+        tally.turns += snapshots
+        tally.missed_turns += snapshots - (answer is not None)

@@ -1,0 +1,154 @@
+"""An offline match: the game waits for its bots' turns, and otherwise runs as fast as it can."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import count
+from os import PathLike
+from typing import Any, NamedTuple
+
+from tanksim import Game, Map, Mode, Player, Rules
+from tanksim._client import Eye
+from tanksim.replays._recorder import Recorder, recording, shared_result
+from tanksim.scripts._process import BotProcess, Report
+from tanksim.scripts._script import TURNS_A_SECOND, name_of
+
+ENDLESS_SECONDS = 300  # for a mode with no time limit of its own
+LINGER_SECONDS = 1  # recorded after the end, so that the last shot is seen to land
+COUNTS = ("won", "place", "score", "kills", "deaths", "shots", "hits")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What matches are played under. Built-in `bots` fill the arena up to that many tanks."""
+
+    mode: type[Mode] | str = "deathmatch"
+    map: Map | None = None
+    rules: Rules | None = None
+    seconds: float | None = None
+    bots: int = 0
+
+    def new_game(self, seed: int, players: int) -> Game:
+        game = Game(self.mode, self.map, self.rules, seed=seed, bots=self.bots)
+        if players > game.max_players:
+            raise ValueError(f"the mode {game.mode.name} has room for {game.max_players} bots")
+        return game
+
+
+class _Seat(NamedTuple):
+    process: BotProcess
+    player: Player
+    eye: Eye
+
+
+def distinct_names(bots: Iterable[str]) -> list[str]:
+    names: list[str] = []
+    for name in map(name_of, bots):
+        numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
+        names.append(next(choice for choice in numbered if choice not in names))
+    return names
+
+
+class _Match:
+    def __init__(self, game: Game, seats: list[_Seat], recorder: Recorder | None) -> None:
+        self._game, self._seats, self._recorder = game, seats, recorder
+
+    def play(self, seconds: float) -> None:
+        game, rate = self._game, self._game.rules.tick_rate
+        for turn in count(1):
+            self._pass_on_news()
+            for seat in self._seats:
+                seat.process.ask(seat.eye)
+            for seat in self._seats:
+                seat.process.drive(seat.player.tank)
+            while game.is_playing and game.world.tick * TURNS_A_SECOND < turn * rate:
+                game.step()
+            if game.world.tick >= game.rules.ticks(seconds):
+                game.end_round(game.leader, "time is up")
+            if not game.is_playing:
+                return
+
+    def record_ending(self) -> None:
+        if self._recorder:
+            self._pass_on_news()
+            self._recorder.tell(shared_result(self._game) or {"type": "news"})
+            self._game.world.step(self._game.rules.ticks(LINGER_SECONDS))
+
+    def _pass_on_news(self) -> None:
+        game = self._game
+        game.mail.clear()
+        if game.display.is_stale and (changes := game.display.take_changes(game)):
+            for seat in self._seats:
+                seat.process.news.append(changes)
+            if self._recorder:
+                self._recorder.tell({"type": "news", **changes})
+        if self._recorder:
+            self._recorder.tend()
+
+
+def _line(seat: _Seat) -> dict[str, Any]:
+    process, result = seat.process, seat.player.result or {}
+    return {
+        "name": process.name,
+        "bot": process.bot,
+        "team": seat.player.team,
+        **{key: result[key] for key in COUNTS},
+        "turns": process.turns,
+        "missed_turns": process.missed_turns,
+        "errors": process.errors,
+    }
+
+
+def _outcome(game: Game, seats: list[_Seat], seed: int) -> dict[str, Any]:
+    if game.errors:
+        raise ValueError(f"the mode {game.mode.name} had an error")
+    ending = shared_result(game) or {}
+    return {
+        "mode": game.mode.name,
+        "seed": seed,
+        **{key: ending[key] for key in ("winner", "reason", "seconds")},
+        "ticks": game.world.tick,
+        "checksum": f"{game.world.checksum():016x}",
+        "bots": [_line(seat) for seat in seats],
+    }
+
+
+def _seat(process: BotProcess, game: Game, seed: str, on_unfit: Report | None) -> _Seat:
+    try:
+        process.load(seed, game.map.packed)
+    except ValueError as error:
+        if on_unfit is None:
+            raise
+        on_unfit(str(error))
+    player = game.join(process.name)
+    return _Seat(process, player, Eye(player.tank))
+
+
+def play_match(
+    bots: Sequence[str],
+    setup: Setup,
+    seed: int,
+    report: Report,
+    *,
+    record: str | PathLike[str] | None = None,
+    names: Sequence[str] | None = None,
+    on_unfit: Report | None = None,
+) -> dict[str, Any]:
+    """Play one round, and return what `tanksim match --json` prints.
+
+    A bot that cannot be loaded is a ValueError, or with `on_unfit` is told of and stands still.
+    """
+    game = setup.new_game(seed, len(bots))
+    with closing(game), ExitStack() as stack:
+        processes = [
+            stack.enter_context(closing(BotProcess(bot, name, report)))
+            for bot, name in zip(bots, names or distinct_names(bots), strict=True)
+        ]
+        seats = [_seat(each, game, f"{seed} {i}", on_unfit) for i, each in enumerate(processes)]
+        recorder = stack.enter_context(recording(game, record, seed)) if record else None
+        match = _Match(game, seats, recorder)
+        # The mode's own clock may start late, and must be the one to end the round.
+        match.play(setup.seconds or 2 * (game.mode.round_seconds or 0) or ENDLESS_SECONDS)
+        outcome = _outcome(game, seats, seed)
+        match.record_ending()
+        return outcome

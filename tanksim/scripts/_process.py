@@ -1,0 +1,112 @@
+"""A match's side of one bot's process: it asks for turns, and never waits for long."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from typing import Any
+
+from tanksim import Controls, Tank
+from tanksim._client import Eye
+from tanksim.scripts import _child
+from tanksim.scripts._script import TURNS_A_SECOND, printable
+
+LOAD_SECONDS = 20
+TURN_SECONDS = 1 / TURNS_A_SECOND  # what a bot has in a live game
+RESERVE_SECONDS = 3  # a match, for the turns that take longer
+MAX_MESSAGE_BYTES = 1 << 16
+# Sets of strings iterate in one order, and numpy starts no threads that would compete for cores.
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+PROGRAM = "from tanksim.scripts._child import main; main()"
+
+Report = Callable[[str], object]
+
+
+class BotProcess:
+    """`report` is given each line that the bot prints, and its tracebacks."""
+
+    def __init__(self, bot: str, name: str, report: Report) -> None:
+        self.bot, self.name, self._report = bot, name, report
+        self.turns = self.missed_turns = self.errors = 0
+        self.news: list[dict[str, Any]] = []
+        """Goes with the next snapshot."""
+        self._reserve, self._asked_at = float(RESERVE_SECONDS), 0.0
+        self._is_asked = self._is_late = self._has_ended = False
+        self._pipe, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", PROGRAM, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ENVIRONMENT,
+                start_new_session=True,  # so that what it starts can be ended with it
+            )
+        self._poller = select.poll()
+        self._poller.register(self._pipe, select.POLLIN)
+
+    def close(self) -> None:
+        self._pipe.close()
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def load(self, seed: str, packed_map: bytes) -> None:
+        """Raises ValueError if the file is no bot. It then misses every turn."""
+        self._send((self.bot, seed, packed_map))
+        message = self._receive(time.monotonic() + LOAD_SECONDS)
+        if message != _child.READY:
+            cause = "ended its process" if self._has_ended else f"took over {LOAD_SECONDS} s"
+            self._has_ended = True
+            why = message[1:].decode(errors="replace") or f"{self.bot}: loading it {cause}"
+            raise ValueError(printable(why))
+
+    def ask(self, eye: Eye) -> None:
+        """Begin a turn, unless it is still busy with an earlier one."""
+        self.turns += 1
+        if self._is_late and self._receive(0):
+            self._is_late = False
+        self._is_asked = not (self._is_late or self._has_ended)
+        if self._is_asked:
+            self._send((eye.snapshot(), self.news))
+            self.news, self._asked_at = [], time.monotonic()
+
+    def drive(self, tank: Tank) -> None:
+        """End the turn. A tank whose bot has missed it stops."""
+        answer = self._answer() if self._is_asked else None
+        self.missed_turns += answer is None
+        tank.drive(*answer or Controls())
+
+    def _answer(self) -> Controls | None:
+        waiting_since = time.monotonic()  # the wait for other bots is not held against it
+        message = self._receive(self._asked_at + TURN_SECONDS + self._reserve)
+        overrun = time.monotonic() - waiting_since - TURN_SECONDS
+        self._reserve = max(self._reserve - max(overrun, 0), 0)
+        self._is_late = not message
+        self.errors += message == _child.RAISED
+        if message[:1] != _child.ANSWER:
+            return None
+        throttle, steer, aim, has_aim, fire = _child.CONTROLS.unpack(message[1:])
+        return Controls(throttle, steer, aim if has_aim else None, fire)
+
+    def _send(self, message: object) -> None:
+        with suppress(OSError):  # `_receive` reports that it has ended
+            self._pipe.send(message)
+
+    def _receive(self, deadline: float) -> bytes:
+        """The next message that is not text, or nothing."""
+        while not self._has_ended and self._poller.poll(1000 * max(deadline - time.monotonic(), 0)):
+            try:
+                message = self._pipe.recv_bytes(MAX_MESSAGE_BYTES)
+            except (EOFError, OSError):
+                self._has_ended, message = True, _child.TEXT + b"its process has ended"
+            if message[:1] != _child.TEXT:
+                return message
+            for line in message[1:].decode(errors="replace").split("\n"):
+                self._report(f"[{self.name}] {printable(line)}")
+        return b""

@@ -1,0 +1,140 @@
+"""One bot file, loaded in this process, and the turns that it takes."""
+
+import math
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from tanksim import Controls, PropView, View, Zone
+from tanksim._validation import blaming, read_at_most
+from tanksim.protocol import MAX_NAME_LENGTH
+
+TURNS_A_SECOND = 20
+STUCK_SECONDS = 1
+SHOWN_TRACEBACKS = 3
+MAX_FILE_BYTES = 16 << 20
+BUILTIN_BOTS = {"builtin:hunter": Path(__file__).with_name("hunter.py")}
+
+
+def locate(bot: str) -> Path:
+    path = BUILTIN_BOTS.get(bot, Path(bot))
+    if not path.is_file():
+        raise ValueError(f"{bot}: no such file, and the built-in bot is {', '.join(BUILTIN_BOTS)}")
+    return path
+
+
+def printable(text: str) -> str:
+    """Without the characters that would command a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def name_of(bot: str) -> str:
+    return printable(locate(bot).stem)[:MAX_NAME_LENGTH].strip() or "bot"
+
+
+def _load(path: Path) -> Callable[[View], object]:
+    source = read_at_most(path, MAX_FILE_BYTES)
+    module = sys.modules["tanksim_bot"] = ModuleType("tanksim_bot")
+    module.__file__ = str(path)
+    sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(path)]
+        raise ValueError(f"{''.join(lines[-1:])}{type(error).__name__}: {error}") from None
+    act: Callable[[View], object] | None = vars(module).get("act")
+    if not callable(act):
+        raise ValueError("it defines no function act(view)")
+    return act
+
+
+def _number(name: str, value: object) -> float:
+    if not (isinstance(value, float | int | Real) and math.isfinite(value)):
+        raise ValueError(f"act returned Controls whose {name} is {value!r}, not a finite number")
+    return float(value)
+
+
+def _checked(answer: object) -> Controls:
+    if not isinstance(answer, Controls):
+        raise TypeError(f"act must return tanksim.Controls, not {answer!r:.60}")
+    throttle, steer, aim, fire = answer
+    return Controls(
+        min(max(_number("throttle", throttle), -1), 1),
+        min(max(_number("steer", steer), -1), 1),
+        None if aim is None else math.remainder(_number("aim", aim), math.tau),
+        bool(fire),
+    )
+
+
+def _own_frames(frames: traceback.StackSummary) -> str:
+    """Those below this module's call of `act`."""
+    ours = [index for index, frame in enumerate(frames) if frame.filename == __file__]
+    return "".join(traceback.format_list(frames[ours[-1] + 1 :]))
+
+
+class Board:
+    """What the server's text messages have told a bot."""
+
+    def __init__(self) -> None:
+        self.names: dict[int, str] = {}
+        self.zones: list[Zone] = []
+        self.markers: list[PropView] = []
+
+    def read(self, message: dict[str, Any]) -> None:
+        self.names |= {tank: name for tank, name, *_ in message.get("joined", ())}
+        for tank in message.get("left", ()):
+            self.names.pop(tank, None)
+        if "markers" in message:
+            self.markers = [
+                PropView(look, x, y, 0, team) for look, team, x, y in message["markers"]
+            ]
+        if "zones" in message:
+            self.zones = [Zone(**zone) for zone in message["zones"]]
+
+
+class Script:
+    """Loading it runs the file. `report` is given its tracebacks."""
+
+    def __init__(self, bot: str, report: Callable[[str], object]) -> None:
+        path, self._report = locate(bot), report
+        self._shown: set[str] = set()
+        with blaming(bot):
+            self._act = _load(path)
+
+    def turn(self, view: View) -> Controls | None:
+        """None if it raised, or gave a bad answer."""
+        try:
+            with self._watched():
+                answer = self._act(view)
+            return _checked(answer)
+        except (Exception, SystemExit) as error:
+            frames = _own_frames(traceback.extract_tb(error.__traceback__))
+            heading = "Traceback (most recent call last):\n" if frames else ""
+            self._show(heading + frames, "".join(traceback.format_exception_only(error)))
+            return None
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        signal.setitimer(signal.ITIMER_REAL, STUCK_SECONDS, STUCK_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def on_stuck(self, _: int, frame: FrameType | None) -> None:
+        """The host must make this the handler of SIGALRM."""
+        if frames := frame and _own_frames(traceback.extract_stack(frame)):
+            self._show(f"act has taken over {STUCK_SECONDS} s, and is at:\n", frames)
+
+    def _show(self, place: str, detail: str) -> None:
+        """Once for each place, as a fault is apt to come again on every turn."""
+        if place not in self._shown and len(self._shown) < SHOWN_TRACEBACKS:
+            self._shown.add(place)
+            self._report((place + detail).rstrip())
