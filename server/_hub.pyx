@@ -134,7 +134,7 @@ cdef class Port:
         self.describe, self.link.allowance = describe, TEXT_FRAMES_A_SECOND
 
     def drive(self, throttle, steer, aim, fire):
-        """Take an input for the next tick as if it had come in binary. No `aim` holds the turret."""
+        """Take an input as if it had come in binary. With no `aim`, the turret stays."""
         cdef Control control = Control(0, 0, 0, 0, False, 0)
         if is_playing(self):
             control.aim = self.room.world.state.tanks[self.tank.slot].body.turret

@@ -12,10 +12,10 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.utilities import RemoteProtocolError
 
 from tanksim._validation import explain
-from tanksim.protocol import Choice, Close, Disconnected, Hello
-from tanksim.server import http
-from tanksim.server.arena import Member
+from tanksim.protocol import Close, Disconnected, Hello
+from tanksim.server import door, http
 from tanksim.server.link import LINGER_SECONDS, STREAM_ERRORS, Link, drain
+from tanksim.server.spectators import Visit
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server
@@ -46,20 +46,13 @@ async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
             raise Disconnected(Close.REFUSED, f"no hello within {HELLO_SECONDS} seconds")
 
 
-def _take_text(member: Member, message: str | bytes) -> None:
-    """What is not understood is ignored, so that newer clients can play."""
-    with suppress(ValidationError):
-        member.arena.game.choose(member.player, Choice.model_validate_json(message).choice)
-        member.arena.deliver()
-
-
 class Connection:
     def __init__(self, server: "Server", stream: trio.abc.Stream, peer: str) -> None:
         self._server, self._stream, self._peer = server, stream, peer
         self._scope = trio.CancelScope()
         self._ending = Disconnected(Close.DROPPED, "the connection dropped")
         self._link: Link | None = None
-        self._member: Member | None = None
+        self._visit: Visit | None = None
 
     def end(self, why: Disconnected) -> None:
         """Close the connection from outside, telling the client why."""
@@ -76,7 +69,7 @@ class Connection:
             log.exception("a connection failed")
         finally:
             if self._link:
-                self._leave_lobby(self._link)
+                self._leave_lobby()
                 self._link.port.detach()
             await trio.aclose_forcefully(self._stream)
 
@@ -94,15 +87,18 @@ class Connection:
         async with trio.open_nursery() as nursery:
             with self._scope:
                 self._ending = await self._converse(nursery, link, address)
-            self._leave_lobby(link)
+            self._leave_lobby()
             await link.hang_up(self._ending)
             nursery.cancel_scope.cancel()
 
-    def _leave_lobby(self, link: Link) -> None:
-        if self._member:
-            may_return = self._ending.code in (Close.DROPPED, Close.TIMED_OUT)
-            self._server.lobby.part(self._member, link.port, may_return=may_return)
-            self._member = None
+    def _enter_lobby(self, hello: Hello, link: Link) -> Visit:
+        server = self._server
+        return door.admit(server.lobby, server.directory._settings, hello, link.port, self.end)
+
+    def _leave_lobby(self) -> None:
+        if visit := self._visit:
+            self._visit = None
+            visit.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
 
     async def _answer_http(self) -> http.Request | None:
         """Answer a plain request, or return one that asks for a WebSocket."""
@@ -134,11 +130,9 @@ class Connection:
             socket = await (await wrap_server_stream(nursery, link)).accept()
             link.open(nursery)
             with self._server.addresses.counting(address):
-                hello = await _read_hello(socket, link)
-                self._member = self._server.lobby.enter(hello, link.port, self.end)
-                del hello
-                while True:  # inputs never come up this far
-                    _take_text(self._member, await socket.get_message())
+                self._visit = self._enter_lobby(await _read_hello(socket, link), link)
+                while True:  # binary inputs never come up this far
+                    self._visit.hear(await socket.get_message())
         except Disconnected as why:
             self._server.metrics.note_refusal(why)
             return Disconnected(why.code, why.reason)  # the original refers back to this frame

@@ -4,6 +4,7 @@ import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -36,6 +37,14 @@ def _public_url(url: str | None) -> str | None:
     if url is not None and not PUBLIC_URL.fullmatch(url.replace("{port}", "1")):
         raise ValueError("must be like https://example.com/tanks/ or http://example.com:{port}/")
     return url and url.rstrip("/") + "/"
+
+
+def _writable_folder(folder: str | None) -> str | None:
+    if folder:
+        with blaming(folder):
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+    return folder
 
 
 class Settings(Table):
@@ -87,6 +96,14 @@ class Settings(Table):
         2000, 1, 1_000_000, "With this many players, a node is chosen only if all are as full."
     )
     drain_seconds: float = ranged(10.0, 0, 86_400, "How long rounds may go on after SIGTERM.")
+    record: Annotated[str | None, AfterValidator(_writable_folder)] = described(
+        None, "a folder", "Write a replay of each match here."
+    )
+    record_megabytes: int = ranged(
+        2000, 1, 100_000_000, "The oldest replays are deleted to keep them all under this."
+    )
+    max_spectators: int = ranged(64, 0, 10_000, "On one node. 0 turns spectating off.")
+    max_json_clients: int = ranged(16, 0, 10_000, "On one node. 0 turns the JSON dialect off.")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -100,6 +117,8 @@ class Settings(Table):
 
         with blaming(path):
             table = read_toml(path)
+            if isinstance(folder := table.get("record"), str) and folder:
+                table["record"] = str(Path(path).parent / folder)
             return cls(
                 **table | {k: located(table[k]) for k in ("mode", "map", "rules") if k in table}
             )

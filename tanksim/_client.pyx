@@ -20,7 +20,7 @@ from tanksim._kernel.mirror cimport (
 from tanksim._kernel.picture cimport Picture
 from tanksim._kernel.shots cimport Shot
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall
+from tanksim._kernel.terrain cimport MAX_COORDINATE, Terrain, first_wall
 from tanksim._kernel.view cimport Lookout, write_snapshot
 from tanksim._terrain cimport NativeMap
 
@@ -81,6 +81,14 @@ cdef object whole_view(const Mirror* mirror, names, ground, zones, markers):
                 mirror.tuning.bullet_stride * mirror.tuning.tick_rate, zones, markers, ground)
 
 
+cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_walls_too):
+    cdef double most = max(finite("reach", reach, 3 * MAX_COORDINATE), 0)
+    cdef Vec forward = direction(wrap_angle(finite("angle", angle, 1e9)))
+    cdef double distance = first_wall(terrain, position(x, y), forward, most,
+                                      low_walls_too).distance
+    return min(distance, most)
+
+
 @cython.final
 cdef class Eye:
     """The server's side of one player's snapshots, without a link."""
@@ -100,9 +108,13 @@ cdef class Eye:
                                    self.tank.slot, 0, 0, out)]
 
     def view(self, names):
-        """What a client would know after the next snapshot. It has no ground for rays."""
+        """What a client would know after the next snapshot."""
         self.snapshot()
-        return whole_view(&self.mirror, names, None, (), ())
+        return whole_view(&self.mirror, names, self, (), ())
+
+    def wall_distance(self, x, y, angle, reach, bint low_walls_too):
+        self.tank.world._claim()
+        return wall_distance(self.tank.world.state.terrain, x, y, angle, reach, low_walls_too)
 
 
 @cython.final
@@ -161,11 +173,7 @@ cdef class Replica:
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""
-        cdef double most = max(finite("reach", reach, 3 * MAX_COORDINATE), 0)
-        cdef Vec forward = direction(wrap_angle(finite("angle", angle, 1e9)))
-        cdef double distance = first_wall(&self.map.terrain, position(x, y), forward, most,
-                                          low_walls_too).distance
-        return min(distance, most)
+        return wall_distance(&self.map.terrain, x, y, angle, reach, low_walls_too)
 
     def picture_at(self, seconds):
         """What the page would draw: the kernel's Picture, as dictionaries."""

@@ -61,6 +61,8 @@ class Hello(BaseModel, frozen=True, strict=True):
     arena: Name | None = None
     token: Secret | None = None
     resume: Secret | None = None
+    spectate: bool | None = None
+    format: Literal["binary", "json"] | None = None
 
 
 class Choice(BaseModel, frozen=True, strict=True):

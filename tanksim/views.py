@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from tanksim._client import Replica
+    from tanksim._client import Eye, Replica
     from tanksim.maps import Zone
 
 # In the order of the kernel's Perk.
@@ -103,7 +103,7 @@ class View(NamedTuple):
     """The areas that the mode draws. Only a bot file's view has these and the markers."""
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
-    ground: "Replica"
+    ground: "Replica | Eye"
     """What `ray` and `can_see` look at."""
 
     @property

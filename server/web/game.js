@@ -10,6 +10,7 @@ import { Minimap } from "./minimap.js";
 import { NetGraph } from "./net_graph.js";
 import { Roster } from "./roster.js";
 import { Renderer } from "./view/renderer.js";
+import { WatchBar } from "./watch_bar.js";
 /** @import { Hello } from "./connection.js" */
 /** @import { Kernel } from "./kernel.js" */
 /** @import { Sound } from "./sound.js" */
@@ -23,6 +24,7 @@ export class Game {
   #hud = new Hud(this.#roster);
   #minimap = new Minimap();
   match = new Match(this.#roster, (choice) => this.#connection?.choose(choice));
+  #watchBar = new WatchBar((command) => this.#connection?.choose(command));
   #frameMs = 0;
   #frames = 0;
   netGraph = new NetGraph();
@@ -49,7 +51,7 @@ export class Game {
     return this.#connection?.isLive === true && this.kernel.picture.summary[SUMMARY.playing] === 1;
   }
 
-  /** @param {Hello} hello */
+  /** @param {Hello & {spectate?: boolean}} hello */
   join(hello) {
     this.#connection = new Connection(this.kernel, { ...hello, token: remembered("token") ?? undefined }, {
       onMap: (map) => {
@@ -60,7 +62,11 @@ export class Game {
       onStatus: (text) => say(byId("status"), text),
       onEnd: (reason) => this.#end(reason),
     });
-    this.controls.enabled = true;
+    this.controls.enabled = !hello.spectate;
+  }
+
+  get isConnected() {
+    return this.#connection !== null;
   }
 
   leave() {
@@ -84,10 +90,16 @@ export class Game {
       this.welcome = message;
       remembered("token", message.token);
       this.renderer.camera.setView(message.view[0], message.view[1]);
+      this.kernel.setPace(message.spectating ? 1 : 0);
     }
     this.#roster.update(message);
+    if (message.type === "playback") this.kernel.setPace(message.speed);
+    if (message.type === "following") {
+      this.#roster.ownId = message.tank;
+      say(byId("status"), message.tank === null ? "There is nobody to watch yet." : "");
+    }
     if (message.zones) this.renderer.setZones(message.zones);
-    for (const panel of [this.#hud, this.match, this.#minimap]) panel.onMessage(message);
+    for (const panel of [this.#hud, this.match, this.#minimap, this.#watchBar]) panel.onMessage(message);
   }
 
   /** @param {string} reason */
@@ -96,13 +108,14 @@ export class Game {
     this.controls.enabled = false;
     this.controls.release();
     byId("hud").hidden = true;
+    this.#watchBar.hide();
     say(byId("status"), "");
     this.onEnd(reason);
   }
 
   /** @param {number} now */
   #sendControls(now) {
-    if (!this.isPlaying) return;
+    if (!this.isPlaying || this.kernel.pace) return;
     this.controls.read(this.kernel.picture.tanks, this.renderer.camera, now);
     this.kernel.setControls(this.controls);
     this.#connection?.pump(now);

@@ -27,15 +27,13 @@ export class Hud {
 
   /** @param {any} message */
   onMessage(message) {
-    if (message.type === "welcome") this.#feed.replaceChildren();
+    if ("score_name" in message) this.#feed.replaceChildren();
     for (const [killer, victim] of message.feed ?? []) {
       this.#feed.append(element("li", "", this.#name(killer), element("i", "", "▸"), this.#name(victim)));
     }
     while (this.#feed.children.length > FEED_LINES) this.#feed.children[0].remove();
-    if (message.scores) {
-      this.#scores = message.scores;
-      this.#showScores();
-    }
+    this.#scores = message.scores ?? this.#scores;
+    if (message.scores || message.type === "following") this.#showScores();
   }
 
   /** @param {Picture} picture */

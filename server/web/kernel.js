@@ -63,6 +63,8 @@ export class Kernel {
     this.call = /** @type {Record<string, (...values: number[]) => number>} */ (instance.exports);
     this.heap = this.memory.buffer.byteLength;
     this.terrain = 0;
+    /** For a spectator, game seconds to a second. For a player, 0. */
+    this.pace = 0;
     this.bytes = new Uint8Array(this.memory.buffer);
     this.picture = this.#findPicture();
     this.input = new Uint8Array(this.call.input_size());
@@ -123,7 +125,14 @@ export class Kernel {
   start() {
     this.#buildMap();
     this.call.start();
+    this.call.watch(this.pace);
     this.picture.summary.fill(0);
+  }
+
+  /** @param {number} pace */
+  setPace(pace) {
+    this.pace = pace;
+    this.call.watch(pace);
   }
 
   /**
@@ -134,6 +143,7 @@ export class Kernel {
   receive(snapshot, seconds) {
     if (snapshot.length > this.call.inbox_size()) return false;
     this.bytes.set(snapshot, this.call.inbox_address());
+    if (this.pace && this.call.begins_anew(snapshot.length)) this.start();
     return this.call.receive(snapshot.length, seconds) !== 0;
   }
 

@@ -9,9 +9,14 @@ import { Sound } from "./sound.js";
 import { StartScreen } from "./start_screen.js";
 
 const sound = new Sound();
+let isReplay = false;
+let spectate = false;
+// Before the start screen's own listener, which joins.
+byId("join").addEventListener("submit", ({ submitter }) => (spectate = isReplay || submitter === byId("watch")));
 const startScreen = new StartScreen((hello) => {
-  sound.wake();
-  loading.then((game) => game?.join(hello));
+  if (navigator.userActivation?.isActive !== false) sound.wake();
+  else addEventListener("pointerdown", () => sound.wake(), { once: true }); // nobody pressed anything
+  loading.then((game) => game?.join({ ...hello, spectate }));
 });
 /** @type {Game | undefined} */
 let loaded;
@@ -20,9 +25,12 @@ Object.assign(window, { tanksim: { stats: () => loaded?.stats() ?? { playing: fa
 
 async function load() {
   const [module, modes] = await Promise.all([download("kernel.wasm"), download("api/modes")]);
-  startScreen.offer(await new Response(modes).json());
+  const offered = await new Response(modes).json();
+  isReplay = byId("play").hidden = offered[0].replay === true;
+  startScreen.offer(offered);
   loaded = new Game(await Kernel.load(module), sound, (reason) => startScreen.show(reason, loaded?.match.verdict));
   connectTools(loaded);
+  if (isReplay || new URLSearchParams(location.search).has("spectate")) byId("watch").click();
   return loaded;
 }
 
@@ -50,7 +58,7 @@ function connectTools(game) {
   const keys = { KeyM: toggleSound, KeyN: () => game.netGraph.toggle() };
   for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
   addEventListener("keydown", ({ code, repeat, ctrlKey, metaKey }) => {
-    if (game.controls.enabled && !repeat && !ctrlKey && !metaKey) keys[code]?.();
+    if (game.isConnected && !repeat && !ctrlKey && !metaKey) keys[code]?.();
   });
   addEventListener("pagehide", () => game.leave());
   showSound();

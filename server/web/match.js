@@ -6,12 +6,15 @@ import { teamColour } from "./view/palette.js";
 /** @import { Roster } from "./roster.js" */
 
 /** @param {number} left seconds */
-const clockFace = (left) => `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+export const clockFace = (left) => `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
 
 export class Match {
   #clock = element("span", "");
   /** @type {number | null} */
   #endsAt = null;
+  /** A replay's clock moves only when the server says so. */
+  #isReplay = false;
+  #toldAt = 0;
   /** @type {number | null} */
   #nextRoundAt = null;
   /** @type {number[][]} */
@@ -31,6 +34,7 @@ export class Match {
   /** @param {any} message */
   onMessage(message) {
     if (message.type === "result") return this.#showResult(message);
+    if (message.type === "welcome") this.#isReplay = message.replay === true;
     if ("round" in message) {
       byId("result").hidden = true;
       this.verdict = "";
@@ -38,7 +42,10 @@ export class Match {
     if ("score_name" in message) {
       for (const id of ["score-name", "result-score-name"]) byId(id).textContent = message.score_name;
     }
-    if ("clock" in message) this.#endsAt = message.clock === null ? null : seconds() + message.clock;
+    if ("clock" in message) {
+      this.#toldAt = seconds();
+      this.#endsAt = message.clock === null ? null : this.#toldAt + message.clock;
+    }
     if ("teams" in message) this.#teams = message.teams;
     if ("clock" in message || "teams" in message) this.#showTally();
     if ("status" in message) say(byId("mode-status"), message.status);
@@ -48,7 +55,7 @@ export class Match {
 
   update() {
     /** @param {number} time */
-    const until = (time) => Math.max(0, Math.ceil(time - seconds()));
+    const until = (time) => Math.max(0, Math.ceil(time - (this.#isReplay ? this.#toldAt : seconds())));
     say(this.#clock, this.#endsAt === null ? "" : clockFace(until(this.#endsAt)));
     say(byId("result-next"), this.#nextRoundAt === null ? "" : `Next round in ${until(this.#nextRoundAt)}`);
   }
@@ -73,7 +80,7 @@ export class Match {
   /** @param {any} result */
   #showResult({ won, winner, reason, shots, hits, standings, next_round_seconds: wait }) {
     const title = won ? "Victory" : winner === null ? "A draw" : `${winner} wins`;
-    const detail = [reason, `you fired ${shots} and hit with ${hits}`].filter(Boolean).join(" · ");
+    const detail = [reason, shots !== undefined && `you fired ${shots} and hit with ${hits}`].filter(Boolean).join(" · ");
     const rows = standings.map((/** @type {[number, ...string[]]} */ [id, ...cells]) =>
       element("tr", id === this.roster.ownId ? "own" : "", ...cells.map((cell) => element("td", "", String(cell)))),
     );
@@ -81,7 +88,7 @@ export class Match {
     say(byId("result-detail"), detail);
     byId("standings").replaceChildren(...rows);
     byId("result").hidden = false;
-    this.#nextRoundAt = wait === null ? null : seconds() + wait;
+    this.#nextRoundAt = wait === null || this.#isReplay ? null : seconds() + wait;
     this.verdict = `${title}: ${detail}`;
   }
 }

@@ -56,15 +56,12 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
 class _Rerun:
     def __init__(self, world: World) -> None:
         self.world = world
-        self._handles: dict[type, dict[int, object]] = {
-            Tank: {tank.id: tank for tank in world.all_tanks()},
-            Prop: {prop.id: prop for prop in world.all_props()},
-        }
+        self._handles: dict[str, dict[int, Tank | Prop]] = {"tank": {}, "prop": {}}
 
     def play(self, stretch: Stretch) -> None:
         world, commands = self.world, defaultdict(list)
-        for tick, *command in stretch.notes.commands:
-            commands[tick].append(command)
+        for tick, name, arguments in stretch.notes.commands:
+            commands[tick].append((name, arguments))
         controls = stretch.rows("controls", len(world.tanks.id))
         digests = stretch.rows("digests", 1).values[:, 0].tolist()
         if len(digests) != stretch.ticks:
@@ -82,18 +79,23 @@ class _Rerun:
 
     def _obey(self, name: str, arguments: dict[str, Any]) -> None:
         try:
-            for key, kind in ("tank", Tank), ("prop", Prop):
-                if key in arguments:
-                    arguments[key] = self._handles[kind][arguments[key]]
+            for kind in self._handles.keys() & arguments.keys():
+                arguments[kind] = self._find(kind, arguments[kind])
             # A search for free ground that failed in the game drew random numbers all the same.
             with suppress(ValueError):
                 if name in TANK_COMMANDS:
                     TANK_COMMANDS[name](arguments.pop("tank"), **arguments)
-                elif isinstance(made := WORLD_COMMANDS[name](self.world, **arguments), Tank | Prop):
-                    self._handles[type(made)][made.id] = made
+                else:
+                    WORLD_COMMANDS[name](self.world, **arguments)
         except (KeyError, TypeError):
             tick = self.world.tick
             raise ValueError(f"the command {name!r:.40} at tick {tick} is not valid") from None
+
+    def _find(self, kind: str, id: int) -> Tank | Prop:
+        if id not in self._handles[kind]:
+            present = self.world.all_tanks() if kind == "tank" else self.world.all_props()
+            self._handles[kind] = {handle.id: handle for handle in present}
+        return self._handles[kind][id]
 
     def _set_controls(self, slots: Cells, values: Cells) -> None:
         controls = self.world._arrays["controls"]

@@ -1,5 +1,7 @@
 """`tanksim replay`."""
 
+import sys
+
 import click
 
 from tanksim import replays
@@ -34,7 +36,7 @@ def watch(file: str, host: str, port: int, opens: bool) -> None:
 
     def announce(url: str) -> None:
         click.echo(f"tanksim is showing the replay at {url}")
-        if opens and click.get_text_stream("stdout").isatty():
+        if opens and sys.stdout.isatty():
             click.launch(url)
 
     with replays.Replay(file) as opened:

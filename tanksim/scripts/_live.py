@@ -4,6 +4,7 @@ import signal
 from dataclasses import dataclass
 
 from tanksim import Controls
+from tanksim._client import Replica
 from tanksim.client import Client
 from tanksim.scripts._script import Board, Script
 
@@ -17,13 +18,15 @@ class Tally:
 async def play(client: Client, script: Script, tally: Tally) -> None:
     """A turn for each snapshot, until the connection ends. A slow bot skips to the newest."""
     signal.signal(signal.SIGALRM, script.on_stuck)
-    board, ground, counted = Board(), None, 0
+    board, counted = Board(), 0
+    known: Replica | None = None
     while True:
         view = await client.next_view()
         while client.messages:
             board.read(client.messages.popleft())
-        snapshots = view.ground.snapshots - counted if view.ground is ground else 1
-        ground, counted = view.ground, view.ground.snapshots
+        replica = client._playing_replica()  # a new one after each reconnection
+        snapshots = replica.snapshots - counted if replica is known else 1
+        known, counted = replica, replica.snapshots
         answer = script.turn(view._replace(zones=board.zones, markers=board.markers))
         client.drive(*answer or Controls())
         tally.turns += snapshots
