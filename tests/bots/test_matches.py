@@ -1,0 +1,157 @@
+import csv
+import json
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import command, run, running
+from support.page import python_player, wait_for
+from tanksim import Map
+from tanksim.modes import BUILTIN_MODES
+from tanksim.replays import Replay, verify
+from tanksim.scripts import Setup, _process, play_match
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples" / "bots"
+HUNTER = "builtin:hunter"
+SMALL = Setup(map=Map(900, 600), seconds=20)
+
+
+def against_hunter(bot, setup=SMALL):
+    lines = []
+    outcome = play_match([bot, HUNTER], setup, 1, lines.append)
+    assert outcome["bots"][1]["missed_turns"] == 0
+    return outcome["bots"][0], "\n".join(lines)
+
+
+def test_one_seed_gives_one_output_even_for_bots_that_use_chance_and_sets(write_bot):
+    source = """
+        import random, numpy
+        def act(view):
+            print("noise")
+            return Controls(random.random(), hash("turn") % 3 - 1, numpy.random.rand(), True)
+    """
+    bot = write_bot("dice", source)
+    first, again, other = (run("match", bot, HUNTER, "--json", "--seed", s) for s in (5, 5, 6))
+    assert first.stdout == again.stdout
+    outcome = json.loads(first.stdout)
+    assert outcome["checksum"] != json.loads(other.stdout)["checksum"]
+    assert [(bot["turns"], bot["missed_turns"]) for bot in outcome["bots"]] == [(6000, 0)] * 2
+    assert first.stderr.count("[dice] noise\n") == 200
+
+
+@pytest.mark.parametrize("mode", [*BUILTIN_MODES, str(ROOT / "examples" / "king_of_the_hill.py")])
+def test_a_match_in_any_mode_ends_and_its_replay_verifies(tmp_path, mode):
+    setup, bots = Setup(mode, seconds=20, bots=6), [HUNTER, str(EXAMPLES / "dodger.py")]
+    outcome = play_match(bots, setup, 1, pytest.fail, record=tmp_path / "match.replay")
+    assert [bot["missed_turns"] for bot in outcome["bots"]] == [0, 0]
+    assert verify(tmp_path / "match.replay").ticks == outcome["ticks"] + 60
+
+
+def test_a_bot_sees_the_flags_and_bases_that_the_page_shows(write_bot):
+    source = """
+        def act(view):
+            print(view.me.name, [zone.name for zone in view.zones], [m.look for m in view.markers])
+            return Controls()
+    """
+    _, printed = against_hunter(write_bot("spy", source), Setup("ctf", seconds=1))
+    assert set(printed.split("\n")) == {"[spy] spy ['base', 'base'] ['flag', 'flag']"}
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("1 / 0", 'bad.py", line 2, in act'),
+        ("exit()", "SystemExit"),
+        ("return None", "act must return tanksim.Controls, not None"),
+        ("return Controls(aim=float('nan'))", "aim is nan, not a finite number"),
+        ("__import__('os')._exit(3)", "its process has ended"),
+        ("raise OSError('\\x1b[2J')", "OSError: \\x1b[2J"),
+    ],
+)
+def test_a_bot_that_fails_misses_its_turns_and_is_shown_why_once(write_bot, body, shown):
+    line, printed = against_hunter(write_bot("bad", f"def act(view): {body}"))
+    assert (line["turns"], line["missed_turns"], line["won"]) == (400, 400, False)
+    assert printed.count(shown) == 1
+    assert "_script.py" not in printed
+
+
+def test_a_bot_that_hangs_is_shown_where_and_the_match_goes_on(write_bot, monkeypatch):
+    monkeypatch.setattr(_process, "RESERVE_SECONDS", 2)
+    source = """
+        def act(view):
+            while view.tick >= 30: pass
+            return Controls()
+    """
+    line, printed = against_hunter(write_bot("stuck", source))
+    assert (line["turns"], line["missed_turns"]) == (400, 390)
+    assert 'stuck.py", line 4, in act' in printed
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("x = 1", "defines no function act"), ("def act(", "SyntaxError"), ("1 / 0", "line 2: Zero")],
+)
+def test_a_file_that_is_no_bot_gets_one_clear_message(write_bot, source, cause):
+    done = run("match", write_bot("broken", source), HUNTER)
+    assert done.returncode == 1
+    assert re.fullmatch(rf"Error: \S*broken.py: .*{cause}.*\n", done.stderr)
+
+
+def test_the_manuals_first_bot_plays_and_leaves_a_replay(tmp_path):
+    manual = (ROOT / "docs" / "bots.md").read_text()
+    (tmp_path / "mybot.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
+    done = run(*re.search(r"^tanksim (match .*)", manual, re.MULTILINE)[1].split(), cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    watched = re.search(r"^tanksim replay watch (\S+)", manual, re.MULTILINE)[1]
+    assert verify(tmp_path / watched).is_whole
+
+
+def test_a_tournament_swaps_spawns_and_keeps_names_as_text(tmp_path, write_bot):
+    shutil.copy(EXAMPLES / "rammer.py", tmp_path)
+    shutil.copy(EXAMPLES / "turret.py", tmp_path / "[bold]turret.py")
+    write_bot("=1+1", "def act(view): return Controls()")
+    write_bot("helper", "")
+    Map(900, 600).save(tmp_path / "field.json")
+    options = "--map", "field.json", "--seconds", 20, "--csv", "table.csv", "--record", "out"
+    done = run("tournament", ".", *options, cwd=tmp_path)
+    assert "Left out: helper.py" in done.stderr
+    assert "[bold]turret" in done.stdout
+    rows = list(csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
+    assert {row["name"] for row in rows} == {"rammer", "'[bold]turret", "'=1+1"}
+    assert [rows[-1][key] for key in ("place", "name", "played", "lost")] == [
+        "3",
+        "'=1+1",
+        "4",
+        "4",
+    ]
+    starts = []
+    for pair in "rammer v =1+1", "=1+1 v rammer":
+        with Replay(tmp_path / "out" / f"{pair}, seed 1.replay") as replay:
+            starts.append(replay.stretch(0).rows("poses", 2).between(0, 0)[1].tolist())
+    assert starts[0] == starts[1]
+
+
+def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bot):
+    source = (EXAMPLES / "turret.py").read_text() + (
+        "aim, faults = act, [1]\n"
+        "def act(view): return aim(view) if not faults else faults.pop() / 0\n"
+    )
+    Map(900, 600).save(tmp_path / "field.json")
+    serving = "--port", 0, "--bots", 0, "--mode", "deathmatch", "--map", tmp_path / "field.json"
+    with running("serve", *serving) as server, python_player(server.url) as bob:
+        playing = command("bot", write_bot("sentry", source), "--connect", server.url)
+        with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True) as bot:
+            try:
+                wait_for(lambda: bob.view.deaths)
+                assert bob.view.tanks[0].name == "sentry"
+            finally:
+                bot.send_signal(signal.SIGINT)
+            printed, errors = bot.communicate(timeout=20)
+    assert bot.returncode == 0
+    assert re.search(r"sentry missed [1-9]\d* of \d+ turns", printed)
+    assert errors.count("Traceback") == errors.count("ZeroDivisionError") == 1
