@@ -1,0 +1,33 @@
+"""A bot file as a player on a server."""
+
+import signal
+from dataclasses import dataclass
+
+from tanksim import Controls
+from tanksim._client import Replica
+from tanksim.client import Client
+from tanksim.scripts._script import Board, Script
+
+
+@dataclass
+class Tally:
+    turns: int = 0
+    missed_turns: int = 0
+
+
+async def play(client: Client, script: Script, tally: Tally) -> None:
+    """A turn for each snapshot, until the connection ends. A slow bot skips to the newest."""
+    signal.signal(signal.SIGALRM, script.on_stuck)
+    board, counted = Board(), 0
+    known: Replica | None = None
+    while True:
+        view = await client.next_view()
+        while client.messages:
+            board.read(client.messages.popleft())
+        replica = client._playing_replica()  # a new one after each reconnection
+        snapshots = replica.snapshots - counted if replica is known else 1
+        known, counted = replica, replica.snapshots
+        answer = script.turn(view._replace(zones=board.zones, markers=board.markers))
+        client.drive(*answer or Controls())
+        tally.turns += snapshots
+        tally.missed_turns += snapshots - (answer is not None)
