@@ -55,7 +55,8 @@ cdef class Player:
     def __cinit__(self, socket):
         self.socket, self.descriptor = socket, socket.fileno()
 
-    def close(self):
+    def close(self, bytes last_words=b""):
+        send(self.descriptor, <const char*>last_words, len(last_words), 0)
         self.dropped = True
         self.socket.close()
 

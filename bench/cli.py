@@ -9,7 +9,7 @@ from typing import Any
 import click
 import trio
 
-from tanksim.bench import battle, chaos, crowd, feel, full_game, report
+from tanksim.bench import battle, chaos, crowd, endurance, feel, full_game, report
 from tanksim.bench.proxy import Network, open_proxy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -86,6 +86,30 @@ def duels(players: int, seconds: float, seed: int, as_json: bool) -> None:
 def chaos_command(players: int, seconds: float, seed: int, as_json: bool) -> None:
     """Run good players beside every kind of bad client, on a server of its own."""
     report.show(chaos.measure(crowd.Crowd(players, seconds, seed)), as_json=as_json)
+
+
+@bench.command()
+@click.option("--hours", type=click.FloatRange(0, 10_000), default=96.0, help="Simulated.")
+@click.option("--minutes", type=click.FloatRange(0, 1440), default=15.0, help="Real, on loopback.")
+@click.option("--players", type=click.IntRange(1, 10_000), default=1000)
+@seed_option
+@json_option
+def soak(hours: float, minutes: float, players: int, seed: int, as_json: bool) -> None:
+    """Watch memory while players come and go. A time of 0 leaves that part out."""
+    results = {"simulated": endurance.simulate(hours, seed)} if hours else {}
+    results |= {"real": endurance.churn(players, minutes, seed)} if minutes else {}
+    report.show(results, as_json=as_json)
+
+
+@bench.command()
+@click.option("--players", type=click.IntRange(1, 10_000), default=500, help="Already playing.")
+@click.option("--newcomers", type=click.IntRange(1, 10_000), default=2000)
+@seed_option
+@json_option
+def rush(players: int, newcomers: int, seed: int, as_json: bool) -> None:
+    """Have many players join at once."""
+    scene = crowd.Crowd(players, seed=seed)
+    report.show({"rush": endurance.rush(scene, newcomers)}, as_json=as_json)
 
 
 @bench.command()

@@ -3,13 +3,14 @@
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from ipaddress import IPv4Address
 
 from wsproto import ConnectionType, WSConnection
 from wsproto.events import Request, TextMessage
 
 from tanksim.bench._load import Swarm
+from tanksim.bench.faults import frame
 from tanksim.protocol import encode
 
 LOOPBACK = "127.0.0.1"
@@ -17,7 +18,9 @@ TICK_RATE = 60
 INPUTS_A_SECOND = 30
 SLICES = 8  # players send at eight phases, as real ones do not act in step
 JOINS_A_SLICE = 3
+RUSH_A_SLICE = 40
 JOIN_SECONDS = 60
+GOODBYE = frame(0x88, (1000).to_bytes(2))
 
 
 def dial(port: int, number: int) -> socket.socket:
@@ -51,45 +54,47 @@ class Load:
     def __init__(self, port: int, swarm: Swarm) -> None:
         self._port, self._swarm = port, swarm
         self._newcomers: list[_Newcomer] = []
-        self._dialled = self._slices = 0
+        self._slices = self._wanted = 0
+        self.dialled = 0
 
-    def _dial_more(self, players: int) -> None:
-        for _ in range(
-            min(JOINS_A_SLICE, players - len(self._swarm.players) - len(self._newcomers))
-        ):
-            self._newcomers.append(_Newcomer(self._port, self._dialled))
-            self._dialled += 1
-        for newcomer in [newcomer for newcomer in self._newcomers if newcomer.says_hello()]:
+    def _dial_more(self, most: int) -> None:
+        for _ in range(min(most, self._wanted - len(self._swarm.players) - len(self._newcomers))):
+            self._newcomers.append(_Newcomer(self._port, self.dialled))
+            self.dialled += 1
+        # The server answers in order, so only the front of the line is worth asking.
+        for newcomer in [newcomer for newcomer in self._newcomers[:64] if newcomer.says_hello()]:
             self._newcomers.remove(newcomer)
             self._swarm.add(newcomer.socket)
 
-    def _run(self, players: int, seconds: float, is_done: Callable[[], bool]) -> bool:
-        deadline = time.monotonic()
-        end = deadline + seconds
-        while time.monotonic() < end:
-            self._dial_more(players)
+    def _slices_for(self, seconds: float, joins_a_slice: int) -> Iterator[float]:
+        """Serves a share of the players at a time. Yields the seconds that have passed."""
+        start = deadline = time.monotonic()
+        while (now := time.monotonic()) < start + seconds:
+            self._dial_more(joins_a_slice)
             self._swarm.serve(self._slices % SLICES, SLICES, time.monotonic())
             self._slices += 1
-            if is_done():
-                return True
+            yield now - start
             deadline += 1 / (INPUTS_A_SECOND * SLICES)
             time.sleep(max(deadline - time.monotonic(), 0))
-        return False
 
-    def join(self, players: int) -> None:
+    def join(self, players: int, *, at_once: bool = False) -> None:
         """Returns when that many have had a snapshot."""
-        swarm = self._swarm
+        self._wanted, joined = players, self._swarm.players
+        for _ in self._slices_for(JOIN_SECONDS, RUSH_A_SLICE if at_once else JOINS_A_SLICE):
+            if len(joined) == players and all(player.snapshots for player in joined):
+                return
+        raise ValueError(f"the server did not take {players} players in {JOIN_SECONDS} s")
 
-        def all_play() -> bool:
-            return len(swarm.players) == players and all(p.snapshots for p in swarm.players)
-
-        if not self._run(players, JOIN_SECONDS, all_play):
-            raise ValueError(f"the server did not take {players} players in {JOIN_SECONDS} s")
-
-    def play(self, seconds: float) -> dict[str, float]:
-        """Returns what the players counted in that time."""
+    def play(self, seconds: float, leavers_a_second: float = 0) -> dict[str, float]:
+        """Returns what the players counted in that time. Every second leaver says goodbye."""
         self._swarm.take_tally()
-        self._run(len(self._swarm.players), seconds, lambda: False)
+        left, players = 0, self._swarm.players
+        for elapsed in self._slices_for(seconds, JOINS_A_SLICE):
+            while left < int(elapsed * leavers_a_second) and players:
+                left += 1
+                leaver, players[left % len(players)] = players[left % len(players)], players[-1]
+                players.pop()
+                leaver.close(GOODBYE if left % 2 else b"")
         return self._swarm.take_tally()
 
     def close(self) -> None:

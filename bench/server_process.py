@@ -10,9 +10,13 @@ from typing import Any
 import psutil
 import trio
 
+from tanksim import World
 from tanksim.server import Settings, open_server, process
+from tanksim.server._hub import Room
 
 Pipe = Connection  # a server sends its port, answers each message, and stops when the pipe closes
+
+VALIDATE = "validate"
 
 
 class ServerProcess:
@@ -36,8 +40,8 @@ class ServerProcess:
     def descriptors(self) -> int:
         return self._process.num_fds()
 
-    def ask(self) -> Any:
-        self._pipe.send(None)
+    def ask(self, question: str | None = None) -> Any:
+        self._pipe.send(question)
         return self._pipe.recv()
 
 
@@ -73,6 +77,11 @@ def started(main: Callable[..., None], *arguments: object) -> Iterator[ServerPro
         child.kill()
 
 
+def _is_valid(room: Room) -> bool:
+    """Loading checks every index and invariant."""
+    return World.load(room.world.save()).checksum() == room.world.checksum()
+
+
 async def _serve(pipe: Pipe, settings: Settings) -> None:
     ticks: list[tuple[float, float]] = []
     async with open_server(settings) as server:
@@ -82,7 +91,10 @@ async def _serve(pipe: Pipe, settings: Settings) -> None:
         with suppress(EOFError):
             while True:
                 await trio.lowlevel.wait_readable(pipe.fileno())
-                pipe.recv()
+                if pipe.recv() == VALIDATE:
+                    pipe.send(all(map(_is_valid, server.hub.rooms)))
+                    ticks.clear()
+                    continue
                 tasks = trio.lowlevel.current_statistics().tasks_living
                 pipe.send((server.statistics() | {"tasks": tasks}, ticks))
                 ticks.clear()
