@@ -1,6 +1,7 @@
 """The keeper's process. It answers calls on standard input until that closes."""
 
 import json
+import logging
 import os
 import signal
 import sys
@@ -28,6 +29,7 @@ def main() -> None:
     # A service manager signals every process at once, and the node still has writes to flush.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(NICENESS)
+    logging.disable()  # the node logs each failure, once and without the password
     url = json.loads(sys.stdin.readline())
     store = Store(url)
     with open(1, "wb", buffering=0) as answers, suppress(BrokenPipeError):
