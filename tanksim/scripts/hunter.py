@@ -1,11 +1,14 @@
-"""builtin:hunter. It roams until it meets an enemy, closes in, and leads its shots."""
+"""builtin:hunter. It roams until it meets an enemy, circles in on it, and dodges its shots."""
 
+import math
 import random
 
-from tanksim import Controls, View
+from tanksim import BulletView, Controls, View
 
 CLEARANCE = 130
-CIRCLING_DISTANCE = 260
+CIRCLING_DISTANCE = 380
+DANGER_RADIUS = 45
+TOP_SPEED = 220
 TURNS_A_LEG = 120
 DETOURS = (0, 0.5, -0.5, 1, -1, 1.6, -1.6, 2.3, -2.3)
 
@@ -40,11 +43,21 @@ def drive(view: View, wanted: float) -> tuple[float, float]:
     return (1 if abs(turn) < 1 else 0.2), 3 * turn
 
 
+def is_on_target(view: View, bullet: BulletView, velocity: tuple[float, float]) -> bool:
+    """Whether the bullet would hit, if the tank went on at that velocity."""
+    x, y = bullet.x - view.me.x, bullet.y - view.me.y
+    vx, vy = bullet.vx - velocity[0], bullet.vy - velocity[1]
+    return x * vx + y * vy < 0 and abs(x * vy - y * vx) < DANGER_RADIUS * math.hypot(vx, vy)
+
+
 def act(view: View) -> Controls:
     enemy = view.nearest_enemy()
     if enemy is None:
         return Controls(*drive(view, roam(view)), aim=view.me.heading)
     has_shot = view.can_see(enemy)
-    circles = has_shot and view.distance_to(enemy) < CIRCLING_DISTANCE
-    wanted = view.angle_to(enemy) + (1.4 if circles else 0)
-    return Controls(*drive(view, wanted), aim=view.aim_at(enemy), fire=has_shot)
+    slant = 0 if not has_shot else 1.6 if view.distance_to(enemy) < CIRCLING_DISTANCE else 1.1
+    throttle, steer = drive(view, view.angle_to(enemy) + slant)
+    full_ahead = TOP_SPEED * math.cos(view.me.heading), TOP_SPEED * math.sin(view.me.heading)
+    if any(not shot.mine and is_on_target(view, shot, full_ahead) for shot in view.bullets):
+        throttle = -1
+    return Controls(throttle, steer, aim=view.aim_at(enemy), fire=has_shot)
