@@ -1,10 +1,14 @@
 import json
 import random
+import signal
+from contextlib import suppress
 
 import pytest
 import trio
 
+from support import run, running
 from support.network import memory_server, quiet_settings, until
+from support.page import python_player, wait_for
 from tanksim import Disconnected, Mode
 from tanksim.bench.proxy import Network
 from tanksim.modes import BUILTIN_MODES
@@ -106,3 +110,19 @@ async def test_a_folder_that_fails_costs_the_replay_and_not_the_game(
             assert (await client.next_view()).tick > 2000
         await until(lambda: not served.server.lobby.arenas)
     assert [verify(path).is_whole for path in folder.iterdir()] == [True]
+
+
+def test_a_server_that_is_killed_leaves_a_replay_up_to_its_last_write(tmp_path):
+    def written_ticks():
+        with suppress(ValueError, StopIteration):  # it has not begun yet
+            return verify(next(tmp_path.iterdir())).ticks
+
+    serving = "--port", 0, "--mode", "ctf", "--db", "none", "--record", tmp_path
+    with running("serve", *serving) as server:
+        with python_player(server.url):
+            ticks = wait_for(written_ticks)
+            server.send_signal(signal.SIGSTOP)
+        server.kill()
+    done = run("replay", "verify", *tmp_path.iterdir())
+    assert (done.returncode, written_ticks() >= ticks) == (0, True)
+    assert "cut short" in done.stdout

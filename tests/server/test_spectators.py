@@ -1,17 +1,11 @@
+import gc
 import json
+from types import FrameType
 
 import trio
 from wsproto import events
 
-from support.network import (
-    RawClient,
-    frame,
-    input_message,
-    memory_server,
-    quiet_settings,
-    until,
-    view_where,
-)
+from support.network import RawClient, frame, input_message, memory_server, quiet_settings, until
 from tanksim._client import Replica
 from tanksim.protocol import Close
 
@@ -54,7 +48,8 @@ async def test_a_spectators_inputs_drive_nothing(autojump_clock):
         for _ in range(20):
             await watcher.stream.send_all(frame(0x82, input_message(throttle=127, fire=True)))
             await trio.sleep(0.05)
-        view = await view_where(ada, lambda view: view.tick > start.tick + 60)
+        view = await ada.next_view()
+        assert view.tick > start.tick + 50
         assert (view.me.x, view.me.y, view.bullets) == (start.me.x, start.me.y, [])
 
 
@@ -88,3 +83,27 @@ async def test_a_spectator_joins_a_duel_in_play_and_is_told_its_result(autojump_
         result = await watcher.message("result")
         assert (result["winner"], result["reason"]) == ("bob", "ada left")
         assert (await watcher.close_frame()).code == Close.NORMAL
+
+
+async def test_spectators_json_clients_and_recordings_leave_no_cycles(tmp_path, autojump_clock):
+    async def visit():
+        clients = [await served.raw(spectate=True), await served.raw(format="json")]
+        await trio.sleep(3)
+        await clients[0].send(events.CloseConnection(1000))
+        await clients[1].send(events.TextMessage('{"type": "controls", "steer": []}'))
+        await until(lambda: served.server.statistics()["connections"] == 0)
+        served.server.lobby.archive.flush()
+
+    async with memory_server(quiet_settings(record=str(tmp_path), bots=3)) as served:
+        await visit()  # the first fills caches
+        gc.collect()
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        try:
+            await visit()
+            gc.collect()
+        finally:
+            gc.set_debug(0)
+            garbage, gc.garbage[:] = list(gc.garbage), []
+    kinds = {type(thing) for thing in garbage}
+    assert not {kind for kind in kinds if kind.__module__.startswith(("tanksim", "numpy"))}
+    assert FrameType not in kinds
