@@ -1,6 +1,7 @@
 """A round robin: every pair of bots plays each seed twice, with their spawns swapped."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import astuple, dataclass, fields
@@ -15,6 +16,9 @@ from tanksim.scripts._process import BotProcess, Report
 from tanksim.scripts._script import name_of
 
 WIN_POINTS, DRAW_POINTS = 3, 1
+WORDY_VALUE = re.compile(
+    r"true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\W\d]+", re.IGNORECASE
+)
 
 
 @dataclass
@@ -95,9 +99,11 @@ class Tournament:
         ]
 
 
+def _as_text(name: str) -> str:
+    """An apostrophe keeps a spreadsheet from reading a formula, a number, a truth or a date."""
+    return name if name[0].isalpha() and not WORDY_VALUE.fullmatch(name) else f"'{name}"
+
+
 def write_csv(file: TextIO, rows: Iterable[tuple[Any, ...]]) -> None:
-    """An apostrophe keeps a spreadsheet from reading a name as a formula, a number or a date."""
-    csv.writer(file).writerows(
-        [HEADINGS]
-        + [(place, name if name[0].isalpha() else f"'{name}", *rest) for place, name, *rest in rows]
-    )
+    lines = [(place, _as_text(name), *rest) for place, name, *rest in rows]
+    csv.writer(file).writerows([HEADINGS, *lines])

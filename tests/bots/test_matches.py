@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import re
 import shutil
@@ -14,6 +15,7 @@ from tanksim import Map
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
 from tanksim.scripts import Setup, _process, play_match
+from tanksim.scripts._tournament import write_csv
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "bots"
@@ -134,6 +136,12 @@ def test_a_tournament_swaps_spawns_and_keeps_names_as_text(tmp_path, write_bot):
         with Replay(tmp_path / "out" / f"{pair}, seed 1.replay") as replay:
             starts.append(replay.stretch(0).rows("poses", 2).between(0, 0)[1].tolist())
     assert starts[0] == starts[1]
+
+
+def test_names_that_a_spreadsheet_would_convert_are_marked_as_text():
+    sheet = io.StringIO()
+    write_csv(sheet, [(1, name) for name in ("@ada", "007", "TRUE", "sept2", "marvin")])
+    assert sheet.getvalue().split()[1:] == ["1,'@ada", "1,'007", "1,'TRUE", "1,'sept2", "1,marvin"]
 
 
 def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bot):
