@@ -41,7 +41,8 @@ class Room:
 
 @final
 class Hub:
-    def __new__(cls, tick_rate: int) -> Hub: ...
+    thinning: bool
+    def __new__(cls, tick_rate: int, idle_seconds: int = 0) -> Hub: ...
     @property
     def tick_rate(self) -> int: ...
     @property

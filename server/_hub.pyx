@@ -11,7 +11,7 @@ from posix.unistd cimport close
 from collections import deque
 
 from server._kernel.link cimport (
-    BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, NOT_READING,
+    BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, IDLE, NOT_READING,
     TEXT_FRAMES_A_SECOND, Link, Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space,
     keep_watch, read_socket, take_bytes, write_link,
 )
@@ -22,6 +22,7 @@ from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.body cimport Control
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
+from tanksim._kernel.maths cimport ticks_after
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.state cimport Ref
@@ -116,6 +117,7 @@ cdef class Port:
         while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
             take_oldest(&self.link.inputs)
         self.link.next_tick = self.link.inputs.arrival_tick = room.world.state.tick + 1
+        self.link.inputs.active_tick = self.link.next_tick
         self.move_to(min(room.shifts, key=len))
 
     def watch(self, Room room not None, Tank tank):
@@ -245,6 +247,8 @@ cdef class Hub:
     cdef readonly list rooms
     cdef list standing  # the open ports that are not seated
     cdef int poller
+    cdef int32_t idle_ticks
+    cdef public bint thinning  # only every second snapshot is sent
     cdef object waking  # ports whose reader is to be woken, first come first served
     cdef Traffic traffic
     cdef uint64_t snapshots
@@ -253,7 +257,8 @@ cdef class Hub:
     cdef Lookout lookout
     cdef uint8_t[<int>PAYLOAD_START + <int>SNAPSHOT_BYTES + <int>BITS_SLACK] scratch
 
-    def __cinit__(self, int32_t tick_rate):
+    def __cinit__(self, int32_t tick_rate, int32_t idle_seconds=0):
+        self.idle_ticks = idle_seconds * tick_rate
         self.poller = open_poller()
         self.tick_rate, self.rooms, self.standing, self.waking = tick_rate, [], [], deque()
 
@@ -276,8 +281,11 @@ cdef class Hub:
             room.alarm_ticks -= 1
             if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
                 room.on_events()
-            room.turn = (room.turn + 1) % len(room.shifts)
-            self.write_shift(<list>room.shifts[room.turn])
+            room.turn = (room.turn + 1) % (2 * len(room.shifts))
+            if not self.thinning:
+                self.write_shift(<list>room.shifts[room.turn % len(room.shifts)])
+            elif room.turn % 2:
+                self.write_shift(<list>room.shifts[room.turn // 2])
 
     cdef int read_shift(self, list shift) except -1:
         cdef Py_ssize_t i
@@ -294,6 +302,8 @@ cdef class Hub:
         if is_playing(port) and not port.only_watches:
             apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
                          link.next_tick, self.tick_rate)
+            if 0 < self.idle_ticks < ticks_after(link.next_tick, link.inputs.active_tick):
+                fail(link, IDLE)
         link.next_tick += 1
         if (link.up_size or link.fault) and port.reader is not None and not port.waking:
             port.waking = True

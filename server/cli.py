@@ -20,6 +20,8 @@ METAVARS = {
     "mode": "NAME|FILE.py",
     "map": "NAME|FILE",
     "rules": "FILE",
+    "tls_cert": "FILE",
+    "tls_key": "FILE",
     "solid": "LAYER",
     "trusted_proxy": "CIDR",
     "db": "URL",

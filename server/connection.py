@@ -1,7 +1,7 @@
 """The life of one connection: a plain request, or a handshake, a hello and a game."""
 
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
@@ -79,8 +79,7 @@ class Connection:
             upgrade = await self._answer_http()
         if upgrade is None or self._scope.cancel_called:
             return
-        forwarded_for = upgrade.headers.get(b"x-forwarded-for", b"")
-        address = self._server.addresses.client_of(self._peer, forwarded_for)
+        address = self._address_in(upgrade)
         link = self._link = Link(self._server.hub, self._stream, upgrade.head, upgrade.early)
         del upgrade  # it would be kept for as long as the game
         self._scope = trio.CancelScope()
@@ -91,46 +90,72 @@ class Connection:
             await link.hang_up(self._ending)
             nursery.cancel_scope.cancel()
 
-    def _enter_lobby(self, hello: Hello, link: Link) -> Visit:
+    async def _enter_lobby(self, hello: Hello, link: Link) -> Visit:
         server = self._server
-        return door.admit(server.lobby, server.directory._settings, hello, link.port, self.end)
+        await server.ticker.turn()  # opening an arena can take most of a tick
+        if hello.resume not in server.lobby.members:
+            server.check_room()
+        return door.admit(server.lobby, server.settings, hello, link.port, self.end)
 
     def _leave_lobby(self) -> None:
         if visit := self._visit:
             self._visit = None
             visit.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
 
-    async def _answer_http(self) -> http.Request | None:
-        """Answer a plain request, or return one that asks for a WebSocket."""
-        request = None
+    def _address_in(self, request: http.Request) -> str:
+        forwarded_for = request.headers.get(b"x-forwarded-for", b"")
+        return self._server.addresses.client_of(self._peer, forwarded_for)
+
+    async def _read_request(self) -> http.Request:
         try:
             with trio.fail_after(REQUEST_SECONDS):
-                request = await http.read_request(self._stream)
-            await self._server.ticker.admission()
-            if request.path == b"/ws":
-                _check_upgrade(request)
-                self._server.origins.check(request)
-                return request
-            response = await http.answer(self._server.routes, request)
+                return await http.read_request(self._stream)
         except trio.TooSlowError:
-            response = http.HttpError(HTTPStatus.REQUEST_TIMEOUT).response
-        except http.HttpError as error:
-            self._server.metrics.note_refusal(error)
-            response = error.response
-        with trio.move_on_after(RESPONSE_SECONDS):
-            policy = self._server.origins.headers(request, response)
-            await http.send(self._stream, response, request, policy)
-        with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
-            await drain(self._stream)
+            raise http.HttpError(HTTPStatus.REQUEST_TIMEOUT) from None
+
+    async def _answer_http(self) -> http.Request | None:
+        """Answer a plain request, or return one that asks for a WebSocket."""
+        server, request = self._server, None
+        with ExitStack() as counted:
+            try:
+                counted.enter_context(server.addresses.pending(self._peer))
+                counted.enter_context(server.pending())
+                await self._secure()
+                request = await self._read_request()
+                server.addresses.note_request(self._address_in(request))
+                await server.ticker.admission()
+                if request.path == b"/ws":
+                    _check_upgrade(request)
+                    server.origins.check(request)
+                    return request
+                response, seconds = await http.answer(server.routes, request), RESPONSE_SECONDS
+            except http.HttpError as error:
+                server.metrics.note_refusal(error)
+                response, seconds = error.response, LINGER_SECONDS
+            with trio.move_on_after(seconds):
+                policy = server.origins.headers(request, response)
+                await http.send(self._stream, response, request, policy)
+            with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
+                await drain(self._stream)
         return None
+
+    async def _secure(self) -> None:
+        """A TLS handshake costs a millisecond or more, so it waits for room between two ticks."""
+        if self._server.tls and isinstance(plain := self._stream, trio.SocketStream):
+            with trio.move_on_after(REQUEST_SECONDS):
+                await trio.lowlevel.wait_readable(plain.socket)
+            await self._server.ticker.turn()
+            self._stream = trio.SSLStream(
+                plain, self._server.tls, server_side=True, https_compatible=True
+            )
 
     async def _converse(self, nursery: trio.Nursery, link: Link, address: str) -> Disconnected:
         """Returns how the connection is to end."""
         try:
             socket = await (await wrap_server_stream(nursery, link)).accept()
             link.open(nursery)
-            with self._server.addresses.counting(address):
-                self._visit = self._enter_lobby(await _read_hello(socket, link), link)
+            with self._server.addresses.playing(address):
+                self._visit = await self._enter_lobby(await _read_hello(socket, link), link)
                 while True:  # binary inputs never come up this far
                     self._visit.hear(await socket.get_message())
         except Disconnected as why:

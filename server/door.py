@@ -59,7 +59,6 @@ def _counted(counts: Counter[str], kind: str, visit: Visit) -> Visit:
 
 
 def admit(lobby: Lobby, settings: Settings, hello: Hello, port: Port, end: End) -> Visit:
-    lobby.keep_replays(settings)
     if hello.spectate or lobby.usher:
         if hello.format == "json":
             raise Disconnected(Close.REFUSED, "a spectator cannot have the JSON format")

@@ -18,6 +18,7 @@ FAULTS = {
     5: (Close.REFUSED, "too many messages a second"),
     6: (Close.TIMED_OUT, "no answer to a ping"),
     7: (Close.TIMED_OUT, "the client is not reading fast enough"),
+    8: (Close.REFUSED, "no control was touched for too long"),
 }
 STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
 

@@ -21,11 +21,15 @@ STOPPING = "the server is stopping"
 
 
 class Lobby:
-    def __init__(self, hub: Hub, offers: dict[str, Offer], records: Records) -> None:
+    def __init__(
+        self, hub: Hub, offers: dict[str, Offer], records: Records, settings: Settings
+    ) -> None:
+        self._max_arenas = settings.max_arenas
         self._hub, self._offers, self._records = hub, offers, records
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
-        self.archive: Archive | None = None
+        record, most_bytes = settings.record, settings.record_megabytes * 10**6
+        self.archive = Archive(Path(record), most_bytes) if record else None
         self.usher: Callable[[Hello, Port, End], Visit] | None = None
         """If set, it takes everyone as a spectator of its own, and no arena is opened."""
         self.limited: Counter[str] = Counter()
@@ -35,11 +39,6 @@ class Lobby:
         # By mode: the public arenas that had room when last seen, and the people who are away.
         self._welcoming: dict[Offer, dict[Arena, None]] = {offer: {} for offer in offers.values()}
         self._away: dict[Offer, dict[Member, float]] = {offer: {} for offer in offers.values()}
-
-    def keep_replays(self, settings: Settings) -> None:
-        """Record the arenas that open from now on, if the settings say so."""
-        if settings.record and not self.archive:
-            self.archive = Archive(Path(settings.record), settings.record_megabytes * 10**6)
 
     def enter(self, hello: Hello, port: Port, end: End) -> Member:
         """Seat a newcomer, or give a tank back. `end` closes the connection from our side."""
@@ -161,6 +160,8 @@ class Lobby:
         self._welcoming[offer] = welcoming
         if welcoming and not hello.arena:
             return max(welcoming, key=lambda arena: len(arena.members))
+        if len(self.arenas) >= self._max_arenas:
+            raise Disconnected(Close.TRY_LATER, "the server has no room for another arena")
         name = hello.arena or secrets.token_hex(6)
         arena = Arena(name, offer, self._records, self.archive, public=not hello.arena)
         self.arenas[arena.name] = arena

@@ -4,13 +4,15 @@ import errno
 import logging
 import secrets
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import ssl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
 from typing import NoReturn
 
 import trio
 
+from tanksim._validation import blaming
 from tanksim.protocol import Close, Disconnected
 from tanksim.server import draining, http
 from tanksim.server._hub import Hub
@@ -31,22 +33,39 @@ from tanksim.server.ticker import Ticker
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
 ACCEPTS_A_SECOND = 1200
+MAX_PENDING = 4096  # requests and handshakes under way
 FLUSH_SECONDS = 10
 
 log = logging.getLogger(__name__)
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext | None:
+    if not (settings.tls_cert or settings.tls_key):
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    with blaming(f"the certificate {settings.tls_cert} and its key {settings.tls_key}"):
+        context.load_cert_chain(settings.tls_cert or "", settings.tls_key, password="")
+    return context
 
 
 class Server:
     """Made by `open_server`."""
 
     def __init__(
-        self, settings: Settings, offered: dict[str, Offer], nursery: trio.Nursery, fleet: str
+        self,
+        settings: Settings,
+        offered: dict[str, Offer],
+        nursery: trio.Nursery,
+        fleet: str,
+        tls: ssl.SSLContext | None,
     ) -> None:
-        self.url, self.port = "", 0
-        self.hub = Hub(next(iter(offered.values())).rules.tick_rate)
+        self.url, self.port, self.settings = "", 0, settings
+        self.tls = tls
+        self._pending = 0
+        self.hub = Hub(next(iter(offered.values())).rules.tick_rate, settings.idle_seconds)
         self._keeper = Keeper(settings.db) if settings.db else None
         self.records = Records(self._keeper)
-        self.lobby = Lobby(self.hub, offered, self.records)
+        self.lobby = Lobby(self.hub, offered, self.records, settings)
         self.metrics = Metrics(self.statistics)
         self.ticker = Ticker(self.hub, self.lobby, self.metrics)
         self.directory = Directory(settings, self.lobby, list(offered), fleet)
@@ -75,6 +94,24 @@ class Server:
         finally:
             self._connections.remove(connection)
 
+    @contextmanager
+    def pending(self) -> Iterator[None]:
+        """For as long as a request is being read or answered."""
+        if self._pending >= MAX_PENDING:
+            raise http.HttpError(HTTPStatus.SERVICE_UNAVAILABLE, "too many requests are under way")
+        self._pending += 1
+        try:
+            yield
+        finally:
+            self._pending -= 1
+
+    def check_room(self) -> None:
+        """For a newcomer. Those who are playing come first."""
+        if len(self._connections) - self._pending > self.settings.max_connections:
+            raise Disconnected(Close.TRY_LATER, "the server is full")
+        if self.ticker.is_overloaded:
+            raise Disconnected(Close.TRY_LATER, "the server is too busy for a newcomer")
+
     def statistics(self) -> dict[str, int]:
         """How much is going on now, and counts since the start."""
         return {
@@ -83,6 +120,7 @@ class Server:
             "arenas": len(self.lobby.arenas),
             "ticks": self.ticker.ticks,
             "ticks_dropped": self.ticker.ticks_dropped,
+            "ticks_overloaded": self.ticker.ticks_overloaded,
             "nodes": len(self.directory.urls()),
             **self.hub.counters(),
             **self.records.statistics(),
@@ -105,7 +143,8 @@ class Server:
         nursery.start_soon(self.ticker.run)
         for listener in reversed(listeners):
             host, self.port, *_ = listener.socket.getsockname()
-            self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
+            host = f"[{host}]" if ":" in host else host
+            self.url = f"{'https' if self.tls else 'http'}://{host}:{self.port}/"
             nursery.start_soon(self._listen, listener)
         self.directory.locate(self.url, self.port)
 
@@ -156,14 +195,14 @@ async def open_server(
 
     Servers on one SQLite file form a fleet only if they are given the same `fleet`.
     """
-    offered = offers(settings)
+    offered, tls = offers(settings), _tls_context(settings)
     if settings.db:
         address.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
     try:
         async with trio.open_nursery() as storage:
             async with trio.open_nursery() as connections, trio.open_nursery() as services:
-                server = Server(settings, offered, connections, fleet or secrets.token_hex(8))
+                server = Server(settings, offered, connections, fleet or secrets.token_hex(8), tls)
                 server._start(services, listeners)
                 server._start_storage(storage)
                 yield server

@@ -79,6 +79,13 @@ class Settings(Table):
     max_per_address: int = ranged(
         64, 0, 1_000_000, "Connections from one address. 0 lifts every limit by address."
     )
+    max_connections: int = ranged(10_000, 1, 1_000_000, "WebSockets on one node.")
+    max_arenas: int = ranged(2000, 1, 1_000_000, "On one node.")
+    idle_seconds: int = ranged(
+        600, 0, 86_400, "A player who touches no control for this long is sent away. 0 is never."
+    )
+    tls_cert: str | None = described(None, "a PEM file", "Serve HTTPS with this certificate chain.")
+    tls_key: str | None = described(None, "a PEM file", "Its key, if that is not in the same file.")
     trusted_proxy: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = (
         described((), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For.")
     )
@@ -120,5 +127,10 @@ class Settings(Table):
             if isinstance(folder := table.get("record"), str) and folder:
                 table["record"] = str(Path(path).parent / folder)
             return cls(
-                **table | {k: located(table[k]) for k in ("mode", "map", "rules") if k in table}
+                **table
+                | {
+                    k: located(table[k])
+                    for k in ("mode", "map", "rules", "tls_cert", "tls_key")
+                    if k in table
+                }
             )

@@ -16,6 +16,10 @@ WAKINGS_A_SECOND = 1800
 NEWS_A_SECOND = 4
 CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are dropped
 
+# Shares of the tick's period that ticks take, averaged over about half a second.
+OVERLOAD_BEGINS, OVERLOAD_ENDS = 0.9, 0.55
+LEAST_SLACK_SECONDS = 0.001
+
 
 class Ticker:
     def __init__(self, hub: Hub, lobby: Lobby, metrics: Metrics) -> None:
@@ -23,7 +27,11 @@ class Ticker:
         self._admissions_left = 0
         self._waiting = trio.lowlevel.ParkingLot()
         self._resting = trio.lowlevel.ParkingLot()
-        self.ticks = self.ticks_dropped = 0
+        self._turns = trio.lowlevel.ParkingLot()
+        self._slack_ends = self._load = 0.0
+        self.ticks = self.ticks_dropped = self.ticks_overloaded = 0
+        self.is_overloaded = False
+        """Then newcomers are refused, and players get every second snapshot."""
         self.on_tick: Callable[[float, float], None] | None = None
         """Given each tick's lateness and duration, in seconds."""
 
@@ -33,6 +41,17 @@ class Ticker:
             self._admissions_left -= 1
         else:
             await self._waiting.park()
+
+    async def turn(self) -> None:
+        """Wait, if need be, until there is time before the next tick for something slow."""
+        while trio.current_time() > self._slack_ends:
+            await self._turns.park()
+
+    def _note_load(self, share: float) -> None:
+        self._load += (min(share, 2) - self._load) * 2 / self._hub.tick_rate
+        self.is_overloaded = self._load > (OVERLOAD_ENDS if self.is_overloaded else OVERLOAD_BEGINS)
+        self.ticks_overloaded += self.is_overloaded
+        self._hub.thinning = self.is_overloaded
 
     async def lull(self) -> None:
         """Wait for a tick to end, when the next is furthest off. Returns too if there is none."""
@@ -51,6 +70,8 @@ class Ticker:
                 deadline = start
             self._tick()
             duration = trio.current_time() - start
+            self._note_load(duration / period)
+            self._slack_ends = max(deadline + period, start + duration + LEAST_SLACK_SECONDS)
             self._metrics.note_tick(lateness, duration)
             if self.on_tick:
                 self.on_tick(lateness, duration)
@@ -70,4 +91,5 @@ class Ticker:
         budget = ADMISSIONS_A_SECOND // self._hub.tick_rate
         self._admissions_left = budget - len(self._waiting.unpark(count=budget))
         self._hub.wake(WAKINGS_A_SECOND // self._hub.tick_rate)
+        self._turns.unpark(count=2 * budget)
         self._lobby.give_up_on_absent(budget)

@@ -38,6 +38,7 @@ cdef enum Fault:
     TOO_FAST
     SILENT
     NOT_READING
+    IDLE
 
 cdef struct Traffic:
     uint64_t inputs

@@ -27,7 +27,7 @@ cdef struct InputQueue:
     uint32_t received
     uint32_t taken
     uint32_t arrival_tick  # the first tick that the latest input was in time for
-    uint32_t overflows
+    uint32_t active_tick  # the same for the latest that drove, fired or moved the turret
     Input held
     bint changed  # `held` is newer than the tank's controls
     bint pressed  # one of the inputs taken for this tick fired
@@ -60,7 +60,9 @@ cdef inline void queue_input(
         given.tick = next_tick
     if queue.received - queue.taken == QUEUED_INPUTS:
         take_oldest(queue)
-        queue.overflows += 1
+    if (given.throttle or given.steer or given.buttons
+            or given.aim != queue.waiting[(queue.received - 1) % QUEUED_INPUTS].aim):
+        queue.active_tick = next_tick
     queue.waiting[queue.received % QUEUED_INPUTS] = given
     queue.received += 1
     queue.arrival_tick = next_tick

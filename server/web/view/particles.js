@@ -49,11 +49,15 @@ void main() {
 /** @param {WebGL2RenderingContext} gl */
 export const particleProgram = (gl) => compile(gl, VERTEX, FRAGMENT);
 
+// Math.random() boxes each number that it returns, so the draw loop cycles through these.
+const CHANCES = Float32Array.from({ length: 1021 }, Math.random);
+
 /** A ring: when it is full, the oldest give way. */
 export class Particles {
   /** Where the next ones are born: x, y, z, time, angle, scale. Numbers in an array are never boxed. */
   source = new Float64Array([0, 0, 0, 0, 0, 1]);
   #next = 0;
+  #chance = 0;
   #uploaded = 0;
 
   /**
@@ -71,19 +75,20 @@ export class Particles {
   emit(kind, count) {
     const { instances, source } = this, { data } = instances;
     for (let n = 0; n < count; n++) {
-      const at = instances.floats * this.#next, vigour = count > 1 ? 0.45 + 0.55 * Math.random() : 1;
+      const at = instances.floats * this.#next, vigour = count > 1 ? 0.45 + 0.55 * CHANCES[this.#chance] : 1;
       for (let i = 0; i < 4; i++) {
         data[at + i] = source[i];
         data[at + 12 + i] = kind.colour[i];
       }
       data[at + 4] = kind.speed * vigour;
-      data[at + 5] = source[4] + kind.spread * (2 * Math.random() - 1);
+      data[at + 5] = source[4] + kind.spread * (2 * CHANCES[(this.#chance + 1) % CHANCES.length] - 1);
       data[at + 6] = kind.rise * vigour;
       data[at + 7] = kind.seconds * vigour;
       data[at + 8] = kind.from * source[5];
       data[at + 9] = kind.to * vigour * source[5];
       data[at + 10] = kind.stretch;
       data[at + 11] = kind.softness;
+      this.#chance = (this.#chance + 2) % CHANCES.length;
       instances.count = Math.max(instances.count, ++this.#next);
       if (this.#next === instances.capacity) {
         instances.upload(this.#uploaded, this.#next);

@@ -54,7 +54,8 @@ export class Tanks {
     if (Math.floor(this.#rolled[key] / TREAD_SPACING) !== treads) this.effects.leaveTread(tanks, at);
     this.effects.showStates(tanks, at);
     const isBurning = tanks[at + TANK.hp] < Math.min(2, tanks[at + TANK.fullHp]);
-    if (isBurning && Math.random() < 9 * elapsed) this.effects.smoulder(tanks, at);
+    const isPuffDue = (9 * this.#time[0] + key / 7) % 1 < 9 * elapsed;
+    if (isBurning && isPuffDue) this.effects.smoulder(tanks, at);
     this.#recoil[key] = Math.max(0, this.#recoil[key] - 30 * elapsed);
     for (let i = 0; i < summary[SUMMARY.effectCount] * EFFECT.size; i += EFFECT.size) {
       const dx = effects[i + EFFECT.x] - tanks[at + TANK.x], dy = effects[i + EFFECT.y] - tanks[at + TANK.y];

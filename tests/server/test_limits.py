@@ -1,0 +1,267 @@
+import math
+import os
+import resource
+import socket
+import ssl
+import subprocess
+import time
+from itertools import pairwise
+
+import pytest
+import trio
+import trustme
+from wsproto import events
+
+import tanksim
+from support import program, run, running
+from support.network import RawClient, memory_server, quiet_settings, until, view_where
+from support.page import wait_for
+from tanksim.server import open_server, service
+from tanksim.server.http import WEB_FOLDER
+
+ADDRESS = "192.0.2.1"
+
+
+async def status_of(served, path=b"/healthz", peer=ADDRESS):
+    async with await served.dial(peer) as stream:
+        await stream.send_all(b"GET %s HTTP/1.1\r\nHost: x\r\n\r\n" % path)
+        return int((await stream.receive_some())[9:12])
+
+
+async def refusal(served, peer=ADDRESS, **hello):
+    """The reason, or None if the hello is welcomed. The client is kept in `served.clients`."""
+    raw = await RawClient.opened(await served.dial(peer))
+    served.__dict__.setdefault("clients", []).append(raw)
+    await raw.hello(**hello)
+    return getattr(await raw.event(), "reason", None)
+
+
+async def test_a_class_of_thirty_behind_one_address_loads_the_page_twice_and_plays(autojump_clock):
+    files = [f"/{path.relative_to(WEB_FOLDER)}".encode() for path in WEB_FOLDER.rglob("*.*")]
+    statuses = []
+
+    async def fetch(paths):
+        statuses.extend([await status_of(served, path) for path in paths])
+
+    async with memory_server() as served:
+        async with trio.open_nursery() as nursery:
+            for lane in range(30 * 6):
+                nursery.start_soon(fetch, 2 * files[lane % 6 :: 6])
+        assert statuses == [200] * 60 * len(files)
+        assert [await refusal(served) for _ in range(30)] == [None] * 30
+
+
+async def test_one_address_has_a_rate_of_requests_which_others_do_not_share(autojump_clock):
+    async with memory_server(quiet_settings(max_per_address=1)) as served:
+        statuses = [await status_of(served) for _ in range(140)]
+        assert statuses[:128] == [200] * 128
+        assert (statuses[-1], await status_of(served, peer="192.0.2.2")) == (429, 200)
+        await trio.sleep(60)
+        assert await status_of(served) == 200
+
+
+async def test_one_address_has_a_rate_of_joins(autojump_clock):
+    async with memory_server(quiet_settings(max_per_address=1)) as served:
+        reasons = []
+        for _ in range(5):
+            reasons.append(await refusal(served))
+            await served.clients[-1].stream.aclose()
+            await trio.sleep(0.1)
+        assert reasons == [None] * 4 + ["too many joins from your address"]
+
+
+async def test_unfinished_requests_are_limited_by_address_and_in_all(autojump_clock, monkeypatch):
+    monkeypatch.setattr(service, "MAX_PENDING", 12)
+    async with memory_server(quiet_settings(max_per_address=1)) as served:
+        for peer, count, status in (ADDRESS, 8, 429), ("192.0.2.2", 4, 503):
+            for _ in range(count):
+                await served.dial(peer)
+            await trio.sleep(0.1)
+            assert await status_of(served, peer=peer) == status
+        await trio.sleep(7)
+        assert await status_of(served) == 200
+
+
+async def test_zero_lifts_every_limit_by_address(autojump_clock):
+    async with memory_server(quiet_settings(max_per_address=0, arena_size=50)) as served:
+        assert {await refusal(served) for _ in range(300)} == {None}
+
+
+async def test_connections_and_arenas_are_limited_and_each_refusal_is_counted(autojump_clock):
+    async with memory_server(quiet_settings(max_connections=3, max_arenas=2)) as served:
+        reasons = [await refusal(served, arena=name) for name in "abc"]
+        await trio.sleep(2)
+        reasons += [await refusal(served, arena="a") for _ in range(2)]
+        no_arena, full = "the server has no room for another arena", "the server is full"
+        assert reasons == [None, None, no_arena, None, full]
+        metrics = (await served.server.metrics.answer(None)).body.decode()
+        assert all(f'{{reason="{reason}"}} 1.0' in metrics for reason in (no_arena, full))
+
+
+async def test_a_player_who_touches_nothing_is_sent_away(autojump_clock):
+    async with (
+        memory_server(quiet_settings(idle_seconds=5)) as served,
+        served.join("busy") as busy,
+        served.join("idle") as idle,
+    ):
+        busy.drive(steer=1)
+        with pytest.raises(tanksim.Disconnected, match="no control was touched"):
+            await view_where(idle, lambda view: False, seconds=6)
+        await trio.sleep(10)
+        assert served.server.statistics()["players"] == 1
+
+
+def slow_down(server, clock, seconds):
+    """Make each tick take that long."""
+    tick = type(server.ticker)._tick
+
+    def slow_tick():
+        tick(server.ticker)
+        clock.jump(seconds)
+
+    server.ticker._tick = slow_tick
+
+
+async def snapshot_gaps(client):
+    ticks = [(await client.next_view()).tick for _ in range(8)]
+    return {later - earlier for earlier, later in pairwise(ticks[2:])}
+
+
+async def test_under_overload_newcomers_are_refused_and_snapshots_thinned(autojump_clock):
+    async with memory_server() as served, served.join("ada") as ada:
+        slow_down(served.server, autojump_clock, 0.0162)
+        await until(lambda: served.server.ticker.is_overloaded)
+        assert await refusal(served) == "the server is too busy for a newcomer"
+        assert await snapshot_gaps(ada) == {6}
+        assert served.server.statistics()["ticks_dropped"] == 0
+        slow_down(served.server, autojump_clock, 0.001)
+        await until(lambda: not served.server.ticker.is_overloaded)
+        assert (await snapshot_gaps(ada), await refusal(served)) == ({3}, None)
+
+
+@pytest.mark.parametrize(("stall", "ticks"), [(0.08, 64), (10, 61)])
+async def test_after_a_stall_only_a_few_ticks_are_caught_up(autojump_clock, stall, ticks):
+    async with memory_server() as served:
+        await trio.sleep(1.001)
+        before = served.server.ticker.ticks
+        autojump_clock.jump(stall)
+        await trio.sleep(1.001)
+        assert served.server.ticker.ticks - before == ticks
+
+
+@pytest.fixture
+def certificate(tmp_path, monkeypatch):
+    """For 127.0.0.1, from an authority that this process trusts."""
+    authority, files = trustme.CA(), (tmp_path / "cert.pem", tmp_path / "key.pem")
+    issued = authority.issue_cert("127.0.0.1")
+    issued.cert_chain_pems[0].write_to_path(files[0])
+    issued.private_key_pem.write_to_path(files[1])
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    return files
+
+
+async def drives(url):
+    async with tanksim.connect(url, "ada") as client:
+        client.drive(steer=1)
+        start = (await client.next_view()).me.heading
+        return await view_where(client, lambda view: not math.isclose(view.me.heading, start))
+
+
+async def test_the_game_is_played_over_tls_beside_clients_that_speak_none(certificate, caplog):
+    cert, key = map(str, certificate)
+    async with open_server(quiet_settings(tls_cert=cert, tls_key=key)) as server:
+        assert server.url.startswith("https://")
+        for data in b"", b"GET / HTTP/1.1\r\nHost: x\r\n\r\n", b"\x16\x03\x01\x02":
+            async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
+                await stream.send_all(data)
+        assert await drives(server.url)
+        context = ssl.create_default_context()
+        async with await trio.open_ssl_over_tcp_stream(
+            "127.0.0.1", server.port, ssl_context=context, https_compatible=True
+        ) as stream:
+            raw = await RawClient.joined(stream)
+            await raw.send(events.BytesMessage(b"short"))
+            assert (await raw.close_frame()).code == 1003
+    assert not caplog.records
+
+
+def test_a_certificate_that_cannot_be_used_is_named(certificate):
+    done = run("serve", "--tls-cert", certificate[1], "--tls-key", "nowhere.pem")
+    assert "nowhere.pem" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+NGINX = """
+daemon off; master_process off; pid {folder}/pid; error_log {folder}/log;
+events {{}}
+http {{
+    access_log off; proxy_buffering off;
+    client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+    uwsgi_temp_path {folder}; scgi_temp_path {folder};
+    server {{
+        listen 127.0.0.1:{port} ssl; ssl_certificate {cert}; ssl_certificate_key {key};
+        location /games/tanks/ {{
+            proxy_pass {url};
+            proxy_http_version 1.1;
+            proxy_set_header Host $http_host;
+            proxy_set_header Upgrade $http_upgrade;
+            proxy_set_header Connection upgrade;
+            proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+        }}
+    }}
+}}
+"""
+
+
+def test_the_game_is_played_behind_nginx_under_a_prefix(certificate, tmp_path):
+    nginx, (cert, key) = program("nginx", "/usr/sbin/nginx"), certificate
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"https://127.0.0.1:{port}/games/tanks/"
+    with running(
+        "serve", "--port", 0, "--public-url", url, "--trusted-proxy", "127.0.0.1"
+    ) as server:
+        config = NGINX.format(folder=tmp_path, port=port, cert=cert, key=key, url=server.url)
+        (tmp_path / "nginx.conf").write_text(config)
+        with subprocess.Popen([nginx, "-c", tmp_path / "nginx.conf"]) as proxy:
+            try:
+                wait_for((tmp_path / "pid").exists)
+                assert trio.run(drives, url)
+            finally:
+                proxy.terminate()
+
+
+def limited(kind, most):
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+def test_play_goes_on_when_the_descriptors_run_out():
+    async def exhaust(server):
+        async with tanksim.connect(server.url, "ada") as ada:
+            idle = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(120)]
+            start = (await ada.next_view()).tick
+            await view_where(ada, lambda view: view.tick > start + 90)
+            for connection in idle:
+                connection.close()
+            assert await drives(server.url)
+            assert not ada.welcome["resumed"]
+
+    options = {"preexec_fn": limited(resource.RLIMIT_NOFILE, 80), "stderr": subprocess.PIPE}
+    with running("serve", "--port", 0, **options) as server:
+        trio.run(exhaust, server)
+        server.kill()
+        assert "Too many open files" in server.stderr.read()
+
+
+def test_play_goes_on_when_nothing_more_can_be_written(tmp_path):
+    options = {"preexec_fn": limited(resource.RLIMIT_FSIZE, 100), "stderr": subprocess.PIPE}
+    options["env"] = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    stores = "--record", tmp_path / "replays", "--db", f"sqlite:///{tmp_path}/scores.db"
+    with running("serve", "--port", 0, *stores, **options) as server:
+        for _ in range(3):
+            assert trio.run(drives, server.url)
+            time.sleep(1)
+        assert server.poll() is None
+        server.kill()
+        assert "WARNING" in (log := server.stderr.read()) or "ERROR" in log
