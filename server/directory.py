@@ -15,6 +15,7 @@ from tanksim.server.storage.keeper import Keeper, UnavailableError
 
 HEARTBEAT_SECONDS = 1
 EXPIRY_SECONDS = 10
+PAGE_SECONDS = 3600  # how long the pages that a node served are let in after it has gone
 # Loads that differ by less count as equal. Every node then ranks the fleet alike, though their
 # news differs in age, and two people who arrive together are sent to the same one.
 LOAD_STEP = 100
@@ -45,6 +46,7 @@ class Directory:
         self._settings, self._lobby, self._modes = settings, lobby, modes
         self._fleet = "" if is_shared(settings.db) else fleet
         self._others: dict[str, Listing] = {}
+        self._departed: dict[str, float] = {}
         self.url = ""
 
     def locate(self, listening_url: str, port: int) -> None:
@@ -77,6 +79,11 @@ class Directory:
     def urls(self, host_header: bytes = b"") -> list[str]:
         """This node's first. Those that are draining count: their pages are still open."""
         return [self._as_seen_from(url, host_header) for url in (self.url, *self._others)]
+
+    def page_urls(self, host_header: bytes) -> list[str]:
+        """Also of the nodes that have lately gone, whose players have to come to the others."""
+        departed = [self._as_seen_from(url, host_header) for url in self._departed]
+        return [*self.urls(host_header), *departed]
 
     def servers(self, mode: str | None, host_header: bytes = b"") -> list[Listing]:
         """The nodes that take newcomers, to `mode` if one is named, the best first."""
@@ -111,4 +118,7 @@ class Directory:
     def _update(self, others: dict[str, Listing]) -> None:
         for url in others.keys() ^ self._others.keys():
             log.info("the node %s has %s the fleet", url, "joined" if url in others else "left")
+        now = trio.current_time()
+        departed = self._departed | dict.fromkeys(self._others.keys() - others.keys(), now)
+        self._departed = {url: at for url, at in departed.items() if now - at < PAGE_SECONDS}
         self._others = others

@@ -27,7 +27,8 @@ class Origins:
         return [url for url in self._directory.urls(request.host) if url]
 
     def _is_of_fleet(self, request: http.Request, origin: str) -> bool:
-        return any(origin == _origin_of(url) for url in self._urls(request))
+        urls = self._directory.page_urls(request.host)
+        return any(origin == _origin_of(url) for url in urls if url)
 
     def check(self, request: http.Request) -> None:
         """Refuse a WebSocket to another site's page. Programs send no origin, and are let in."""

@@ -5,6 +5,7 @@ import { fetchFrom, latencyOf, listServers } from "./fleet.js";
 
 const LEADERS = 8;
 const SERVERS = 8;
+const RETRY_MS = 3000;
 const QUERY_MS = 20_000;
 
 /** @param {...(Node | string | number)} cells */
@@ -17,6 +18,7 @@ const ask = async (path, query) => (await fetchFrom(`${path}?${new URLSearchPara
 export class Boards {
   #period = byId("period", HTMLSelectElement);
   #mode = "";
+  #retryTimer = 0;
 
   constructor() {
     this.#period.addEventListener("change", () => this.#showLeaders());
@@ -50,12 +52,17 @@ export class Boards {
   }
 
   async #showServers() {
-    const rows = (await listServers(this.#mode)).slice(0, SERVERS).map(({ url, region, players }) => {
+    const servers = (await listServers(this.#mode)).slice(0, SERVERS);
+    const rows = servers.map(({ url, region, players }) => {
       const { host, pathname } = new URL(url), ping = element("span", "", "…");
       latencyOf(url).then((ms) => (ping.textContent = ms < Infinity ? `${Math.round(ms)} ms` : "down"));
       const place = host + pathname.slice(0, -1);
       return row(region ? `${region} · ${place}` : place, players, ping);
     });
     byId("servers").replaceChildren(...rows);
+    const latencies = await Promise.all(servers.map(({ url }) => latencyOf(url)));
+    clearTimeout(this.#retryTimer);
+    if (servers.length && !latencies.includes(Infinity)) return;
+    this.#retryTimer = setTimeout(() => byId("start").hidden || this.#showServers(), RETRY_MS);
   }
 }

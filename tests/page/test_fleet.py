@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from support import running
-from support.fleet import worker_on
+from support.fleet import get, worker_on
 from support.page import SPY, join, python_player, screenshot, stats_where, wait_for
 from tanksim import Map
 
@@ -59,9 +59,12 @@ def test_a_page_moves_on_when_its_node_dies_and_invites_friends_to_the_new_one(f
     with frozen(psutil.Process(fleet.pid)):  # or it might have the node back first
         worker_on(fleet, fleet.port).kill()
         stats_where(page, lambda now: port_in_use(page) == fleet.port + 1)
+        other, own = f"http://127.0.0.1:{fleet.port + 1}/", fleet.url.rstrip("/")
+        wait_for(lambda: len(page.request.get(other + "api/servers").json()) == 1)
+        assert get(other + "healthz", Origin=own)[1]["Access-Control-Allow-Origin"] == own
     assert page.evaluate("localStorage['tanksim.token']") == token
     page.click("#invite")
-    assert parse_qs(urlsplit(page.url).query)["server"] == [f"http://127.0.0.1:{fleet.port + 1}/"]
+    assert parse_qs(urlsplit(page.url).query)["server"] == [other]
 
 
 @contextmanager
