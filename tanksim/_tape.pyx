@@ -181,14 +181,14 @@ cdef class Tape(Witness):
                 row[:5] = [bits_of(control.throttle), bits_of(control.steer), bits_of(control.aim),
                            control.fire, control.lag_ticks]
                 self.controls.add(self.now, slot, row)
+        if self.now % world.tuning.snapshot_ticks == 0:  # as a snapshot is, after the mode's say
+            self.note_frame(world)
 
     cdef void after_step(self, const kernel.State* world) noexcept nogil:
         cdef int32_t digest = digest_of(world)
         self.now += 1
         self.digests.add(self.now, 0, &digest)
         self.keep_controls(world)
-        if self.now % world.tuning.snapshot_ticks == 0:
-            self.note_frame(world)
 
     cdef void note_frame(self, const kernel.State* world) noexcept nogil:
         cdef int32_t slot
@@ -238,6 +238,8 @@ cdef inline float units(int32_t steps) noexcept nogil:
 
 cdef void empty(Sectors* sectors) noexcept nogil:
     memset(sectors.heads, NO_SLOT, sectors.columns * sectors.rows * sizeof(int32_t))
+    memset(sectors.residents, 0, sectors.reached * sizeof(sectors.residents[0]))
+    sectors.count = sectors.reached = 0
 
 
 cdef void stage_tank(
