@@ -3,6 +3,7 @@ from typing import Any, final
 
 from tanksim._handles import Tank
 from tanksim.maps import Zone
+from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PropView, View
 
 @final

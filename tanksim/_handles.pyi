@@ -4,6 +4,11 @@ from typing_extensions import disjoint_base
 
 from tanksim._core import World
 from tanksim._points import Point
+from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
+from tanksim.views import LOOKS as LOOKS
+from tanksim.views import PERKS as PERKS
+
+__pyx_capi__: dict[str, object]
 
 @disjoint_base
 class Handle:
