@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def needed_by(mode: type[Mode]) -> list[EventKind]:
-    """Hits are by far the most common, and a mode with no hook for them should not pay."""
+    """A mode should not pay for events that neither its hooks nor the game act on."""
     unhooked = [
         kind
-        for kind in ("hit", "spawn", "break")
+        for kind in ("hit", "break")
         if getattr(mode, f"on_{kind}") is getattr(Mode, f"on_{kind}")
     ]
     return [kind for kind in EVENT_KINDS if kind not in unhooked]

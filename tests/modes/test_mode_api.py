@@ -100,6 +100,25 @@ def test_a_round_ends_in_results_and_a_pause_and_the_next_starts_afresh():
     assert (game.items, game.zones, game.mode is first, bob.tank.perks) == ([], [], False, set())
 
 
+def test_a_tank_that_respawns_in_the_pause_waits_like_the_others():
+    class Brief(Bare):
+        round_seconds, pause_seconds = 1, 10
+
+    game = Game(Brief, rules=Rules(hit_points=1))
+    hunter, tank = game.join("bob").tank, game.join("ada").tank
+    hunter.respawn(100, 100, 0)
+    tank.respawn(250, 100, 0)
+    hunter.drive(aim=0, fire=True)
+    game.step(55)
+    assert not tank.alive
+    game.step(400)
+    start = tank.x, tank.y
+    tank.drive(throttle=1, fire=True)
+    game.step(60)
+    assert (tank.alive, game.is_playing) == (True, False)
+    assert (tank.x, tank.y, tank.shots) == (*start, 0)
+
+
 @pytest.mark.parametrize("hook", ["__init__", "on_start", "on_join", "on_kill", "on_leave"])
 @pytest.mark.parametrize("error", [ZeroDivisionError, SystemExit])
 def test_an_exception_in_a_hook_is_logged_and_costs_the_round(hook, error, caplog):
