@@ -9,7 +9,7 @@ from typing import Any
 import click
 import trio
 
-from tanksim.bench import battle, chaos, crowd, endurance, feel, full_game, report
+from tanksim.bench import battle, chaos, crowd, endurance, feel, full_game, replays, report
 from tanksim.bench.proxy import Network, open_proxy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -123,6 +123,37 @@ def rush(players: int, newcomers: int, seed: int, as_json: bool) -> None:
 def game(as_json: bool, **scene: Any) -> None:
     """Time a whole game of bots, with its mode's hooks and without sockets."""
     report.show(full_game.measure(full_game.FullGame(**scene)), as_json=as_json)
+
+
+@bench.command("storage")
+@click.option("--db", metavar="URL", help="An empty database.  [default: a temporary SQLite file]")
+@click.option("--results", type=click.IntRange(1, 100_000_000), default=1_000_000)
+@click.option("--ticks", is_flag=True, help="Instead, time a server's ticks with and without it.")
+@click.option("--players", type=click.IntRange(1, 10_000), default=2000, help="For --ticks.")
+@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="For --ticks.")
+@json_option
+def storage_command(
+    db: str | None, results: int, ticks: bool, players: int, seconds: float, as_json: bool
+) -> None:
+    """Time a database's queries and writes."""
+    storage = importlib.import_module("tanksim.bench.storage")  # SQLAlchemy is slow to import
+    measured = (
+        storage.measure_ticks(db, players, seconds) if ticks else storage.measure(db, results)
+    )
+    report.show(measured, as_json=as_json)
+
+
+@bench.command("replays")
+@click.option("--players", type=click.IntRange(1, 10_000), default=200)
+@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="Of each server.")
+@click.option("--length", type=click.FloatRange(1, 3600), default=600.0, help="Of the replay.")
+@seed_option
+@json_option
+def replays_command(players: int, seconds: float, length: float, seed: int, as_json: bool) -> None:
+    """Time a server with and without --record, and then seeks in a long replay."""
+    recording = replays.measure_recording(crowd.Crowd(players, seconds, seed))
+    seeking = replays.measure_seeking(replays.LongReplay(players, length))
+    report.show(recording | seeking, as_json=as_json)
 
 
 def network_options(command: Callable[..., None]) -> Callable[..., None]:

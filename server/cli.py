@@ -24,6 +24,7 @@ METAVARS = {
     "tls_key": "FILE",
     "solid": "LAYER",
     "trusted_proxy": "CIDR",
+    "record": "DIR",
     "db": "URL",
     "region": "NAME",
     "public_url": "URL",

@@ -106,3 +106,9 @@ def test_bench_net_checks_what_it_receives_and_gives_a_peer_the_same_traffic():
 
 def test_bench_lag_plays_through_its_proxy():
     assert bench("lag", "--seconds", 2)["driving"]["snapshots"] > 0
+
+
+def test_bench_storage_and_replays_report_their_times():
+    found = bench("replays", "--players", 4, "--seconds", 0.5, "--length", 5)
+    assert (found["replay"]["tanks"], set(found["ms"])) == (4, {"seek"})
+    assert "leaderboard" in str(bench("storage", "--results", 100))
