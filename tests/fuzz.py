@@ -12,6 +12,7 @@ from pathlib import Path
 import atheris
 import numpy as np
 
+from support.forgery import Forgery
 from support.table import Table
 from tanksim import Map, Rules, World, Zone
 from tanksim._client import Replica
@@ -38,6 +39,8 @@ def busy_table():
 
 TABLE, SEAT = busy_table()
 SAVED = dict(np.load(io.BytesIO(TABLE.world.save())))
+SCRATCH = tempfile.TemporaryDirectory()
+FORGERY = Forgery(Path(SCRATCH.name, "forged.replay"))
 COLUMNS = [name for name in SAVED if name != "header" and not name.startswith("history")]
 
 
@@ -86,12 +89,17 @@ def saved_world(data):
         table.tick(40)
 
 
+def replay(data):
+    FORGERY.watch_and_verify(data)
+
+
 SEEDS = {
     link: [
         b"\5" + frame(0x82, input_message(9, 99, fire=True)) + d[:99]
         for d, _ in BAD_FRAMES.values()
     ],
     snapshots: [b"|next|".join(SEAT.snapshots)],
+    replay: [FORGERY.tables],
     packed_map: [ARENA.packed],
     saved_world: [b"".join(SAVED[name].tobytes() for name in COLUMNS)],
 }

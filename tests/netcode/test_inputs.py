@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import pytest
 
-from support.network import input_message
 from support.table import Table
 from tanksim import Map, World
+from tanksim.bench.faults import input_message
 
 
 @pytest.fixture

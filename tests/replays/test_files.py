@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from support import run
+from support.forgery import Forgery
 from tanksim import Game, Map, Rules, Tank, World, Zone
 from tanksim._client import Eye
 from tanksim.replays import Replay, _recorder, _verify, verify
@@ -129,3 +130,15 @@ def test_a_frame_shows_what_a_player_saw_wherever_it_is_sought_from(record):
             assert seen_by(playing.world.all_tanks()[0]) == seen[tick]
             assert seen_by(jumping.world.all_tanks()[0]) == seen[back]
     assert all(any(view[part] for view in seen.values()) for part in range(3))
+
+
+def test_forged_tables_are_refused_or_shown_without_a_crash(tmp_path):
+    forgery, chance = Forgery(tmp_path / "forged.replay"), random.Random(1)
+    assert forgery.watch_and_verify(forgery.tables)
+    verdicts = set()
+    for _ in range(150):
+        tables = bytearray(forgery.tables)
+        for _ in range(chance.choice([1, 3, 30])):
+            tables[chance.randrange(len(tables))] = chance.randrange(256)
+        verdicts.add(forgery.watch_and_verify(bytes(tables)))
+    assert False in verdicts

@@ -4,7 +4,7 @@ import socket
 import pytest
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
-from support.network import input_message
+from tanksim.bench.faults import input_message
 from tanksim.server._hub import Hub, Port
 
 

@@ -5,8 +5,9 @@ from types import FrameType
 import trio
 from wsproto import events
 
-from support.network import RawClient, frame, input_message, memory_server, quiet_settings, until
+from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim._client import Replica
+from tanksim.bench.faults import frame, input_message
 from tanksim.protocol import Close
 
 

@@ -1,7 +1,6 @@
 """Servers on memory streams, for a mock clock, and a WebSocket client that can misbehave."""
 
 import json
-import struct
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -66,17 +65,6 @@ def memory_venue(network):
             yield served.join
 
     return partial(venue, network)
-
-
-def input_message(tick=0, throttle=0, steer=0, aim=0, fire=False, lag=0):
-    return struct.pack("<BIbbHBB", 1, tick, throttle, steer, aim, fire, lag)
-
-
-def frame(first_byte, payload=b""):
-    """Masked with zeros, which leaves the payload as it is."""
-    size = len(payload)
-    length = bytes([128 | size]) if size < 126 else b"\xfe" + size.to_bytes(2)
-    return bytes([first_byte]) + length + bytes(4) + payload
 
 
 class RawClient:
