@@ -7,14 +7,13 @@ from wsproto import events
 import tanksim
 from support.network import (
     RawClient,
-    frame,
-    input_message,
     memory_server,
     quiet_settings,
     until,
     view_where,
 )
 from tanksim import Map, Rules
+from tanksim.bench.faults import frame, input_message
 from tanksim.bench.proxy import Network
 from tanksim.server import open_server
 
