@@ -35,6 +35,13 @@ def _check_upgrade(request: http.Request) -> None:
         raise http.HttpError(HTTPStatus.BAD_REQUEST, f"not a WebSocket request: {error}") from None
 
 
+def _release_parser(protocol: WSConnection) -> None:
+    """wsproto's parser is a generator in a cycle, which only a close frame ends. After a drop it
+    would wait for a full collection, and none runs."""
+    if protocol.connection:
+        protocol.connection._proto._parse_more.close()
+
+
 async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
     while True:
         with trio.move_on_after(HELLO_SECONDS):
@@ -52,6 +59,7 @@ class Connection:
         self._scope = trio.CancelScope()
         self._ending = Disconnected(Close.DROPPED, "the connection dropped")
         self._link: Link | None = None
+        self._protocol: WSConnection | None = None
         self._visit: Visit | None = None
 
     def end(self, why: Disconnected) -> None:
@@ -71,6 +79,8 @@ class Connection:
             if self._link:
                 self._leave_lobby()
                 self._link.port.detach()
+            if self._protocol:
+                _release_parser(self._protocol)
             await trio.aclose_forcefully(self._stream)
 
     async def _serve(self) -> None:
@@ -152,7 +162,10 @@ class Connection:
     async def _converse(self, nursery: trio.Nursery, link: Link, address: str) -> Disconnected:
         """Returns how the connection is to end."""
         try:
-            socket = await (await wrap_server_stream(nursery, link)).accept()
+            request = await wrap_server_stream(nursery, link)
+            self._protocol = request._connection._wsproto
+            socket = await request.accept()
+            del request  # it would keep the headers for as long as the game
             link.open(nursery)
             with self._server.addresses.playing(address):
                 self._visit = await self._enter_lobby(await _read_hello(socket, link), link)

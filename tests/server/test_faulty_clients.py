@@ -3,6 +3,7 @@ import socket
 import struct
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from types import GeneratorType
 
 import pytest
 import trio
@@ -148,6 +149,10 @@ class Impatient(CaptureTheFlag):
     resume_seconds = 0
 
 
+def generators():
+    return sum(type(thing) is GeneratorType for thing in gc.get_objects())
+
+
 async def test_finished_connections_leave_nothing_for_the_collector():
     async def visit(port, ending):
         async with await trio.open_tcp_stream("127.0.0.1", port) as stream:
@@ -174,11 +179,16 @@ async def test_finished_connections_leave_nothing_for_the_collector():
             await until(lambda: server.statistics()["connections"] == 0)
             gc.collect()
             gc.set_debug(gc.DEBUG_SAVEALL)
+            gc.disable()
             try:
                 await visit(server.port, ending)
                 await until(lambda: server.statistics()["connections"] == 0)
+                # A collection breaks a cycle through a generator without listing it as garbage.
+                uncollected = generators()
                 gc.collect()
+                assert generators() == uncollected, ending
             finally:
+                gc.enable()
                 gc.set_debug(0)
                 garbage, gc.garbage[:] = list(gc.garbage), []
             assert not garbage, ending
