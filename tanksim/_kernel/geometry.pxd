@@ -51,7 +51,8 @@ cdef inline bint bounds_meet(Bounds a, Bounds b) noexcept nogil:
 
 
 cdef inline bint bounds_hold(Bounds a, Vec point) noexcept nogil:
-    return bounds_meet(a, around(point, 0, 0))
+    """False for NaN, which the checks on outside data rely on."""
+    return (a.left <= point.x) & (point.x <= a.right) & (a.top <= point.y) & (point.y <= a.bottom)
 
 
 cdef inline int quads_for(int corner_count) noexcept nogil:

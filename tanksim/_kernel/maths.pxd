@@ -25,7 +25,8 @@ cdef inline float endless() noexcept nogil:
 
 
 cdef inline float clamp(float value, float low, float high) noexcept nogil:
-    return min(max(value, low), high)
+    """In this order NaN gives `low`, so the result is always safe to use as an index."""
+    return min(max(low, value), high)
 
 
 cdef inline float dot(Vec a, Vec b) noexcept nogil:

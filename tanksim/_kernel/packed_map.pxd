@@ -86,6 +86,25 @@ cdef inline void plan_grid(Terrain* terrain, const PackedMap* packed) noexcept n
     terrain.rows = <int32_t>(height * terrain.cells_per_unit) + 1
 
 
+cdef inline Bounds edge_box(Bounds inner, int32_t edge) noexcept nogil:
+    cdef Bounds outer = Bounds(inner.left - EDGE_THICKNESS, inner.top - EDGE_THICKNESS,
+                               inner.right + EDGE_THICKNESS, inner.bottom + EDGE_THICKNESS)
+    if edge == 0:
+        outer.bottom = inner.top
+    elif edge == 1:
+        outer.top = inner.bottom
+    elif edge == 2:
+        outer.right = inner.left
+    else:
+        outer.left = inner.right
+    return outer
+
+
+cdef inline int64_t listings_for(const Terrain* terrain, Bounds box) noexcept nogil:
+    cdef Cells near = cells_near(terrain, box)
+    return <int64_t>(near.right - near.left) * (near.bottom - near.top)
+
+
 cdef inline size_t plan_terrain(
     Terrain* terrain, const PackedMap* packed, size_t size, int32_t spare_walls
 ) noexcept nogil:
@@ -94,13 +113,13 @@ cdef inline size_t plan_terrain(
         return 0
     plan_grid(terrain, packed)
     terrain.spare_walls, terrain.first_spare_quad = spare_walls, quad_count(packed)
-    cdef int64_t listings = 4 * (terrain.columns + terrain.rows) + 3  # the edges, and reading ahead
+    cdef int64_t listings = 3  # for reading ahead
     cdef const Vec* corners = packed_corners(packed)
-    cdef Cells near
     cdef uint32_t i
+    for i in range(EDGE_WALLS):
+        listings += listings_for(terrain, edge_box(packed.bounds, i))
     for i in range(packed.wall_count):
-        near = cells_near(terrain, bounds_of(corners, packed_walls(packed)[i].corner_count))
-        listings += <int64_t>(near.right - near.left) * (near.bottom - near.top)
+        listings += listings_for(terrain, bounds_of(corners, packed_walls(packed)[i].corner_count))
         corners += packed_walls(packed)[i].corner_count
     cdef int64_t cells = terrain.columns * terrain.rows + 1
     listings += cells * SPARE_LISTINGS if spare_walls else 0
@@ -125,16 +144,6 @@ cdef inline void set_edge(Terrain* terrain, int32_t edge, Bounds box) noexcept n
     points[0], points[1] = Vec(box.left, box.top), Vec(box.right, box.top)
     points[2], points[3] = Vec(box.right, box.bottom), Vec(box.left, box.bottom)
     set_wall(terrain, terrain.wall_count - EDGE_WALLS + edge, points, PackedWall(4, True))
-
-
-cdef inline void set_edges(Terrain* terrain) noexcept nogil:
-    cdef Bounds inner = terrain.bounds
-    cdef Bounds outer = Bounds(inner.left - EDGE_THICKNESS, inner.top - EDGE_THICKNESS,
-                               inner.right + EDGE_THICKNESS, inner.bottom + EDGE_THICKNESS)
-    set_edge(terrain, 0, Bounds(outer.left, outer.top, outer.right, inner.top))
-    set_edge(terrain, 1, Bounds(outer.left, inner.bottom, outer.right, outer.bottom))
-    set_edge(terrain, 2, Bounds(outer.left, outer.top, inner.left, outer.bottom))
-    set_edge(terrain, 3, Bounds(inner.right, outer.top, outer.right, outer.bottom))
 
 
 cdef inline void bucket_walls(Terrain* terrain) noexcept nogil:
@@ -162,5 +171,6 @@ cdef inline void build_terrain(
     for i in range(packed.wall_count):
         set_wall(terrain, i, corners, packed_walls(packed)[i])
         corners += packed_walls(packed)[i].corner_count
-    set_edges(terrain)
+    for i in range(EDGE_WALLS):
+        set_edge(terrain, i, edge_box(terrain.bounds, i))
     bucket_walls(terrain)

@@ -73,7 +73,12 @@ cdef inline int full_health(const Tuning* tuning, int level) noexcept nogil:
 
 
 cdef inline bint is_sound_tuning(const Tuning* tuning) noexcept nogil:
-    """A client takes its rules from the wire. These are the ones that bound its loops."""
+    """A client takes its rules from the wire. No number may be wild, and some bound its loops."""
+    cdef const float* number = &tuning.tick_seconds
+    while number <= &tuning.view_height:
+        if not -1e9 <= number[0] <= 1e9:
+            return False
+        number += 1
     return (1 <= tuning.tick_rate <= MAX_TICK_RATE and 0 < tuning.tick_seconds <= 1
             and 1 <= tuning.snapshot_ticks <= tuning.tick_rate
             and 0 < tuning.bullet_range <= 1e5 and 0 <= tuning.level_growth <= 1)

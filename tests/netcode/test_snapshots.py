@@ -177,3 +177,23 @@ def test_a_damaged_snapshot_is_refused_or_harmless():
 def test_what_is_not_a_snapshot_is_refused(data):
     with pytest.raises(ValueError, match="damaged"):
         Replica(Map(100, 100).packed).receive(data, 0)
+
+
+@pytest.mark.parametrize("wild", [math.nan, math.inf, -1e30])
+def test_a_wild_number_anywhere_in_a_packed_map_is_refused(wild):
+    packed = Map(100, 100, walls=[[(10, 10), (20, 10), (20, 20)]]).packed
+    for offset in [*range(12, 28, 4), *range(36, len(packed), 4)]:
+        with pytest.raises(ValueError, match="damaged"):
+            Replica(packed[:offset] + struct.pack("<f", wild) + packed[offset + 4 :])
+
+
+@pytest.mark.parametrize("wild", [math.nan, math.inf, -1e30])
+def test_a_wild_number_in_the_rules_of_a_snapshot_is_refused(wild):
+    world, table, seat = melee(2, tank_speed=123.5)
+    table.tick(3)
+    bits = int.from_bytes(seat.snapshots[0], "little")
+    speed, changed = (int.from_bytes(struct.pack("<f", n), "little") for n in (123.5, wild))
+    shift = next(n for n in range(1000) if (bits >> n) % 2**32 == speed)
+    forged = (bits ^ (speed ^ changed) << shift).to_bytes(len(seat.snapshots[0]), "little")
+    with pytest.raises(ValueError, match="damaged"):
+        Replica(world.map.packed).receive(forged, 0)
