@@ -25,7 +25,11 @@ def open_page(browser):
         page.on("pageerror", faults.append)
         page.on(
             "console",
-            lambda m: m.type == "error" and "WebSocket" not in m.text and faults.append(m),
+            lambda m: (
+                m.type == "error"
+                and "WebSocket" not in m.text
+                and faults.append((m.text, m.location))
+            ),
         )
         page.on("request", lambda r: r.url.startswith(origin) or faults.append(r))
         page.add_init_script(script)

@@ -275,3 +275,4 @@ def test_the_game_works_behind_a_tls_proxy_under_a_prefix(server, open_page):
         page.keyboard.down("w")
         assert stats_where(page, speed)["playing"]
         assert stats(page)["snapshots"] > 0
+        page.close()  # or it would find the proxy gone, and log that
