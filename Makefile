@@ -37,8 +37,9 @@ dist-check: .venv/has-lint
 	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench,postgres]'
 	touch $@
 
+# The install has compiled everything that is older than itself.
 .venv/built: .venv/ready $(COMPILED)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	@test -z "$$(find $(COMPILED) -newer $<)" || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 .venv/has-%: .venv/ready
