@@ -168,6 +168,7 @@ def test_a_dropped_page_says_so_and_resumes_its_tank(server, open_page):
 def test_a_refused_page_says_why(open_page):
     with running(*SERVE, "--max-per-address", 1) as server, python_player(server.url):
         page = open_page(server.url)
+        page.fill("#name", "ada")  # which waits for the field, and focuses it
         page.keyboard.press("Enter")
         wait_for(lambda: "too many connections from your address" in page.inner_text("#problem"))
 
