@@ -3,11 +3,13 @@
 cimport cython
 from libc.errno cimport EAGAIN, errno
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memmove
+from libc.string cimport memcmp, memcpy, memmove
+
+import ssl
 
 from server._kernel.link cimport recv, send
 from tanksim._kernel.frames cimport (
-    BINARY, CLOSE, FINAL, MASKED, OPCODE_BITS, FrameHeader, apply_mask, read_header,
+    BINARY, CLOSE, FINAL, MASKED, OPCODE_BITS, TEXT, FrameHeader, apply_mask, read_header,
 )
 from tanksim._kernel.inputs cimport Input, to_input
 from tanksim._kernel.maths cimport clamp, random_below, random_signed, wrap_angle
@@ -43,6 +45,7 @@ cdef class Player:
     cdef object socket
     cdef int descriptor
     cdef bint dropped
+    cdef bint has_tls
     cdef readonly uint64_t snapshots
     cdef double heard_seconds
     cdef Control control
@@ -54,9 +57,34 @@ cdef class Player:
 
     def __cinit__(self, socket):
         self.socket, self.descriptor = socket, socket.fileno()
+        self.has_tls = isinstance(socket, ssl.SSLSocket)
+
+    cdef ssize_t send(self, const void* data, size_t size) noexcept:
+        if not self.has_tls:
+            return send(self.descriptor, data, size, 0)
+        try:
+            return self.socket.send((<const char*>data)[:size])
+        except OSError:
+            return -1
+
+    cdef ssize_t receive(self, uint8_t* space, size_t room) noexcept:
+        """How many bytes have come, or -1 if the connection has ended."""
+        cdef ssize_t size = 0
+        if not self.has_tls:
+            size = recv(self.descriptor, space, room, 0)
+            return size if size > 0 else 0 if size < 0 and errno == EAGAIN else -1
+        try:
+            while data := self.socket.recv(room - size):  # a record at a time
+                memcpy(space + size, <const char*>data, len(data))
+                size += len(data)
+        except ssl.SSLWantReadError:
+            return size
+        except OSError:
+            pass
+        return size or -1
 
     def close(self, bytes last_words=b""):
-        send(self.descriptor, <const char*>last_words, len(last_words), 0)
+        self.send(<const char*>last_words, len(last_words))
         self.dropped = True
         self.socket.close()
 
@@ -68,13 +96,15 @@ cdef class Swarm:
     cdef readonly list players
     cdef bint decode
     cdef bint fire
+    cdef readonly bint speaks_json
     cdef uint64_t seed
-    cdef Tally tally
+    cdef readonly Tally tally
     cdef News blank
     cdef uint8_t[<int>READ_BYTES] buffer
 
-    def __cinit__(self, uint64_t seed, bint fire, bint decode):
-        self.players, self.seed, self.fire, self.decode = [], seed, fire, decode
+    def __cinit__(self, uint64_t seed, bint fire, bint decode, bint speaks_json=False):
+        self.players, self.seed, self.fire, self.speaks_json = [], seed, fire, speaks_json
+        self.decode = decode and not speaks_json
 
     def add(self, socket):
         """Play on a non-blocking socket that has said hello."""
@@ -102,27 +132,36 @@ cdef class Swarm:
 
     cdef void send_input(self, Player player) noexcept:
         """A new course about once a second, and a turret that wanders as under a mouse."""
-        cdef InputFrame frame
         if not random_below(&self.seed, INPUTS_A_SECOND):
             player.control.steer = random_signed(&self.seed)
         player.aim_drift = clamp(player.aim_drift + random_signed(&self.seed) / 50, -0.1, 0.1)
         player.control.aim = wrap_angle(player.control.aim + player.aim_drift)
-        cdef Input given = to_input(player.control, player.mirror.tick + LEAD_TICKS)
-        frame.flags, frame.size, frame.mask = FINAL | BINARY, MASKED | sizeof(Input), self.seed
-        apply_mask(<uint8_t*>&frame.payload, <uint8_t*>&given, sizeof(Input), <uint8_t*>&frame + 2)
-        if send(player.descriptor, &frame, sizeof(frame), 0) == sizeof(frame):
+        if self.send_text(player) if self.speaks_json else self.send_binary(player):
             self.tally.inputs_sent += 1
         else:
             self.drop(player)
 
+    cdef bint send_text(self, Player player) noexcept:
+        cdef bytes text = (b'{"type":"controls","throttle":1,"steer":%.2f,"aim":%.3f,"fire":%d}'
+                           % (player.control.steer, player.control.aim, self.fire))
+        text = bytes([FINAL | TEXT, MASKED | len(text), 0, 0, 0, 0]) + text
+        return player.send(<const char*>text, len(text)) == len(text)
+
+    cdef bint send_binary(self, Player player) noexcept:
+        cdef InputFrame frame
+        cdef Input given = to_input(player.control, player.mirror.tick + LEAD_TICKS)
+        frame.flags, frame.size, frame.mask = FINAL | BINARY, MASKED | sizeof(Input), self.seed
+        apply_mask(<uint8_t*>&frame.payload, <uint8_t*>&given, sizeof(Input), <uint8_t*>&frame + 2)
+        return player.send(&frame, sizeof(frame)) == sizeof(frame)
+
     cdef void read(self, Player player, double seconds) noexcept:
         memmove(self.buffer, player.kept, player.kept_size)
-        cdef ssize_t size = recv(player.descriptor, self.buffer + player.kept_size,
-                                 READ_BYTES - player.kept_size, 0)
+        cdef ssize_t size = player.receive(self.buffer + player.kept_size,
+                                           READ_BYTES - player.kept_size)
         if size > 0:
             self.tally.bytes_received += size
             self.take_frames(player, self.buffer, player.kept_size + size, seconds)
-        elif size == 0 or errno != EAGAIN:
+        elif size:
             self.drop(player)
 
     cdef void take_frames(self, Player player, uint8_t* data, uint32_t size, double now) noexcept:
@@ -138,6 +177,9 @@ cdef class Swarm:
                 self.drop(player)
             elif header.flags & OPCODE_BITS != BINARY:
                 self.tally.texts += 1
+                if (self.speaks_json and header.size + 14 <= size
+                        and not memcmp(data + header.size, b'{"type":"view"', 14)):
+                    self.take_snapshot(player, data, 0, now)
             elif header.size + header.payload_size <= size:
                 self.take_snapshot(player, data + header.size, header.payload_size, now)
             else:

@@ -1,17 +1,22 @@
 """The `battle` scene: tanks that always drive, turn and fire among scattered boxes."""
 
 import math
+import os
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tanksim import PHASES, Map, Rules, World
-from tanksim.bench.report import Results, spread
+from tanksim.bench import flame
+from tanksim.bench.report import SERIES, Results, spread
+from tanksim.bench.subject import Subject
+from tanksim.server.offers import chosen_map
 
 # Respawning at once keeps every tank driving. This reload keeps about a bullet a tank in flight.
 RULES = Rules(respawn_seconds=0, reload_seconds=0.65)
@@ -19,6 +24,7 @@ WARM_UP_TICKS = 120
 ORDER_TICKS = 30  # between two changes of course
 AREA_PER_TANK = 11_000**2 / 500
 AREA_PER_WALL = 11_000**2 / 1200
+DENSE_SIDE = 2460  # twenty times the density of tanks
 
 
 class Orders(NamedTuple):
@@ -36,14 +42,21 @@ class Battle:
     seed: int = 1
     size: float | None = None
     """The side of the map. Without one, tanks are as dense as 500 on 11,000 units."""
+    subject: Subject = Subject()
+
+    @cached_property
+    def rules(self) -> Rules:
+        return RULES.overridden_by(self.subject.settings().rules or RULES)
 
     @cached_property
     def map(self) -> Map:
+        if given := chosen_map(self.subject.settings()):
+            return given
         side = self.size or max(math.sqrt(self.tanks * AREA_PER_TANK), 400)
         return Map.generate(side, round(side**2 / AREA_PER_WALL), self.seed)
 
     def world(self) -> World:
-        world = World(self.map, RULES, max_tanks=self.tanks, seed=self.seed)
+        world = World(self.map, self.rules, max_tanks=self.tanks, seed=self.seed)
         for _ in range(self.tanks):
             world.add_tank()
         world.controls.throttle[:] = 1
@@ -53,7 +66,7 @@ class Battle:
         """One for each tick, warm-up included. Tanks take turns to change course and to fire."""
         random = np.random.default_rng(self.seed)
         steer, aim = random.uniform(-1, 1, (2, self.tanks))
-        first_shot = random.integers(RULES.ticks(RULES.reload_seconds), size=self.tanks)
+        first_shot = random.integers(self.rules.ticks(self.rules.reload_seconds) or 1, size=self.tanks)
         for tick in range(WARM_UP_TICKS + self.ticks):
             turning = steer[tick % ORDER_TICKS :: ORDER_TICKS]
             turning[:] = random.uniform(-1, 1, len(turning))
@@ -72,13 +85,14 @@ def microseconds(nanoseconds: NDArray[np.int64] | list[int]) -> dict[str, float]
     return spread(np.asarray(nanoseconds)[WARM_UP_TICKS:] / 1000)
 
 
-def _time_steps(scene: Battle) -> tuple[list[int], int]:
+def _time_steps(scene: Battle, flame_graph: Path | None = None) -> tuple[list[int], World]:
     world, times = scene.world(), []
-    for _ in scene.play(world):
-        start = time.perf_counter_ns()
-        world.step()
-        times.append(time.perf_counter_ns() - start)
-    return times, world.checksum()
+    with flame.sampling(os.getpid(), flame_graph):
+        for _ in scene.play(world):
+            start = time.perf_counter_ns()
+            world.step()
+            times.append(time.perf_counter_ns() - start)
+    return times, world
 
 
 def _time_phases(scene: Battle) -> tuple[NDArray[np.int64], Results]:
@@ -94,13 +108,45 @@ def _time_phases(scene: Battle) -> tuple[NDArray[np.int64], Results]:
     return times, work | asdict(world.statistics())
 
 
-def measure(scene: Battle) -> Results:
-    steps, checksum = _time_steps(scene)
+def measure(scene: Battle, flame_graph: Path | None = None) -> Results:
+    steps, world = _time_steps(scene, flame_graph)
     phases, work = _time_phases(scene)
     by_phase = {name: microseconds(phases[:, index]) for index, name in enumerate(PHASES)}
-    sizes = {"size": scene.map.width, "walls": len(scene.map.walls)}
+    sizes = {"tanks": scene.tanks, "size": scene.map.width, "walls": len(scene.map.walls)}
     return {
-        "battle": asdict(scene) | sizes | {"checksum": f"{checksum:016x}"},
-        "work": work,
+        "scene": scene.subject.given() | sizes | {"ticks": scene.ticks, "seed": scene.seed},
+        "work": work | {"checksum": f"{world.checksum():016x}"},
         "microseconds_a_tick": {"step": microseconds(steps)} | by_phase,
+        SERIES: {"step": np.array(steps[WARM_UP_TICKS:]) / 1e6},
+    }
+
+
+def _row(scene: Battle) -> Results:
+    steps, world = _time_steps(scene)
+    times, work = microseconds(steps), world.statistics()
+    tank_seconds = scene.tanks * len(steps) / scene.rules.tick_rate
+    return {
+        "tanks": scene.tanks,
+        "p50_us": times["p50"],
+        "p99_us": times["p99"],
+        "ns_a_tank": 1000 * times["p50"] / scene.tanks,
+        "bullets_a_tank": np.count_nonzero(world.bullets.alive) / scene.tanks,
+        "hits_a_tank_a_second": work.hits / tank_seconds,
+        "contacts_a_tank_a_second": work.contacts / tank_seconds,
+    }
+
+
+def measure_scaling(scene: Battle, counts: list[int]) -> Results:
+    """Several sizes at one density, and then the usual number of tanks on a crowded map."""
+    sizes = {f"{tanks}_tanks": _row(replace(scene, tanks=tanks)) for tanks in sorted(counts)}
+    usual, dense = _row(scene), _row(replace(scene, size=DENSE_SIDE))
+    costs = [row["ns_a_tank"] for row in sizes.values()]
+    return {
+        "scene": {"ticks": scene.ticks, "seed": scene.seed},
+        "sizes": sizes,
+        "densities": {"usual": usual, "dense": dense},
+        "ratios": {
+            "a_tank_among_most_to_fewest": costs[-1] / costs[0],
+            "dense_to_usual": dense["p50_us"] / usual["p50_us"],
+        },
     }

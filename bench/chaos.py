@@ -75,7 +75,7 @@ async def _misbehave(port: int, seconds: float, seed: int) -> None:
 
 
 def _held(server: ServerProcess) -> dict[str, float]:
-    statistics, _ = server.ask()
+    statistics = server.ask().statistics
     return {name: statistics[name] for name in ("players", "connections", "tasks")} | {
         "descriptors": server.descriptors,
         "megabytes": server.resident_bytes / 1e6,
@@ -91,7 +91,7 @@ def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> d
     tallies = [load.play(seconds)]
     deadline = time.monotonic() + SETTLE_SECONDS
     while time.monotonic() < deadline and (
-        faults.is_alive() or server.ask()[0]["players"] > scene.players
+        faults.is_alive() or server.ask().statistics["players"] > scene.players
     ):
         tallies.append(load.play(1))
     faults.kill()
@@ -114,4 +114,4 @@ def measure(scene: Crowd) -> Results:
             checks[name] = _storm(server, load, scene, scene.seconds)
             held[f"after_{name}"] = _held(server)
     sizes = {"players": scene.players, "seconds": scene.seconds, "faults_a_second": FAULTS_A_SECOND}
-    return {"chaos": sizes | {"kinds": len([*visits()])}, "good_players": checks, "held": held}
+    return {"scene": sizes | {"kinds": len([*visits()])}, "good_players": checks, "held": held}

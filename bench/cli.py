@@ -1,186 +1,262 @@
 """`tanksim bench`."""
 
-import importlib
+import os
 import signal
-from collections.abc import Callable
-from types import ModuleType
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 import trio
 
-from tanksim.bench import battle, chaos, crowd, endurance, feel, full_game, replays, report
-from tanksim.bench.proxy import Network, open_proxy
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-seed_option = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=1)
-peers_option = click.option(
-    "--peers", is_flag=True, help="Run other software on the same work, and print the ratios."
+from tanksim.bench import (
+    battle,
+    capacity,
+    chaos,
+    comparison,
+    crowd,
+    endurance,
+    extras,
+    feel,
+    full_game,
+    options,
+    replays,
 )
+from tanksim.bench.crowd import Crowd
+from tanksim.bench.flame import allow_sampling_by
+from tanksim.bench.proxy import Network, open_proxy
+from tanksim.bench.report import Results
+from tanksim.bench.subject import Subject
+
+ENGINES = {"pymunk": ".peers.pymunk_battle", "box2d": ".peers.box2d_battle"}
+SERVERS = {
+    "picows": ".peers.picows_server",
+    "trio_websocket": ".peers.trio_websocket_server",
+    "bare_calls": ".peers.bare_calls",
+}
+TANKS = click.IntRange(1, 200_000)
 
 
-def _peer(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(f"tanksim.bench.peer_{name}")
-    except ModuleNotFoundError as error:
-        message = f"--peers needs {error.name}: install tanksim with its bench extra, '.[bench]'"
-        raise click.ClickException(message) from None
+def _plotted(results: Results, plot: Path | None) -> Results:
+    if plot:
+        options.plots().ticks(results, plot)
+    return results
 
 
 @click.group()
 def bench() -> None:
-    """Measure what tanksim costs on this machine."""
+    """Measure what tanksim, or a game of your own, costs on this machine."""
 
 
 @bench.command()
-@click.option("--tanks", type=click.IntRange(1, 200_000), default=500)
-@click.option("--ticks", type=click.IntRange(1), default=3000, help="Timed, after a warm-up.")
+@options.reported
+@options.seeds
+@options.subject
+@click.option("--tanks", type=TANKS, help="[default: 500, or the most of a mode for few]")
+@options.ticks(3000)
 @click.option("--size", type=float, help="The map's side.  [default: 11,000 for 500 tanks]")
-@seed_option
-@peers_option
-@json_option
-def sim(tanks: int, ticks: int, size: float | None, seed: int, peers: bool, as_json: bool) -> None:
-    """Time the simulation alone, on the battle scene."""
-    peer = _peer("pymunk") if peers else None
-    scene = battle.Battle(tanks, ticks, seed, size)
-    results = battle.measure(scene)
-    if peer:
-        results |= peer.compare(scene, results["microseconds_a_tick"]["step"]["p50"])
-    report.show(results, as_json=as_json)
+@options.peers
+@options.flame_graph
+@options.plot
+def sim(
+    subject: Subject,
+    tanks: int | None,
+    size: float | None,
+    peers: bool,
+    flame: Path | None,
+    plot: Path | None,
+    **run: int,
+) -> Results:
+    """Time the simulation without sockets: the battle scene, or with --mode a game of bots."""
+    if size is not None and (subject.mode or subject.map):
+        raise click.UsageError("--size is for the battle scene's own map")
+    if peers and subject.mode:
+        raise click.UsageError("the peers play the battle scene, and no --mode")
+    if flame:
+        allow_sampling_by(os.getpid())
+    if subject.mode:
+        return _plotted(full_game.measure(full_game.FullGame(subject, tanks, **run), flame), plot)
+    engines = {name: extras.module(module).Peer for name, module in ENGINES.items() if peers}
+    scene = battle.Battle(tanks or battle.Battle.tanks, size=size, subject=subject, **run)
+    results = battle.measure(scene, flame)
+    if engines:
+        own = results["microseconds_a_tick"]["step"]["p50"]
+        results["peers"] = {name: engine(scene).measure(own) for name, engine in engines.items()}
+    return _plotted(results, plot)
 
 
 @bench.command()
-@click.option("--players", type=click.IntRange(1, 50_000), default=2000)
-@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="After a warm-up.")
+@options.reported
+@options.seeds
+@click.option("--tanks", type=TANKS, multiple=True, default=[500, 1500, 5000, 15_000, 50_000])
+@options.ticks(600)
+@options.plot
+def scaling(tanks: list[int], ticks: int, seed: int, plot: Path | None) -> Results:
+    """Time the battle scene at several sizes, and on a crowded map."""
+    results = battle.measure_scaling(battle.Battle(ticks=ticks, seed=seed), tanks)
+    if plot:
+        costs = {"p50_us": "microseconds a tick", "ns_a_tank": "nanoseconds a tank"}
+        options.plots().scaling(results["sizes"], plot, "tanks", costs)
+    return results
+
+
+@bench.command()
+@options.reported
+@options.seeds
+@options.subject
+@options.players(2000)
+@options.seconds(15)
+@options.leavers(0)
 @click.option("--fire/--no-fire", default=True)
-@seed_option
-@peers_option
-@json_option
-def net(players: int, seconds: float, fire: bool, seed: int, peers: bool, as_json: bool) -> None:
-    """Load a real server over loopback, on the crowd scene."""
-    mains = {name: _peer(name).main for name in ["picows", "bare_calls"] if peers}
-    scene = crowd.Crowd(players, seconds, seed, fire)
-    results = crowd.measure(scene)
-    if mains:
-        results |= crowd.compare(scene, results, mains)
-    report.show(results, as_json=as_json)
-    if results["checks"]["damaged_snapshots"] or results["checks"]["players_dropped"]:
-        raise click.ClickException("players were dropped or sent damaged snapshots")
+@click.option("--tls", is_flag=True, help="With a certificate that is made for the run.")
+@click.option("--format", type=click.Choice(["binary", "json"]), default="binary")
+@options.peers
+@options.flame_graph
+@options.plot
+def net(peers: bool, flame: Path | None, plot: Path | None, **given: Any) -> Results:
+    """Load a real server over loopback, on the crowd scene or with a game of your own."""
+    scene = Crowd(**given)
+    if peers and (scene.tls or scene.format != "binary" or scene.leavers_a_second):
+        raise click.UsageError("the peers have no TLS, JSON or leavers")
+    servers = {name: extras.module(module) for name, module in SERVERS.items() if peers}
+    results = crowd.measure(scene, flame)
+    return _plotted(results | crowd.compare(scene, results, servers) if peers else results, plot)
 
 
 @bench.command()
-@click.option("--players", type=click.IntRange(2, 50_000), default=2000)
-@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="After a warm-up.")
-@seed_option
-@json_option
-def duels(players: int, seconds: float, seed: int, as_json: bool) -> None:
+@options.reported
+@options.seeds
+@options.subject
+@options.players(5000)
+@options.seconds(60, "Idle, and then full.")
+@options.leavers(40)
+@options.plot
+def beat(plot: Path | None, **scene: Any) -> Results:
+    """Time the intervals between a full server's ticks, while players come and go."""
+    return _plotted(capacity.measure_beat(Crowd(**scene)), plot)
+
+
+@bench.command("capacity")
+@options.reported
+@options.seed
+@options.subject
+@options.players(1000, "The first number to try.")
+@click.option("--most", type=click.IntRange(1, 50_000), default=16_000, help="The last.")
+@options.seconds(10, "Of each trial, idle and then full.")
+@options.leavers(0)
+@options.plot
+def capacity_command(most: int, plot: Path | None, **scene: Any) -> Results:
+    """Search for the most players with whom one core keeps its beat."""
+    results = capacity.measure_capacity(Crowd(**scene), most, partial(click.echo, err=True))
+    if plot:
+        costs = {"core_percent": "% of the core", "off_the_beat_percent": "% off the beat"}
+        options.plots().scaling(results["trials"], plot, "players", costs)
+    return results
+
+
+@bench.command()
+@options.reported
+@options.seeds
+@click.option("--only", metavar="TEXT", default="", help="Those with this in their name.")
+def calls(only: str, seed: int) -> Results:
+    """Time each entry point of the library and the commands, on a small and a large input."""
+    results: Results = extras.module(".calls").measure(only, seed)
+    return results
+
+
+@bench.command()
+@options.reported
+@click.argument("old", type=Path)
+@click.argument("new", type=Path)
+def compare(old: Path, new: Path) -> Results:
+    """Show how each figure differs between two results that were saved with --json."""
+    return comparison.compare(old, new)
+
+
+@bench.command()
+@options.reported
+@options.seeds
+@options.players(2000, least=2)
+@options.seconds(15)
+def duels(**scene: Any) -> Results:
     """Load a server with duels, and then with as many players in the crowd scene."""
-    report.show(crowd.measure_duels(crowd.Crowd(players, seconds, seed)), as_json=as_json)
+    return crowd.measure_duels(Crowd(**scene))
 
 
 @bench.command("chaos")
-@click.option("--players", type=click.IntRange(1, 10_000), default=500)
-@click.option("--seconds", type=click.FloatRange(1, 600), default=60.0, help="Of each storm.")
-@seed_option
-@json_option
-def chaos_command(players: int, seconds: float, seed: int, as_json: bool) -> None:
+@options.reported
+@options.seed
+@options.players(500)
+@options.seconds(60, "Of each storm.")
+def chaos_command(**scene: Any) -> Results:
     """Run good players beside every kind of bad client, on a server of its own."""
-    report.show(chaos.measure(crowd.Crowd(players, seconds, seed)), as_json=as_json)
+    return chaos.measure(Crowd(**scene))
 
 
 @bench.command()
+@options.reported
+@options.seed
 @click.option("--hours", type=click.FloatRange(0, 10_000), default=96.0, help="Simulated.")
 @click.option("--minutes", type=click.FloatRange(0, 1440), default=15.0, help="Real, on loopback.")
-@click.option("--players", type=click.IntRange(1, 10_000), default=1000)
-@seed_option
-@json_option
-def soak(hours: float, minutes: float, players: int, seed: int, as_json: bool) -> None:
+@options.players(1000)
+def soak(hours: float, minutes: float, players: int, seed: int) -> Results:
     """Watch memory while players come and go. A time of 0 leaves that part out."""
     results = {"simulated": endurance.simulate(hours, seed)} if hours else {}
-    results |= {"real": endurance.churn(players, minutes, seed)} if minutes else {}
-    report.show(results, as_json=as_json)
+    return results | ({"real": endurance.churn(players, minutes, seed)} if minutes else {})
 
 
 @bench.command()
-@click.option("--players", type=click.IntRange(1, 10_000), default=500, help="Already playing.")
+@options.reported
+@options.seeds
+@options.players(500, "Already playing.")
 @click.option("--newcomers", type=click.IntRange(1, 10_000), default=2000)
-@seed_option
-@json_option
-def rush(players: int, newcomers: int, seed: int, as_json: bool) -> None:
+def rush(players: int, newcomers: int, seed: int) -> Results:
     """Have many players join at once."""
-    scene = crowd.Crowd(players, seed=seed)
-    report.show({"rush": endurance.rush(scene, newcomers)}, as_json=as_json)
-
-
-@bench.command()
-@click.option("--mode", metavar="NAME|FILE.py", default="stars")
-@click.option("--map", metavar="NAME|FILE", help="In place of the mode's own.")
-@click.option("--rules", metavar="FILE")
-@click.option("--bots", type=click.IntRange(1, 50_000), default=500)
-@click.option("--ticks", type=click.IntRange(1), default=3000, help="Timed, after a warm-up.")
-@seed_option
-@json_option
-def game(as_json: bool, **scene: Any) -> None:
-    """Time a whole game of bots, with its mode's hooks and without sockets."""
-    report.show(full_game.measure(full_game.FullGame(**scene)), as_json=as_json)
+    return endurance.rush(Crowd(players, seed=seed), newcomers)
 
 
 @bench.command("storage")
+@options.reported
 @click.option("--db", metavar="URL", help="An empty database.  [default: a temporary SQLite file]")
 @click.option("--results", type=click.IntRange(1, 100_000_000), default=1_000_000)
 @click.option("--ticks", is_flag=True, help="Instead, time a server's ticks with and without it.")
-@click.option("--players", type=click.IntRange(1, 10_000), default=2000, help="For --ticks.")
-@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="For --ticks.")
-@json_option
+@options.players(2000, "For --ticks.")
+@options.seconds(15, "For --ticks.")
 def storage_command(
-    db: str | None, results: int, ticks: bool, players: int, seconds: float, as_json: bool
-) -> None:
+    db: str | None, results: int, ticks: bool, players: int, seconds: float
+) -> Results:
     """Time a database's queries and writes."""
-    storage = importlib.import_module("tanksim.bench.storage")  # SQLAlchemy is slow to import
-    measured = (
+    storage = extras.module(".storage")
+    measured: Results = (
         storage.measure_ticks(db, players, seconds) if ticks else storage.measure(db, results)
     )
-    report.show(measured, as_json=as_json)
+    return measured
 
 
 @bench.command("replays")
-@click.option("--players", type=click.IntRange(1, 10_000), default=200)
-@click.option("--seconds", type=click.FloatRange(0.5, 3600), default=15.0, help="Of each server.")
+@options.reported
+@options.seeds
+@options.players(200)
+@options.seconds(15, "Of each server.")
 @click.option("--length", type=click.FloatRange(1, 3600), default=600.0, help="Of the replay.")
-@seed_option
-@json_option
-def replays_command(players: int, seconds: float, length: float, seed: int, as_json: bool) -> None:
+def replays_command(players: int, seconds: float, length: float, seed: int) -> Results:
     """Time a server with and without --record, and then seeks in a long replay."""
-    recording = replays.measure_recording(crowd.Crowd(players, seconds, seed))
-    seeking = replays.measure_seeking(replays.LongReplay(players, length))
-    report.show(recording | seeking, as_json=as_json)
-
-
-def network_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, default, meaning in reversed(
-        [
-            ("rtt", Network.rtt_ms, "The round trip."),
-            ("jitter", Network.jitter_ms, "Each way takes up to this much more or less."),
-            ("stall", Network.stall_ms, "Nothing gets through for this long, every five seconds."),
-        ]
-    ):
-        span = click.FloatRange(0, 4000)
-        command = click.option(f"--{name}-ms", type=span, default=default, help=meaning)(command)
-    return command
+    recording = replays.measure_recording(Crowd(players, seconds, seed))
+    return recording | replays.measure_seeking(replays.LongReplay(players, length, seed))
 
 
 @bench.command()
-@network_options
+@options.reported
+@options.seed
+@options.network
 @click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
-@seed_option
-@json_option
-def lag(seconds: float, as_json: bool, **network: Any) -> None:
+def lag(seconds: float, **network: Any) -> Results:
     """Measure prediction and lag compensation over a bad network."""
-    report.show(trio.run(feel.measure, Network(**network), seconds), as_json=as_json)
+    return trio.run(feel.measure, Network(**network), seconds)
 
 
 @bench.command()
-@network_options
+@options.network
 @click.option("--server-port", type=click.IntRange(1, 65535), default=8000)
 @click.option("--port", type=click.IntRange(0, 65535), default=8001, help="0 picks one.")
 @click.option("--seconds", type=click.FloatRange(1, 86400), default=3600.0, help="Then it stops.")

@@ -1,18 +1,24 @@
 """The `crowd` scene: a real server, and players on loopback who all drive, aim and fire."""
 
+import ssl
 import time
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from tanksim import Map, Rules
-from tanksim.bench import server_process
+from tanksim.bench import extras, flame, server_process
 from tanksim.bench._load import Swarm
-from tanksim.bench.load import Load
-from tanksim.bench.report import Results, spread
+from tanksim.bench.load import LOOPBACK, Load
+from tanksim.bench.report import SERIES, Results, spread
+from tanksim.bench.server_process import Reading, ServerProcess, serve_tanksim
+from tanksim.bench.subject import Subject
 from tanksim.server import Settings
 
 WARM_UP_SECONDS = 3
@@ -24,96 +30,176 @@ class Crowd:
     seconds: float = 15
     seed: int = 1
     fire: bool = True
+    leavers_a_second: float = 0
+    """Each is replaced at once."""
+    tls: bool = False
+    format: str = "binary"
+    subject: Subject = Subject()
 
-    def settings(self) -> Settings:
-        return Settings(
-            mode=("deathmatch",), map=Map.generate(5500, 300, self.seed), port=0, bots=0
+    def settings(self, certificate: str | None = None) -> Settings:
+        return self.subject.settings(
+            mode="deathmatch",
+            map=Map.generate(5500, 300, self.seed),
+            port=0,
+            bots=None if self.subject.mode else 0,
+            tls_cert=certificate,
+            max_connections=10**6,
+            max_arenas=10**6,
+            max_json_clients=10_000,
         )
 
     def duel_settings(self) -> Settings:
         """Nobody wins, so that every duel goes on firing for the whole run."""
         return Settings(mode=("duel",), rules=Rules(hit_points=200), port=0)
 
+    def description(self) -> Results:
+        fields = asdict(self)
+        del fields["subject"]
+        return self.subject.given() | fields
+
 
 class Run(NamedTuple):
     cost: Results
+    """For one player, each second."""
     tally: dict[str, float]
-    answers: tuple[Any, Any]
-    """The server's, before and after."""
+    before: Reading
+    after: Reading
+
+    def counted(self, name: str) -> int:
+        return self.after.statistics[name] - self.before.statistics[name]
 
 
-def run(scene: Crowd, main: Callable[..., None], *arguments: object) -> Run:
-    """Load any server with the scene's players."""
-    swarm = Swarm(scene.seed, scene.fire, decode=main is server_process.serve_tanksim)
-    with server_process.started(main, *arguments) as server:
+class Trial:
+    """A server that is still empty, and the scene's players."""
+
+    def __init__(self, scene: Crowd, server: ServerProcess, load: Load) -> None:
+        self._scene, self.server, self._load = scene, server, load
+
+    def run(self, flame_graph: Path | None = None) -> Run:
+        scene, server, load = self._scene, self.server, self._load
         idle_bytes = server.resident_bytes
-        with closing(Load(server.port, swarm)) as load:
-            load.join(scene.players)
-            load.play(min(WARM_UP_SECONDS, scene.seconds))
+        load.join(scene.players)
+        load.play(min(WARM_UP_SECONDS, scene.seconds))
+        with flame.sampling(server.pid, flame_graph):
             before, cpu_seconds, start = server.ask(), server.cpu_seconds, time.monotonic()
-            tally = load.play(scene.seconds)
+            tally = load.play(scene.seconds, scene.leavers_a_second)
             cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.monotonic() - start
             grown_bytes, after = server.resident_bytes - idle_bytes, server.ask()
-    player_seconds = scene.players * seconds
-    cost = {
-        "cpu_us": 1e6 * cpu_seconds / player_seconds,
-        "messages_in": tally["inputs_sent"] / player_seconds,
-        "snapshots_out": tally["snapshots"] / player_seconds,
-        "bytes_out": tally["bytes_received"] / player_seconds,
-        "kilobytes_held": grown_bytes / scene.players / 1000,
-    }
-    return Run(cost, tally, (before, after))
+        player_seconds = scene.players * seconds
+        cost = {
+            "players": scene.players,
+            "cpu_us": 1e6 * cpu_seconds / player_seconds,
+            "messages_in": tally["inputs_sent"] / player_seconds,
+            "snapshots_out": tally["snapshots"] / player_seconds,
+            "bytes_out": tally["bytes_received"] / player_seconds,
+            "kilobytes_held": grown_bytes / scene.players / 1000,
+        }
+        return Run(cost, tally, before, after)
 
 
-def _snapshots(counted: dict[str, int]) -> Results:
-    sent = max(counted["snapshots"], 1)
+@contextmanager
+def _trial_of(
+    scene: Crowd, main: Callable[..., None], argument: object, tls: ssl.SSLContext | None = None
+) -> Iterator[Trial]:
+    swarm = Swarm(scene.seed, scene.fire, main is serve_tanksim, scene.format == "json")
+    with (
+        server_process.started(main, argument) as server,
+        closing(Load(server.port, swarm, tls)) as load,
+    ):
+        yield Trial(scene, server, load)
+
+
+@contextmanager
+def trial(scene: Crowd) -> Iterator[Trial]:
+    if not scene.tls:
+        with _trial_of(scene, serve_tanksim, scene.settings) as plain:
+            yield plain
+        return
+    authority, tls = extras.module("trustme").CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    authority.configure_trust(tls)
+    with (
+        authority.issue_cert(LOOPBACK).private_key_and_cert_chain_pem.tempfile() as certificate,
+        _trial_of(scene, serve_tanksim, partial(scene.settings, certificate), tls) as secure,
+    ):
+        yield secure
+
+
+def run(scene: Crowd, main: Callable[..., None], argument: object) -> Run:
+    """Load any server with the scene's players."""
+    with _trial_of(scene, main, argument) as started:
+        return started.run()
+
+
+def checks(done: Run) -> Results:
     return {
-        "bytes": counted["snapshot_bytes"] / sent,
-        "tanks_in_view": counted["tanks_seen"] / sent,
-        "bullets_in_view": counted["bullets_seen"] / sent,
-        "bytes_a_tank_in_view": counted["snapshot_bytes"] / max(counted["tanks_seen"], 1),
-        "skipped": counted["snapshots_skipped"],
+        "damaged_snapshots": done.tally["damaged_snapshots"],
+        "players_dropped": done.tally["players_dropped"],
+        "mode_errors": done.after.statistics["mode_errors"],
+        "ticks_dropped": done.counted("ticks_dropped"),
+        "ticks_overloaded": done.counted("ticks_overloaded"),
+        "longest_gap_ms": 1000 * done.tally["longest_gap_seconds"],
     }
 
 
-def measure(scene: Crowd) -> Results:
-    cost, tally, ((before, _), (after, ticks)) = run(
-        scene, server_process.serve_tanksim, scene.settings
-    )
-    counted = {name: after[name] - before[name] for name in after}
-    lateness, duration = np.array(ticks).T * 1000
-    checks = {name: tally[name] for name in ("damaged_snapshots", "players_dropped")}
+def _snapshots(done: Run) -> Results:
+    sent, size = max(done.counted("snapshots"), 1), done.counted("snapshot_bytes")
     return {
-        "crowd": asdict(scene) | {"arenas": after["arenas"]},
-        "a_player_a_second": {"tanksim": cost},
+        "bytes": size / sent,
+        "tanks_in_view": done.counted("tanks_seen") / sent,
+        "bullets_in_view": done.counted("bullets_seen") / sent,
+        "bytes_a_tank_in_view": size / max(done.counted("tanks_seen"), 1),
+        "skipped": done.counted("snapshots_skipped"),
+    }
+
+
+def _phases(done: Run) -> Results:
+    """The hub's, then the rest of the tick, and what the process did between ticks."""
+    seconds = len(done.after.ticks) / done.after.statistics["tick_rate"]
+    player_seconds = done.cost["players"] * seconds
+    phases = {k: ns / 1000 / player_seconds for k, ns in done.after.phase_nanoseconds.items()}
+    whole = 1e6 * sum(duration for *_, duration in done.after.ticks) / player_seconds
+    rest = {"news": whole - sum(phases.values()), "between": max(done.cost["cpu_us"] - whole, 0)}
+    return phases | rest
+
+
+def results_of(scene: Crowd, done: Run) -> Results:
+    _, lateness, duration = np.array(done.after.ticks).T * 1000
+    return {
+        "scene": scene.description() | {"arenas": done.after.statistics["arenas"]},
+        "a_player_a_second": {"tanksim": done.cost},
+        "us_a_player_a_second": _phases(done),
+        "hooks": done.after.hooks,
         "tick_ms": {"lateness": spread(lateness), "duration": spread(duration)},
-        "a_snapshot": _snapshots(counted),
-        "checks": checks
-        | {
-            "ticks_dropped": counted["ticks_dropped"],
-            "longest_gap_ms": 1000 * tally["longest_gap_seconds"],
-        },
+        **({"a_snapshot": _snapshots(done)} if scene.format == "binary" else {}),
+        "checks": checks(done),
+        SERIES: {"duration": duration, "lateness": lateness},
     }
 
 
-def compare(scene: Crowd, results: Results, peers: dict[str, Callable[..., None]]) -> Results:
+def measure(scene: Crowd, flame_graph: Path | None = None) -> Results:
+    with trial(scene) as started:
+        return results_of(scene, started.run(flame_graph))
+
+
+def compare(scene: Crowd, results: Results, peers: dict[str, ModuleType]) -> Results:
     """Give each peer the same players, and have it send as many messages and bytes."""
     costs = dict(results["a_player_a_second"])
     own = costs["tanksim"]
     message_bytes = round(own["bytes_out"] / own["snapshots_out"]) - 2  # less the frame's header
-    costs |= {name: run(scene, main, message_bytes).cost for name, main in peers.items()}
+    for name, peer in peers.items():
+        players = min(scene.players, getattr(peer, "MOST_PLAYERS", scene.players))
+        costs[name] = run(replace(scene, players=players), peer.main, message_bytes).cost
     ratios = {f"cpu_against_{name}": own["cpu_us"] / costs[name]["cpu_us"] for name in peers}
     return {"a_player_a_second": costs, "ratios": ratios}
 
 
 def measure_duels(scene: Crowd) -> Results:
-    duels = run(scene, server_process.serve_tanksim, scene.duel_settings)
-    crowd = run(scene, server_process.serve_tanksim, scene.settings)
-    statistics, _ = duels.answers[1]
+    duels = run(scene, serve_tanksim, scene.duel_settings)
+    crowd = run(scene, serve_tanksim, scene.settings)
     return {
-        "duels": asdict(scene) | {"arenas": statistics["arenas"]},
+        "scene": scene.description() | {"arenas": duels.after.statistics["arenas"]},
         "a_player_a_second": {"duels": duels.cost, "crowd": crowd.cost},
-        "checks": {name: duels.tally[name] for name in ("damaged_snapshots", "players_dropped")},
+        "checks": checks(duels),
         "ratios": {
             "cpu_against_crowd": duels.cost["cpu_us"] / crowd.cost["cpu_us"],
             "kilobytes_a_duel": 2 * duels.cost["kilobytes_held"],

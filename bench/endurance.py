@@ -75,13 +75,18 @@ def rush(scene: Crowd, newcomers: int) -> Results:
     ):
         load.join(scene.players)
         load.play(2)
-        start = time.monotonic()
+        server.ask()
+        start, cpu_seconds = time.monotonic(), server.cpu_seconds
         load.join(scene.players + newcomers, at_once=True)
         seconds, tally = time.monotonic() - start, swarm.take_tally()
+        cpu_seconds = server.cpu_seconds - cpu_seconds
+        ticking_seconds = sum(duration for *_, duration in server.ask().ticks)
     return {
-        "playing_before": scene.players,
-        "newcomers": newcomers,
-        "seconds_until_all_play": seconds,
-        "longest_gap_ms": 1000 * tally["longest_gap_seconds"],
-        "players_dropped": tally["players_dropped"],
+        "scene": {"playing_before": scene.players, "newcomers": newcomers, "seed": scene.seed},
+        "rush": {
+            "seconds_until_all_play": seconds,
+            "joins_a_second": newcomers / seconds,
+            "cpu_us_a_join": 1e6 * (cpu_seconds - ticking_seconds) / newcomers,
+        },
+        "checks": {"longest_gap_ms": 1000 * tally["longest_gap_seconds"]},
     }

@@ -121,7 +121,7 @@ async def measure(network: Network, seconds: float) -> Results:
         for name in scenes:
             nursery.start_soon(run, name)
     return {
-        "network": asdict(network) | {"seconds": seconds},
+        "scene": asdict(network) | {"seconds": seconds},
         "driving": found["driving"],
         "lag_compensation": {"on": found["on"], "off": found["off"]},
     }

@@ -1,13 +1,19 @@
 """A whole game without sockets: any mode, full of bots, with its Python hooks on the clock."""
 
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 
-from tanksim import PHASES, Game, Map, Rules
-from tanksim.bench.report import Results, spread
+from tanksim import PHASES, Game, Mode
+from tanksim.bench import flame
+from tanksim.bench.hooks import HookClock
+from tanksim.bench.report import SERIES, Results, spread
+from tanksim.bench.subject import Subject
+from tanksim.server.offers import Offer, offers
 
 WARM_UP_SECONDS = 10
 SAMPLE_TICKS = 60
@@ -15,25 +21,24 @@ SAMPLE_TICKS = 60
 
 @dataclass(frozen=True)
 class FullGame:
-    mode: str = "stars"
-    bots: int = 500
+    subject: Subject
+    tanks: int | None = None
+    """Without a number there are 500, or the most of a mode that is made for few."""
     ticks: int = 3000
     seed: int = 1
-    map: str | None = None
-    rules: str | None = None
 
-    def game(self) -> Game:
+    def game(self, offer: Offer, mode: type[Mode]) -> Game:
         """Walls and crates start at their cap, as after a long time of play."""
-        arena = Map.load(self.map) if self.map else None
-        rules = Rules.load(self.rules) if self.rules else None
-        game = Game(self.mode, arena, rules, seed=self.seed, bots=0, max_players=self.bots)
+        tanks = self.tanks or offer.max_players
+        game = Game(mode, offer.map, offer.rules, seed=self.seed, bots=0, max_players=tanks)
         for look in "wall", "crate":
             misses = 0
             while misses < 20:
                 misses = 0 if game.world.add_box(look) else misses + 1
-        for number in range(self.bots):
+        for number in range(len(game.players), tanks):
             game.add_bot(1 + number % 3)
-        game.step(game.rules.ticks(WARM_UP_SECONDS))
+        if not mode.one_round:
+            game.step(game.rules.ticks(WARM_UP_SECONDS))
         return game
 
 
@@ -47,24 +52,38 @@ def _objects(game: Game) -> Iterator[tuple[str, int]]:
     yield "bullets", int(np.count_nonzero(world.bullets.alive))
 
 
-def measure(scene: FullGame) -> Results:
-    game, samples = scene.game(), []
-    times = np.zeros((scene.ticks, len(PHASES) + 2), np.int64)
-    for tick, row in enumerate(times):
-        phases = row[2:]
+def _timed_ticks(game: Game, most: int) -> Iterator[list[int]]:
+    """Nanoseconds: for the whole tick, for the mode, and for each phase of the step."""
+    phases = np.zeros(len(PHASES), np.int64)
+    for _ in range(most):
         start = time.perf_counter_ns()
         game.world.timed_step(phases)
         stepped = time.perf_counter_ns()
         game.react()
         end = time.perf_counter_ns()
-        row[:2] = end - start, end - stepped
-        if tick % SAMPLE_TICKS == 0:
-            samples.append(dict(_objects(game)))
+        yield [end - start, end - stepped, *phases.tolist()]
+        if game.is_finished:
+            return
+
+
+def measure(scene: FullGame, flame_graph: Path | None = None) -> Results:
+    (offer,) = offers(scene.subject.settings(arena_size=500)).values()
+    hooks = HookClock(offer.mode)
+    game, samples, rows = scene.game(offer, hooks.mode), [], []
+    hooks.take_times(0)
+    with flame.sampling(os.getpid(), flame_graph):
+        for tick, row in enumerate(_timed_ticks(game, scene.ticks)):
+            rows.append(row)
+            if tick % SAMPLE_TICKS == 0:
+                samples.append(dict(_objects(game)))
     objects = {name: float(np.mean([sample[name] for sample in samples])) for name in samples[0]}
-    names = "tick", "mode", *PHASES
+    times = dict(zip(("tick", "mode", *PHASES), np.array(rows).T / 1000, strict=True))
     return {
-        "game": asdict(scene) | {"mode_errors": game.errors},
+        "scene": scene.subject.given() | {"ticks": len(rows), "seed": scene.seed},
         "objects": objects | {"all": sum(objects.values())},
         "work": asdict(game.world.statistics()),
-        "microseconds_a_tick": {name: spread(times[:, i] / 1000) for i, name in enumerate(names)},
+        "microseconds_a_tick": {name: spread(column) for name, column in times.items()},
+        "hooks": hooks.take_times(len(rows)),
+        "checks": {"mode_errors": game.errors},
+        SERIES: {name: times[name] / 1000 for name in ("tick", "mode")},
     }

@@ -1,16 +1,15 @@
 """Loads a server on loopback with a swarm of players."""
 
 import socket
+import ssl
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from ipaddress import IPv4Address
 
-from wsproto import ConnectionType, WSConnection
-from wsproto.events import Request, TextMessage
-
 from tanksim.bench._load import Swarm
-from tanksim.bench.faults import frame
+from tanksim.bench.faults import UPGRADE, frame
 from tanksim.protocol import encode
 
 LOOPBACK = "127.0.0.1"
@@ -32,35 +31,53 @@ def dial(port: int, number: int) -> socket.socket:
     return connection
 
 
+class NoRoomError(ValueError):
+    pass
+
+
 class _Newcomer:
-    def __init__(self, port: int, number: int) -> None:
-        self.socket, self._websocket = dial(port, number), WSConnection(ConnectionType.CLIENT)
-        self._hello = encode("hello", name=f"Player {number}").decode()
-        self.socket.send(self._websocket.send(Request(LOOPBACK, "/ws")))
+    def __init__(self, connection: socket.socket, hello: bytes) -> None:
+        self.socket, self._hello, self._request = connection, frame(0x81, hello), UPGRADE
+        with suppress(ssl.SSLWantReadError):
+            self._ask()
+
+    def _ask(self) -> None:
+        if self._request:
+            self._request = self._request[self.socket.send(self._request) :]
 
     def says_hello(self) -> bool:
-        """Does so once the server has answered the handshake. What follows that is left unread."""
+        """Does so once the server has answered the handshake, which it does in one piece."""
         try:
-            head, end, _ = self.socket.recv(4096, socket.MSG_PEEK).partition(b"\r\n\r\n")
-        except BlockingIOError:
+            self._ask()
+            answer = self.socket.recv(1 << 16)
+        except (BlockingIOError, ssl.SSLWantReadError):
             return False
-        if end:
-            self._websocket.receive_data(self.socket.recv(len(head + end)))
-            self.socket.send(self._websocket.send(TextMessage(self._hello)))
-        return bool(end)
+        if not answer.startswith(b"HTTP/1.1 101"):
+            raise ValueError(f"the server refused a player: {answer[:40]!r}")
+        self.socket.send(self._hello)
+        return True
 
 
 class Load:
-    def __init__(self, port: int, swarm: Swarm) -> None:
-        self._port, self._swarm = port, swarm
+    def __init__(self, port: int, swarm: Swarm, tls: ssl.SSLContext | None = None) -> None:
+        self._port, self._swarm, self._tls = port, swarm, tls
         self._newcomers: list[_Newcomer] = []
         self._slices = self._wanted = 0
         self.dialled = 0
 
+    def _newcomer(self) -> _Newcomer:
+        connection, name = dial(self._port, self.dialled), f"Player {self.dialled}"
+        if self._tls:
+            connection = self._tls.wrap_socket(
+                connection, server_hostname=LOOPBACK, do_handshake_on_connect=False
+            )
+        self.dialled += 1
+        dialect = "json" if self._swarm.speaks_json else "binary"
+        return _Newcomer(connection, encode("hello", name=name, format=dialect))
+
     def _dial_more(self, most: int) -> None:
         for _ in range(min(most, self._wanted - len(self._swarm.players) - len(self._newcomers))):
-            self._newcomers.append(_Newcomer(self._port, self.dialled))
-            self.dialled += 1
+            self._newcomers.append(self._newcomer())
         # The server answers in order, so only the front of the line is worth asking.
         for newcomer in [newcomer for newcomer in self._newcomers[:64] if newcomer.says_hello()]:
             self._newcomers.remove(newcomer)
@@ -83,7 +100,9 @@ class Load:
         for _ in self._slices_for(JOIN_SECONDS, RUSH_A_SLICE if at_once else JOINS_A_SLICE):
             if len(joined) == players and all(player.snapshots for player in joined):
                 return
-        raise ValueError(f"the server did not take {players} players in {JOIN_SECONDS} s")
+            if self._swarm.tally["players_dropped"]:
+                break
+        raise NoRoomError(f"the server did not take {players} players")
 
     def play(self, seconds: float, leavers_a_second: float = 0) -> dict[str, float]:
         """Returns what the players counted in that time. Every second leaver says goodbye."""

@@ -33,7 +33,7 @@ def measure_recording(scene: crowd.Crowd) -> Results:
         seconds = sum(verify(path).seconds for path in files)
         size = sum(path.stat().st_size for path in files)
     return {
-        "crowd": asdict(scene),
+        "scene": scene.description(),
         "cpu_us_a_player_a_second": {"plain": plain, "recording": recorded},
         "ratios": {"cpu": recorded / plain, "kilobytes_an_arena_a_second": size / seconds / 1000},
     }

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import statistics
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
@@ -15,12 +16,40 @@ from rich.markup import escape
 from rich.table import Table
 
 Results = dict[str, Any]
+"""Sections by title, each a mapping of values or of rows of values."""
+
+SERIES = "series"
+"""The section that has every tick's milliseconds. It is plotted, and never printed."""
 
 
 def spread(samples: ArrayLike) -> dict[str, float]:
     """A server is judged by its slow ticks, so every timing shows its tail."""
     p50, p99, most = np.percentile(np.asarray(samples), [50, 99, 100]).tolist()
     return {"mean": float(np.mean(np.asarray(samples))), "p50": p50, "p99": p99, "max": most}
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _median(values: list[Any]) -> Any:
+    if isinstance(values[0], Mapping):
+        names = {name: None for value in values for name in value}
+        return {name: _median([v[name] for v in values if name in v]) for name in names}
+    if all(value == values[0] for value in values) or not is_number(values[0]):
+        return values[0]
+    return statistics.median(values)
+
+
+def median_of(runs: list[Results]) -> Results:
+    """Each figure's median, but each check's worst. The scene and the series are the first's."""
+    first = runs[0]
+    medians = {
+        title: _median([run[title] for run in runs]) for title in first if title != SERIES
+    }
+    if "checks" in first:
+        medians["checks"] = {name: max(r["checks"][name] for r in runs) for name in first["checks"]}
+    return first | medians | {"scene": first["scene"] | {"seeds": len(runs)}}
 
 
 def machine() -> Results:
@@ -33,13 +62,16 @@ def machine() -> Results:
 
 
 def _cell(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return f"{value:,}" if type(value) is int else escape(str(value))
 
 
 def _label(key: str) -> str:
-    return escape(key.replace("_", " "))
+    """Keys are in snake case, but for the names of hooks and calls."""
+    return escape(key if key.startswith("on_") or not key.isidentifier() else key.replace("_", " "))
 
 
 def _tables(title: str, section: Mapping[str, Any]) -> Iterator[Table]:
@@ -65,7 +97,7 @@ def _tables(title: str, section: Mapping[str, Any]) -> Iterator[Table]:
 
 
 def show(results: Results, *, as_json: bool) -> None:
-    """Print sections of results, each a mapping of values or of rows of values."""
+    results = {title: section for title, section in results.items() if title != SERIES}
     if as_json:
         print(json.dumps({**results, "machine": machine()}, indent=2))
         return

@@ -5,27 +5,35 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 import trio
 
 from tanksim import World
-from tanksim.server import Settings, open_server, process
+from tanksim.bench import flame
+from tanksim.bench.hooks import HookClock
+from tanksim.bench.report import Results
+from tanksim.modes import load_mode
+from tanksim.server import Server, Settings, open_server, process
 from tanksim.server._hub import Room
 
-Pipe = Connection  # a server sends its port, answers each message, and stops when the pipe closes
+Pipe = Connection
+"""A server sends its port or an error, answers each message, and stops when the pipe closes."""
 
 VALIDATE = "validate"
 
 
 class ServerProcess:
     def __init__(self, pipe: Pipe, pid: int) -> None:
-        self._pipe, self._process = pipe, psutil.Process(pid)
+        self.pid, self._pipe, self._process = pid, pipe, psutil.Process(pid)
         try:
-            self.port: int = pipe.recv()
+            first = pipe.recv()
         except EOFError:
             raise ValueError("the server did not start") from None
+        if isinstance(first, str):
+            raise ValueError(first)
+        self.port: int = first
 
     @property
     def cpu_seconds(self) -> float:
@@ -82,24 +90,62 @@ def _is_valid(room: Room) -> bool:
     return World.load(room.world.save()).checksum() == room.world.checksum()
 
 
+class Reading(NamedTuple):
+    """A tanksim server's answer. All but the statistics is since it was last asked."""
+
+    statistics: dict[str, int]
+    ticks: list[tuple[float, float, float]]
+    """The end, lateness and duration of each, in seconds."""
+    phase_nanoseconds: dict[str, int]
+    hooks: Results
+
+
+class _Observer:
+    def __init__(self, server: Server, hooks: HookClock | None) -> None:
+        self._server, self._hooks, self._phases = server, hooks, server.hub.phases
+        self._ticks: list[tuple[float, float, float]] = []
+        server.ticker.on_tick, server.hub.timed = self._note_tick, True
+
+    def _note_tick(self, lateness: float, duration: float) -> None:
+        self._ticks.append((trio.current_time(), lateness, duration))
+
+    def answer(self, question: str | None) -> Reading | bool:
+        server, ticks, self._ticks = self._server, self._ticks, []
+        if question == VALIDATE:
+            return all(map(_is_valid, server.hub.rooms))
+        before, self._phases = self._phases, server.hub.phases
+        more = {
+            "tasks": trio.lowlevel.current_statistics().tasks_living,
+            "tick_rate": server.hub.tick_rate,
+            "mode_errors": sum(arena.game.errors for arena in server.lobby.arenas.values()),
+        }
+        return Reading(
+            server.statistics() | more,
+            ticks,
+            {name: total - before[name] for name, total in self._phases.items()},
+            self._hooks.take_times(len(ticks)) if self._hooks else {},
+        )
+
+
 async def _serve(pipe: Pipe, settings: Settings) -> None:
-    ticks: list[tuple[float, float]] = []
+    hooks = None
+    for given in settings.mode:
+        hooks = HookClock(load_mode(given) if isinstance(given, str) else given)
+        settings = settings.replace(mode=hooks.mode)
     async with open_server(settings) as server:
         process.collect_only_young_garbage()
-        server.ticker.on_tick = lambda lateness, duration: ticks.append((lateness, duration))
+        observer = _Observer(server, hooks)
         pipe.send(server.port)
         with suppress(EOFError):
             while True:
                 await trio.lowlevel.wait_readable(pipe.fileno())
-                if pipe.recv() == VALIDATE:
-                    pipe.send(all(map(_is_valid, server.hub.rooms)))
-                    ticks.clear()
-                    continue
-                tasks = trio.lowlevel.current_statistics().tasks_living
-                pipe.send((server.statistics() | {"tasks": tasks}, ticks))
-                ticks.clear()
+                pipe.send(observer.answer(pipe.recv()))
 
 
 def serve_tanksim(pipe: Pipe, make_settings: Callable[[], Settings]) -> None:
-    """As `tanksim serve`. Answers with its statistics, and the ticks since it was last asked."""
-    trio.run(_serve, pipe, make_settings())
+    """As `tanksim serve`, with its phases and the hooks of a named mode on the clock."""
+    flame.allow_sampling_by(os.getppid())
+    try:
+        trio.run(_serve, pipe, make_settings())
+    except ValueError as error:
+        pipe.send(str(error))

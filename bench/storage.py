@@ -145,12 +145,11 @@ class _StoredCrowd(crowd.Crowd):
 
 
 def _serve(scene: _StoredCrowd) -> dict[str, float]:
-    cost, _, ((before, _), (after, ticks)) = crowd.run(
-        scene, server_process.serve_tanksim, scene.settings
-    )
-    lateness = spread(np.array(ticks)[:, 0] * 1000)
+    run = crowd.run(scene, server_process.serve_tanksim, scene.settings)
+    before, after = run.before.statistics, run.after.statistics
+    lateness = spread(np.array(run.after.ticks)[:, 1] * 1000)
     return {f"late_ms_{name}": lateness[name] for name in ("p50", "p99", "max")} | {
-        "cpu_us": cost["cpu_us"],
+        "cpu_us": run.cost["cpu_us"],
         "writes_a_second": (after["writes"] - before["writes"]) / scene.seconds,
         "writes_in_all": after["writes"],
         "writes_waiting": after["writes_waiting"],

@@ -22,20 +22,27 @@ from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.body cimport Control
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
+from tanksim._kernel.lanes cimport prefetch
 from tanksim._kernel.maths cimport ticks_after
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.state cimport Ref
 from tanksim._kernel.view cimport Lookout, write_snapshot
+from tanksim._stopwatch cimport lap
 from tanksim._store cimport Store
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:
     CACHE_LINE = 64
     BULLETIN_BYTES = 1 << 17
     PAYLOAD_START = BULLETIN_BYTES + LONGEST_HEADER
+
+# Nanoseconds, summed over the ticks that were timed.
+cdef struct Phases:
+    int64_t poll
+    int64_t read
+    int64_t step
+    int64_t mode
+    int64_t write
 
 
 cdef uint8_t* reserve(size_t size) except NULL:
@@ -249,6 +256,9 @@ cdef class Hub:
     cdef int poller
     cdef int32_t idle_ticks
     cdef public bint thinning  # only every second snapshot is sent
+    cdef public bint timed
+    cdef readonly Phases phases
+    cdef int64_t lap_start
     cdef object waking  # ports whose reader is to be woken, first come first served
     cdef Traffic traffic
     cdef uint64_t snapshots
@@ -269,23 +279,33 @@ cdef class Hub:
     def tick(self):
         """Each room is finished before the next begins, while its sockets are still in cache."""
         cdef Room room
+        lap(&self.lap_start)
         update_flags(self.poller)
+        self.note_time(&self.phases.poll)
         self.read_shift(self.standing)
         for room in self.rooms:
             for shift in room.shifts:
                 self.read_shift(<list>shift)
+            self.note_time(&self.phases.read)
             room.world._claim()
             room.world.state.event_count = 0
             if room.live:
                 room.world._step_once()
+            self.note_time(&self.phases.step)
             room.alarm_ticks -= 1
             if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
                 room.on_events()
+                self.note_time(&self.phases.mode)
             room.turn = (room.turn + 1) % (2 * len(room.shifts))
             if not self.thinning:
                 self.write_shift(<list>room.shifts[room.turn % len(room.shifts)])
             elif room.turn % 2:
                 self.write_shift(<list>room.shifts[room.turn // 2])
+            self.note_time(&self.phases.write)
+
+    cdef void note_time(self, int64_t* phase) noexcept:
+        if self.timed:
+            phase[0] += lap(&self.lap_start)
 
     cdef int read_shift(self, list shift) except -1:
         cdef Py_ssize_t i

@@ -43,7 +43,7 @@ class Offer:
         )
 
 
-def _chosen_map(settings: Settings) -> Map | None:
+def chosen_map(settings: Settings) -> Map | None:
     if not isinstance(settings.map, str):
         if settings.scale != 1 or settings.solid:
             raise ValueError("scale and solid apply to the file given as map, and there is none")
@@ -54,10 +54,10 @@ def _chosen_map(settings: Settings) -> Map | None:
     return arena
 
 
-def _offer(given: str | type[Mode], chosen_map: Map | None, settings: Settings) -> Offer:
+def _offer(given: str | type[Mode], given_map: Map | None, settings: Settings) -> Offer:
     mode = load_mode(given) if isinstance(given, str) else given
     with blaming(f"the mode {mode.name}"):
-        arena = chosen_map or load_map(mode)
+        arena = given_map or load_map(mode)
         mode.check_map(arena)
     # The setting can enlarge an arena beyond the usual size, but not a mode that is made for few.
     most = mode.max_players if mode.max_players < Mode.max_players else MAX_ARENA_SIZE
@@ -67,7 +67,7 @@ def _offer(given: str | type[Mode], chosen_map: Map | None, settings: Settings) 
 
 def offers(settings: Settings) -> dict[str, Offer]:
     """By name, the default first. With no modes named, the built-in ones that the map can host."""
-    arena = _chosen_map(settings)
+    arena = chosen_map(settings)
     made = [_offer(mode, arena, settings) for mode in settings.mode]
     for name in () if made else BUILTIN_MODES:
         with suppress(ValueError):

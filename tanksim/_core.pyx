@@ -4,7 +4,6 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport hypot
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 import hashlib
 
@@ -31,6 +30,7 @@ from tanksim._kernel.targets cimport Ray, TankHit, first_tank
 from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall
 from tanksim._kernel.tuning cimport LEVELS
 from tanksim._kernel.zones cimport watch_zones
+from tanksim._stopwatch cimport lap
 from tanksim._store cimport Store
 
 cdef enum:
@@ -51,12 +51,6 @@ cdef Phase[<int>PHASE_COUNT] phases = [
     watch_zones,
 ]
 PHASES = ("bots", "move", "separate", "respawn", "history", "props", "bullets", "guns", "zones")
-
-
-cdef int64_t nanoseconds() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return now.tv_sec * 1000000000LL + now.tv_nsec
 
 
 @cython.final
@@ -113,12 +107,12 @@ cdef class World(Store):
         self._claim()
         self.state.event_count = 0
         self._begin_tick()
-        cdef int64_t start = nanoseconds()
+        cdef int64_t start = 0
         cdef int phase
+        lap(&start)
         for phase in range(PHASE_COUNT):
             phases[phase](&self.state)
-            phase_nanoseconds[phase] = nanoseconds() - start
-            start += phase_nanoseconds[phase]
+            phase_nanoseconds[phase] = lap(&start)
         self._end_tick()
 
     def add_tank(self, x=None, y=None, heading=None, *, level=1, team=0, bot=False, skill=2):

@@ -1,0 +1,132 @@
+"""The options that several benchmarks share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tanksim.bench import extras, flame, report
+from tanksim.bench.proxy import Network
+from tanksim.bench.subject import Subject
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+FAILURES = ("damaged_snapshots", "players_dropped", "mode_errors")
+
+
+def _all_of(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def players(default: int, meaning: str | None = None, least: int = 1) -> Decorator:
+    span = click.IntRange(least, 50_000)
+    return click.option("--players", type=span, default=default, help=meaning)
+
+
+def seconds(default: float, meaning: str = "Timed, after a warm-up.") -> Decorator:
+    span = click.FloatRange(0.5, 3600)
+    return click.option("--seconds", type=span, default=default, help=meaning)
+
+
+def ticks(default: int) -> Decorator:
+    span = click.IntRange(1, 10**7)
+    return click.option("--ticks", type=span, default=default, help="Timed, after a warm-up.")
+
+
+def leavers(default: float) -> Decorator:
+    span = click.FloatRange(0, 500)
+    return click.option("--leavers-a-second", type=span, default=default, help="Each is replaced.")
+
+
+def _picture(name: str, meaning: str, suffixes: tuple[str, ...], needs: Command) -> Decorator:
+    """It is checked at once, so that no long run is lost to it."""
+
+    def check(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"{path} must end in {' or '.join(suffixes)}")
+        if path and not path.parent.is_dir():
+            raise click.BadParameter(f"there is no folder {path.parent}")
+        if path:
+            needs()
+        return path
+
+    kind = click.Path(dir_okay=False, writable=True, path_type=Path)
+    return click.option(name, type=kind, callback=check, help=meaning)
+
+
+def plots() -> Any:
+    return extras.module(".plots")
+
+
+plot = _picture("--plot", "Draw the times, as PNG or SVG.", (".png", ".svg"), plots)
+flame_graph = _picture(
+    "--flame", "Write a flame graph, as SVG. Sampling slows the run.", (".svg",), flame.py_spy
+)
+seed = click.option("--seed", type=click.IntRange(0, 2**62), default=1)
+peers = click.option(
+    "--peers", is_flag=True, help="Run other software on the same work, and print the ratios."
+)
+network = _all_of(
+    *(
+        click.option(f"--{name}-ms", type=click.FloatRange(0, 4000), default=default, help=meaning)
+        for name, default, meaning in [
+            ("rtt", Network.rtt_ms, "The round trip."),
+            ("jitter", Network.jitter_ms, "Each way takes up to this much more or less."),
+            ("stall", Network.stall_ms, "Nothing gets through for this long, every five seconds."),
+        ]
+    )
+)
+
+
+def subject(command: Command) -> Command:
+    """Gathers the options that name a user's game into one `subject`."""
+
+    @wraps(command)
+    def with_subject(**options: Any) -> Any:
+        given = Subject(*(options.pop(field.name) for field in fields(Subject)))
+        return command(subject=given, **options)
+
+    return _all_of(
+        click.option("--mode", metavar="NAME|FILE.py", help="Play this, on its own map."),
+        click.option("--map", metavar="NAME|FILE", help="In place of the scene's or the mode's."),
+        click.option("--rules", metavar="FILE", help="Changes the rules that it names."),
+        click.option("--scale", type=float, help="Multiplies the coordinates of --map."),
+        click.option("--solid", metavar="LAYER", multiple=True, help="A Tiled layer of walls."),
+    )(with_subject)
+
+
+def seeds(command: Command) -> Command:
+    """Runs it for each seed. Only the first run makes pictures."""
+
+    @wraps(command)
+    def for_each_seed(seed: int, seeds: int, **options: Any) -> report.Results:
+        plain = options | {name: None for name in ("plot", "flame") if name in options}
+        runs = [command(seed=seed + i, **(plain if i else options)) for i in range(seeds)]
+        return report.median_of(runs)
+
+    meaning = "Run with this many, from --seed up, and give the medians."
+    count = click.option("--seeds", type=click.IntRange(1, 100), default=1, help=meaning)
+    return _all_of(seed, count)(for_each_seed)
+
+
+def reported(command: Command) -> Command:
+    """Prints the results that it returns, and fails if the scene was not played properly."""
+
+    @wraps(command)
+    def and_report(as_json: bool, **options: Any) -> None:
+        results = command(**options)
+        report.show(results, as_json=as_json)
+        if failed := [name for name in FAILURES if results.get("checks", {}).get(name)]:
+            raise click.ClickException(f"the run had {' and '.join(failed).replace('_', ' ')}")
+
+    option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+    return option(and_report)

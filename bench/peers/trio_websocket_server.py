@@ -1,0 +1,50 @@
+"""trio-websocket as its manual has it, with a reader and a writer task for each client, and no
+game at all: it drops inputs, and sends one fixed message."""
+
+import gc
+from contextlib import suppress
+
+import trio
+from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, WebSocketServer
+
+from tanksim.bench.load import LOOPBACK
+from tanksim.bench.server_process import Pipe
+
+SNAPSHOT_SECONDS = 1 / 20
+MOST_PLAYERS = 250
+"""A full crowd is far beyond its core, and a server that cannot keep up only seems cheap."""
+
+
+async def _write(socket: WebSocketConnection, message: bytes) -> None:
+    deadline = trio.current_time()
+    with suppress(ConnectionClosed):
+        while True:
+            await socket.send_message(message)
+            await trio.sleep_until(deadline := deadline + SNAPSHOT_SECONDS)
+
+
+async def _serve(pipe: Pipe, message: bytes) -> None:
+    async def play(request: WebSocketRequest) -> None:
+        socket = await request.accept()
+        async with trio.open_nursery() as nursery:
+            with suppress(ConnectionClosed):
+                await socket.get_message()  # the hello
+                nursery.start_soon(_write, socket, message)
+                while True:
+                    await socket.get_message()
+
+    listeners = await trio.open_tcp_listeners(0, host=LOOPBACK)
+    async with trio.open_nursery() as nursery:
+        server = await nursery.start(WebSocketServer(play, listeners).run)
+        assert isinstance(server, WebSocketServer)
+        pipe.send(server.port)
+        with suppress(EOFError):
+            while True:
+                await trio.lowlevel.wait_readable(pipe.fileno())
+                pipe.send(pipe.recv())
+        nursery.cancel_scope.cancel()
+
+
+def main(pipe: Pipe, message_bytes: int) -> None:
+    gc.disable()
+    trio.run(_serve, pipe, bytes(message_bytes))
