@@ -16,6 +16,7 @@ from server._kernel.link cimport (
     keep_watch, read_socket, take_bytes, write_link,
 )
 from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
+from server._kernel.stowage cimport stow, unstow
 from tanksim._checks cimport set_controls
 from tanksim._handles cimport Tank
 from tanksim._kernel.bits cimport BITS_SLACK
@@ -34,7 +35,14 @@ from tanksim._store cimport Store
 cdef enum:
     CACHE_LINE = 64
     BULLETIN_BYTES = 1 << 17
-    PAYLOAD_START = BULLETIN_BYTES + LONGEST_HEADER
+    FRAME_BYTES = LONGEST_HEADER + SNAPSHOT_BYTES
+    BATCH_PORTS = 96
+
+# A snapshot that is encoded and not yet sent.
+cdef struct Letter:
+    void* port
+    uint8_t* frame
+    uint32_t size
 
 # Nanoseconds, summed over the ticks that were timed.
 cdef struct Phases:
@@ -78,8 +86,9 @@ cdef class Port:
     # Events, set once and forgotten: for frames to read or a fault, and for a carrier's work.
     cdef public object reader
     cdef public object carrier
+    cdef uint8_t* stowed  # its mirror, then the backlog: mapped only as far as they are used
+    cdef uint32_t stowed_size
     cdef Link link
-    cdef Mirror* mirror  # ahead of the backlog, in memory that is mapped only as far as it is used
 
     def __cinit__(self, Hub hub not None, descriptor=None):
         self.hub = hub
@@ -87,12 +96,12 @@ cdef class Port:
         self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
         self.link.allowance = FRAMES_A_SECOND
         self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
-        self.mirror = <Mirror*>reserve(sizeof(Mirror) + BACKLOG_BYTES)
-        self.link.backlog = <uint8_t*>(self.mirror + 1)
+        self.stowed = reserve(sizeof(Mirror) + BACKLOG_BYTES)
+        self.link.backlog = self.stowed + sizeof(Mirror)
 
     def __dealloc__(self):
-        if self.mirror:
-            munmap(self.mirror, sizeof(Mirror) + BACKLOG_BYTES)
+        if self.stowed:
+            munmap(self.stowed, sizeof(Mirror) + BACKLOG_BYTES)
 
     cdef int move_to(self, list shift) except -1:
         if self.shift is not None:
@@ -136,7 +145,7 @@ cdef class Port:
             self.move_to(min(room.shifts, key=len))
         self.tank = Ref(0, 0) if tank is None else Ref(tank.slot, tank.id)
         self.only_watches = True
-        memset(self.mirror, 0, sizeof(Mirror))
+        memset(self.stowed, 0, self.stowed_size)
 
     def speak_text(self, describe not None):
         """Send `describe()` in place of each snapshot, and allow for inputs that come as text."""
@@ -194,7 +203,7 @@ cdef class Port:
     def send_text(self, bytes text not None):
         """Send one client a message, after what its room has been told."""
         if self.room is not None and self.bulletin_read != self.room.bulletin_written:
-            self.hub.write_with_bulletin(self, self.hub.scratch + PAYLOAD_START, 0)
+            self.hub.write_with_bulletin(self, self.hub.frames, 0)
         self.write(framed(TEXT, text))
 
     def send_close(self, int code, bytes reason not None):
@@ -265,7 +274,9 @@ cdef class Hub:
     cdef uint64_t snapshot_bytes
     cdef uint64_t snapshots_skipped
     cdef Lookout lookout
-    cdef uint8_t[<int>PAYLOAD_START + <int>SNAPSHOT_BYTES + <int>BITS_SLACK] scratch
+    cdef Mirror mirror
+    cdef uint8_t[<int>BATCH_PORTS * <int>FRAME_BYTES + <int>BITS_SLACK] frames
+    cdef uint8_t[<int>BULLETIN_BYTES + <int>FRAME_BYTES] scratch
 
     def __cinit__(self, int32_t tick_rate, int32_t idle_seconds=0):
         self.idle_ticks = idle_seconds * tick_rate
@@ -330,33 +341,42 @@ cdef class Hub:
             self.waking.append(port)
 
     cdef int write_shift(self, list shift) except -1:
-        cdef Py_ssize_t i
+        cdef Py_ssize_t first
+        for first in range(0, len(shift), BATCH_PORTS):
+            self.write_batch(shift, first, min(first + BATCH_PORTS, len(shift)))
+
+    cdef int write_batch(self, list shift, Py_ssize_t first, Py_ssize_t end) except -1:
+        """All are encoded before any is sent, as a send pushes the world out of the cache."""
+        cdef Letter[<int>BATCH_PORTS] letters
+        cdef uint8_t* space = self.frames
+        cdef Py_ssize_t i, count = 0
         cdef Port port
-        for i in range(len(shift)):
+        for i in range(first, end):
             port = <Port>shift[i]
-            if i + 1 < len(shift):
-                fetch_mirror((<Port>shift[i + 1]).mirror)
-            if i + 2 < len(shift):
-                prefetch((<Port>shift[i + 2]).mirror)
+            if i + 2 < end:
+                fetch_mirror(<void*>shift[i + 2])
             if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
                 self.snapshots_skipped += 1
             elif is_playing(port) and port.describe is None:
-                self.send_snapshot(port)
+                letters[count] = self.encode(port, space + LONGEST_HEADER)
+                space, count = letters[count].frame + letters[count].size, count + 1
             elif is_playing(port):
                 port.send_text(port.describe())
-            port.wake_carrier()
+        for i in range(count):
+            self.write_with_bulletin(<Port>letters[i].port, letters[i].frame, letters[i].size)
 
-    cdef void send_snapshot(self, Port port) noexcept:
-        cdef uint8_t* payload = self.scratch + PAYLOAD_START
+    cdef Letter encode(self, Port port, uint8_t* payload) noexcept:
+        unstow(&self.mirror, port.stowed)
         cdef uint32_t size = write_snapshot(
-            &self.lookout, &port.room.world.state, port.mirror, port.tank.slot,
+            &self.lookout, &port.room.world.state, &self.mirror, port.tank.slot,
             port.link.inputs.received, port.link.inputs.arrival_tick, payload)
+        port.stowed_size = stow(&self.mirror, port.stowed)
         cdef uint8_t* frame = write_header_before(payload, BINARY, size)
         self.snapshots += 1
         self.snapshot_bytes += size
-        self.write_with_bulletin(port, frame, payload + size - frame)
+        return Letter(<void*>port, frame, payload + size - frame)
 
-    cdef void write_with_bulletin(self, Port port, uint8_t* frame, uint32_t size) noexcept:
+    cdef void write_with_bulletin(self, Port port, const uint8_t* frame, uint32_t size) noexcept:
         """Put the text that the port has not had before `frame`, so that one call sends both."""
         cdef uint64_t unread = port.room.bulletin_written - port.bulletin_read
         cdef uint32_t start = port.bulletin_read % BULLETIN_BYTES
@@ -365,10 +385,12 @@ cdef class Hub:
             fail(&port.link, NOT_READING)
             return
         if unread:
-            memcpy(frame - unread, port.room.bulletin + start, before_wrap)
-            memcpy(frame - unread + before_wrap, port.room.bulletin, unread - before_wrap)
-            port.bulletin_read += unread
-        write_link(&port.link, frame - unread, unread + size)
+            memcpy(self.scratch, port.room.bulletin + start, before_wrap)
+            memcpy(self.scratch + before_wrap, port.room.bulletin, unread - before_wrap)
+            memcpy(self.scratch + unread, frame, size)
+            frame, port.bulletin_read = self.scratch, port.bulletin_read + unread
+        write_link(&port.link, frame, unread + size)
+        port.wake_carrier()
 
     def wake(self, int most):
         """Wake the readers of at most `most` ports. Returns how many."""
@@ -410,7 +432,5 @@ cdef inline void fetch_link(void* port) noexcept:
     fetch(port, (<Port>port).link.incoming + CACHE_LINE)
 
 
-cdef inline void fetch_mirror(const Mirror* mirror) noexcept nogil:
-    fetch(mirror, &mirror.tanks[mirror.tank_count])
-    fetch(&mirror.bullets[0], &mirror.bullets[mirror.bullet_count])
-    fetch(&mirror.props[0], &mirror.props[mirror.prop_count])
+cdef inline void fetch_mirror(void* port) noexcept:
+    fetch((<Port>port).stowed, (<Port>port).stowed + (<Port>port).stowed_size)

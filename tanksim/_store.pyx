@@ -12,11 +12,13 @@ cimport tanksim._kernel.state as kernel
 from tanksim._checks cimport integer
 from tanksim._kernel.body cimport Control, set_heading
 from tanksim._kernel.geometry cimport Bounds
-from tanksim._kernel.maths cimport Vec, angle_steps, endless
+from tanksim._kernel.maths cimport Vec, angle_steps
 from tanksim._kernel.pool cimport Pool
 from tanksim._kernel.props cimport install_prop
 from tanksim._kernel.routes cimport survey_route
-from tanksim._kernel.sectors cimport NO_SLOT, Resident, Sectors, enter_sectors
+from tanksim._kernel.sectors cimport (
+    NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, enter_sectors, nowhere,
+)
 from tanksim._kernel.shots cimport HIT_WALL
 from tanksim._kernel.spawning cimport is_on_open_ground
 from tanksim._kernel.terrain cimport NO_WALL
@@ -41,8 +43,9 @@ cdef int make_sectors(Store store, Sectors* sectors, str name, int capacity, int
     sectors.heads = <int32_t*>store._allocate(
         f"{name}_heads", np.full(sectors.columns * sectors.rows, NO_SLOT, np.int32))
     sectors.residents = <Resident*>store._allocate(
-        f"{name}_residents", np.zeros((1 + capacity) * sizeof(Resident), np.uint8)) + 1
-    sectors.residents[<int>NO_SLOT] = Resident(Vec(endless(), endless()), 0, NO_SLOT)
+        f"{name}_residents",
+        np.zeros((1 + capacity + SPARE_RESIDENTS) * sizeof(Resident), np.uint8)) + 1
+    sectors.residents[<int>NO_SLOT] = nowhere()
 
 
 cdef int make_tanks(Store store, int32_t capacity) except -1:

@@ -26,8 +26,9 @@ cdef class NativeMap:
         cdef size_t size = plan_terrain(&self.terrain, head, len(packed), spare_walls)
         if not size:
             raise ValueError("the map is damaged, or has too many long walls to be indexed")
-        self.terrain_memory = np.zeros(size, np.uint8)
-        build_terrain(&self.terrain, head, <uint8_t*>address_of(self.terrain_memory))
+        self.terrain_memory = np.zeros(size + sizeof(Quad), np.uint8)
+        cdef uint8_t* memory = <uint8_t*>address_of(self.terrain_memory)
+        build_terrain(&self.terrain, head, memory + -<size_t>memory % sizeof(Quad))  # a cache line
         self.spawns = np.array(spawns, np.float32).reshape(-1, 3)
 
     cdef const Ground* free_ground(self) except NULL:

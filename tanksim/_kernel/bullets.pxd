@@ -7,7 +7,7 @@ from tanksim._kernel.geometry cimport around_segment
 from tanksim._kernel.impacts cimport damage_tank, end_line
 from tanksim._kernel.lanes cimport Integers
 from tanksim._kernel.maths cimport Vec, along, between, clamp, dot, endless, ticks_after
-from tanksim._kernel.pool cimport free_slot_at, new_id, take_slot
+from tanksim._kernel.pool cimport free_slot_at, new_id, take_slot, tidy
 from tanksim._kernel.sectors cimport (
     NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors, sift,
 )
@@ -162,6 +162,7 @@ cdef inline void free_ended_bullets(State* world) noexcept nogil:
 
 
 cdef inline void move_bullets(State* world) noexcept nogil:
+    tidy(&world.bullet_pool, &world.bullet_sectors)
     free_ended_bullets(world)
     in_batches(world, &world.bullet_pool, fly_batch)
 

@@ -11,6 +11,7 @@ cdef extern from * nogil:
     #define lane(v, i) ((v)[i])
     #define lanes_below(a, b) ((a) < (b))
     #define lanes_pick(mask, a, b) ((Lanes)(((mask) & (LaneMask)(a)) | (~(mask) & (LaneMask)(b))))
+    #define touch(address) ((void)*(const volatile char*)(address))
     #ifdef __SSE__
     #define lanes_min __builtin_ia32_minps
     #define lanes_max __builtin_ia32_maxps
@@ -31,12 +32,15 @@ cdef extern from * nogil:
     Lanes lanes_pick(LaneMask mask, Lanes where_set, Lanes elsewhere)
     Lanes lanes_min(Lanes a, Lanes b)
     Lanes lanes_max(Lanes a, Lanes b)
+    # Both bring memory into the cache. In a tight loop touches overlap, and prefetches are dropped.
+    void touch(const void* address)
     void prefetch "__builtin_prefetch"(const void* address)
 
 # Hot loops work on this many things at a time, with one array for each field, and the compiler
 # vectorises them.
 cdef enum:
     BATCH = 128
+    MANY = 4096  # from this many tanks, bullets or walls on, the cache is worth planning for
 
 ctypedef float Floats[<int>BATCH]
 ctypedef int32_t Integers[<int>BATCH]

@@ -2,7 +2,8 @@
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from tanksim._kernel.sectors cimport NO_SLOT
+from tanksim._kernel.lanes cimport MANY
+from tanksim._kernel.sectors cimport NO_SLOT, Sectors
 
 cdef struct Pool:
     int32_t* slots  # [:count] are in use, and [count:touched] are free
@@ -34,6 +35,16 @@ cdef inline void free_slot(Pool* pool, int32_t slot) noexcept nogil:
     while pool.slots[index] != slot:
         index -= 1
     free_slot_at(pool, index)
+
+
+cdef inline void tidy(Pool* pool, const Sectors* sectors) noexcept nogil:
+    """List a large pool in the order of its memory, which is then read as one stream."""
+    cdef int32_t slot, used = 0, free = pool.count
+    cdef bint is_used
+    for slot in range(pool.touched if pool.count >= MANY else 0):
+        is_used = sectors.residents[slot].sector != 0
+        pool.slots[used if is_used else free] = slot
+        used, free = used + is_used, free + 1 - is_used
 
 
 cdef inline uint32_t new_id(Pool* pool) noexcept nogil:

@@ -10,10 +10,10 @@ from tanksim._kernel.geometry cimport (
     Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
 from tanksim._kernel.lanes cimport (
-    BATCH, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, prefetch, spread,
+    BATCH, MANY, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, touch, spread,
 )
 from tanksim._kernel.maths cimport Vec, along, dot, snap
-from tanksim._kernel.terrain cimport NO_WALL, Terrain, cell_at, wall_shape
+from tanksim._kernel.terrain cimport NO_WALL, Terrain, cell_at, warm_cells, wall_shape
 
 cdef enum:
     POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.
@@ -77,8 +77,8 @@ cdef inline void test_pairs(
     cdef Polygon shape
     cdef Quad quad
     cdef int32_t pair, i
-    for pair in range(count):
-        prefetch(&terrain.quads[terrain.walls[pairs[pair].wall].first_quad])
+    for pair in range(count if terrain.wall_count >= MANY else 0):
+        touch(&terrain.quads[terrain.walls[pairs[pair].wall].first_quad])
     for pair in range(count):
         i = pairs[pair].hull
         shape = rectangle(&quad, hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
@@ -100,7 +100,7 @@ cdef inline void find_deepest(
         box = rectangle_bounds(hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
         while entry < end:
             for extra in range(2):  # few cells list more, so the loop around this seldom repeats
-                wall = terrain.cell_walls[entry + extra]
+                wall = terrain.cell_walls[min(entry + extra, end - 1)]
                 pairs[pair_count] = Pair(i, wall)
                 pair_count += (bounds_meet(box, terrain.walls[wall].bounds) & (entry + extra < end)
                                & (wall != <int32_t>lane(hulls.last[i], 3)))
@@ -129,16 +129,11 @@ cdef inline int32_t choose_near_walls(
     cdef int32_t i, near = 0
     for i in range(count):
         cells[i] = cell_at(terrain, hull_at(hulls, i))
-    for i in range(count):  # on a large map each of these is a cache miss, and they can overlap
-        prefetch(&terrain.cells[cells[i]])
+    warm_cells(terrain, cells, count)
     for i in range(count):
         hulls.deepest[i] = hulls.last[i] = no_wall()
         chosen[near], cells[near] = i, cells[i]
         near += terrain.cells[cells[i]].start != terrain.cells[cells[i]].end
-    for i in range(near):
-        prefetch(&terrain.cell_walls[terrain.cells[cells[i]].start])
-    for i in range(near):
-        prefetch(&terrain.walls[terrain.cell_walls[terrain.cells[cells[i]].start]])
     return near
 
 

@@ -1,15 +1,20 @@
 # A uniform grid of moving things, so that a query costs what is near it.
 # The grid wraps around, so its size follows the capacity and not the map's area.
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from tanksim._kernel.bits cimport trailing_zeros
 from tanksim._kernel.geometry cimport Bounds, bounds_hold
-from tanksim._kernel.lanes cimport Floats, Integers, Lanes, lanes, lanes_below, lanes_set, spread
-from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.lanes cimport (
+    MANY, Floats, Integers, Lanes, lanes, lanes_below, lanes_set, spread, touch,
+)
+from tanksim._kernel.maths cimport Vec, endless
 
 cdef enum:
     NO_SLOT = -1
     SECTOR_ORIGIN = 16384  # sectors left of zero, so that truncation rounds down
+    SPARE_RESIDENTS = 3  # after the last slot, as they are read four at a time
+    SLOTS_A_SECTOR = 16  # that can be scanned in the time that one sector is visited
 
 cdef struct Resident:
     Vec at
@@ -32,6 +37,10 @@ cdef struct Probes:
     Floats x
     Floats y
     Integers floor
+
+
+cdef inline Resident nowhere() noexcept nogil:
+    return Resident(Vec(endless(), endless()), 0, NO_SLOT)
 
 
 cdef inline int32_t sector_line(const Sectors* sectors, float coordinate) noexcept nogil:
@@ -62,7 +71,7 @@ cdef inline void leave_sectors(Sectors* sectors, int32_t slot) noexcept nogil:
     while link[0] != slot:
         link = &sectors.residents[link[0]].next
     link[0] = sectors.residents[slot].next
-    sectors.residents[slot].sector = 0
+    sectors.residents[slot] = nowhere()
     sectors.count -= 1
 
 
@@ -74,6 +83,32 @@ cdef inline void move_in_sectors(Sectors* sectors, int32_t slot, Vec at) noexcep
         enter_sectors(sectors, slot, at)
 
 
+cdef inline uint64_t four_inside(const Resident* four, Bounds box) noexcept nogil:
+    cdef Lanes x = lanes(four[0].at.x, four[1].at.x, four[2].at.x, four[3].at.x)
+    cdef Lanes y = lanes(four[0].at.y, four[1].at.y, four[2].at.y, four[3].at.y)
+    return 15 ^ lanes_set(lanes_below(x, spread(box.left)) | lanes_below(spread(box.right), x)
+                          | lanes_below(y, spread(box.top)) | lanes_below(spread(box.bottom), y))
+
+
+cdef inline int32_t scan(
+    const Sectors* sectors, Bounds box, int32_t first, int32_t* found
+) noexcept nogil:
+    """Look at every slot from `first` on, 64 to a word. That hardly branches."""
+    cdef int32_t count = 0, i, slot
+    cdef uint64_t inside
+    while first < sectors.reached:
+        inside = 0
+        for i in range(0, min(sectors.reached - first, 64), 4):
+            inside |= four_inside(sectors.residents + first + i, box) << i
+        while inside:
+            slot, inside = first + trailing_zeros(inside), inside & inside - 1
+            if sectors.residents[slot].sector:
+                found[count] = slot
+                count += 1
+        first += 64
+    return count
+
+
 cdef inline int32_t gather_above(
     const Sectors* sectors, Bounds box, int32_t floor, int32_t* found
 ) noexcept nogil:
@@ -81,13 +116,8 @@ cdef inline int32_t gather_above(
     cdef int32_t left = sector_line(sectors, box.left), right = sector_line(sectors, box.right)
     cdef int32_t top = sector_line(sectors, box.top), bottom = sector_line(sectors, box.bottom)
     cdef int32_t count = 0, row, column, slot
-    if 3 * <int64_t>(right - left) * (bottom - top) > sectors.count:
-        # A wide view on a small arena: looking at everything is quicker, as it never branches.
-        for slot in range(floor + 1, sectors.reached):
-            found[count] = slot
-            count += (bounds_hold(box, sectors.residents[slot].at)
-                      & (sectors.residents[slot].sector != 0))
-        return count
+    if SLOTS_A_SECTOR * <int64_t>(right - left) * (bottom - top) > sectors.count:
+        return scan(sectors, box, floor + 1, found)
     for row in range(top, min(bottom + 1, top + sectors.rows)):
         for column in range(left, min(right + 1, left + sectors.columns)):
             slot = sectors.heads[sector_index(sectors, column, row)]
@@ -147,6 +177,9 @@ cdef inline int32_t sift(
     for i in range(count):
         chosen[occupied] = i
         occupied += heads[0][i] & heads[1][i] & heads[2][i] & heads[3][i] != NO_SLOT
+    for n in range(4 if sectors.count >= MANY else 0):
+        for i in chosen[:occupied]:
+            touch(&sectors.residents[heads[n][i]])
     for n in range(occupied):
         chosen[kept] = chosen[n]
         kept += may_hold(&sectors, probes, chosen[n], reach, heads)

@@ -6,6 +6,7 @@ from tanksim._kernel.geometry cimport Bounds, around
 from tanksim._kernel.lanes cimport Integers
 from tanksim._kernel.maths cimport Vec, along, angle_steps, dot
 from tanksim._kernel.movement cimport Convoy, contact_push, drive, join_convoy, shove
+from tanksim._kernel.pool cimport tidy
 from tanksim._kernel.sectors cimport Probes, gather_above, move_in_sectors, sift
 from tanksim._kernel.state cimport Pose, State, Tank, in_batches, poses_at
 from tanksim._kernel.tuning cimport hull_radius
@@ -25,6 +26,7 @@ cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) n
 
 
 cdef inline void move_tanks(State* world) noexcept nogil:
+    tidy(&world.tank_pool, &world.tank_sectors)
     in_batches(world, &world.tank_pool, move_batch)
 
 
@@ -37,18 +39,21 @@ cdef inline void find_contacts(State* world, int32_t slot, float reach) noexcept
     for other in world.found[:count]:
         if world.tanks[other].alive:
             push = contact_push(&tank.body, &world.tanks[other].body, &world.tuning)
-            world.pushes[slot] = along(world.pushes[slot], push, 1)
-            world.pushes[other] = along(world.pushes[other], push, -1)
-            world.counters.contacts += dot(push, push) > 0
+            if dot(push, push) > 0:
+                world.pushes[slot] = along(world.pushes[slot], push, 1)
+                world.pushes[other] = along(world.pushes[other], push, -1)
+                world.counters.contacts += 1
 
 
 cdef inline void contact_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:
     cdef float reach = 2 * hull_radius(&world.tuning, world.top_level)
     cdef Integers chosen
     cdef Probes probes
+    cdef Vec at
     cdef int32_t i
     for i in range(count):
-        probes.x[i], probes.y[i] = world.tanks[slots[i]].body.at.x, world.tanks[slots[i]].body.at.y
+        at = world.tank_sectors.residents[slots[i]].at
+        probes.x[i], probes.y[i] = at.x, at.y
         probes.floor[i] = slots[i]  # so that each pair is found once
     count = sift(world.tank_sectors, &probes, count, reach, chosen)
     for i in chosen[:count]:

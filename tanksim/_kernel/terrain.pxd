@@ -6,6 +6,7 @@ from libc.stdint cimport int32_t
 from tanksim._kernel.geometry cimport (
     Bounds, Polygon, Quad, around_segment, bounds_meet, quads_for, ray_entry,
 )
+from tanksim._kernel.lanes cimport MANY, touch
 from tanksim._kernel.maths cimport Vec, along, between, clamp, endless, length, scaled
 
 cdef enum:
@@ -14,6 +15,7 @@ cdef enum:
     # looks in one cell only.
     WALL_REACH = 56
     NO_WALL = -1
+    WARMED_CELLS = 16
 
 cdef struct Wall:
     Bounds bounds
@@ -60,6 +62,33 @@ cdef inline int32_t cell_at(const Terrain* terrain, Vec point) noexcept nogil:
     return row_at(terrain, point.y) * terrain.columns + column_at(terrain, point.x)
 
 
+cdef inline void warm_cells(
+    const Terrain* terrain, const int32_t* indices, int32_t count
+) noexcept nogil:
+    """On a large map a cell, its list and its walls each miss the cache. In passes they overlap."""
+    cdef int32_t i
+    cdef Cell cell
+    if terrain.wall_count < MANY:
+        return
+    for i in range(count):
+        touch(&terrain.cells[indices[i]])
+    for i in range(count):  # an empty cell makes do with the first list, which saves a branch
+        cell = terrain.cells[indices[i]]
+        touch(&terrain.cell_walls[cell.start * (cell.start != cell.end)])
+    for i in range(count):
+        cell = terrain.cells[indices[i]]
+        touch(&terrain.walls[terrain.cell_walls[cell.start * (cell.start != cell.end)]])
+        touch(&terrain.walls[terrain.cell_walls[(cell.end - 1) * (cell.start != cell.end)]])
+
+
+cdef inline void warm_ray(const Terrain* terrain, Vec start, Vec way, float reach) noexcept nogil:
+    cdef int32_t[<int>WARMED_CELLS] indices
+    cdef int32_t i, count = <int32_t>clamp(reach / (2 * WALL_REACH) + 1, 0, WARMED_CELLS)
+    for i in range(count):
+        indices[i] = cell_at(terrain, along(start, way, (2 * i + 1) * WALL_REACH))
+    warm_cells(terrain, indices, count)
+
+
 cdef inline WallHit first_wall(
     const Terrain* terrain, Vec start, Vec heading, float reach, bint low_walls_too
 ) noexcept nogil:
@@ -69,6 +98,8 @@ cdef inline WallHit first_wall(
     cdef int32_t index
     cdef Bounds box
     cdef Cell cell
+    if terrain.wall_count >= MANY and reach > 4 * WALL_REACH:
+        warm_ray(terrain, start, heading, reach)
     while done <= reach and nearest.distance > done:
         # The cell at the middle of a piece this long lists every wall that the piece can meet.
         end = done + 2 * WALL_REACH
