@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from tanksim._points import Point
-from tanksim.maps._places import Spawn, Zone
-from tanksim.maps._shapes import Wall
+from tanksim.maps._places import Spawn, Zone, with_team
+from tanksim.maps._shapes import WallArrays
 
 
 class Drawing(NamedTuple):
@@ -14,7 +14,7 @@ class Drawing(NamedTuple):
 
     width: float
     height: float
-    walls: Sequence[Wall]
+    walls: WallArrays
     spawns: Sequence[Spawn] = ()
     origin: Point = (0, 0)
     zones: Sequence[Zone] = ()
@@ -26,8 +26,8 @@ class Drawing(NamedTuple):
         return self._replace(
             width=self.width * scale,
             height=self.height * scale,
-            walls=[replace(wall, points=times(wall.points)) for wall in self.walls],
-            spawns=[(spawn[0] * scale, spawn[1] * scale, (*spawn, 0)[2]) for spawn in self.spawns],
+            walls=replace(self.walls, corners=self.walls.corners * scale),
+            spawns=[(x * scale, y * scale, team) for x, y, team in map(with_team, self.spawns)],
             zones=[replace(zone, points=times(zone.points)) for zone in self.zones],
             origin=times([self.origin])[0],
         )

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from tanksim._validation import blaming
 from tanksim.maps._documents import read_document
 from tanksim.maps._drawing import Reading
@@ -44,7 +46,8 @@ def _read(path: Path, scale: float, solid: list[str]) -> Reading:
     if solid:
         raise ValueError("--solid chooses among the layers of a Tiled map, and this is not one")
     drawing = from_colliders(document) if isinstance(document, list) else from_own_format(document)
-    return Reading(drawing.scaled(scale))
+    with np.errstate(over="ignore"):  # an infinity is refused by name further on
+        return Reading(drawing.scaled(scale))
 
 
 def read(name: str | PathLike[str], scale: float, solid: Iterable[str] | None) -> Reading:

@@ -1,6 +1,5 @@
 """The Map class."""
 
-import json
 import math
 import struct
 from collections.abc import Iterable, Sequence
@@ -11,15 +10,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from pydantic_core import to_json
 
 from tanksim import _terrain
 from tanksim._points import Point, as_points
 from tanksim._validation import blaming
 from tanksim.maps import _files
+from tanksim.maps._convex import convex_pieces
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._json_formats import to_own_format
-from tanksim.maps._places import Spawn, Zone, checked_spawn
-from tanksim.maps._shapes import MAX_WALLS, Wall, convex_pieces
+from tanksim.maps._places import Spawn, Zone, checked_spawn, with_team
+from tanksim.maps._shapes import MAX_WALLS, Wall, WallArrays
 
 BOX_SIDE = 80
 
@@ -56,8 +57,8 @@ class Map:
         self._zones = tuple(zones)
         if not all(isinstance(zone, Zone) for zone in self._zones):
             raise ValueError("zones must be a list of Zone")
-        self._pieces = convex_pieces(walls)
-        self._native = _terrain.NativeMap(self.packed, [(*spawn, 0)[:3] for spawn in self._spawns])
+        self._pieces = convex_pieces(WallArrays.of(walls))
+        self._native = _terrain.NativeMap(self.packed, list(map(with_team, self._spawns)))
 
     @property
     def origin(self) -> Point:
@@ -83,13 +84,13 @@ class Map:
     @cached_property
     def walls(self) -> tuple[Wall, ...]:
         """The convex pieces, exactly as the simulation has them."""
-        return self._pieces.walls()
+        return tuple(self._pieces)
 
     @cached_property
     def packed(self) -> bytes:
         """The bounds and walls in the binary form that clients download."""
         (left, top), pieces = self.origin, self._pieces
-        counts = _terrain.PACKED_VERSION, len(pieces.corner_counts), len(pieces.corners)
+        counts = _terrain.PACKED_VERSION, len(pieces), len(pieces.corners)
         head = struct.pack("<3I4f", *counts, left, top, left + self.width, top + self.height)
         walls = np.column_stack([pieces.corner_counts, pieces.stops_bullets])
         return head + walls.astype("<u4").tobytes() + pieces.corners.astype("<f4").tobytes()
@@ -109,10 +110,12 @@ class Map:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the map in tanksim's JSON format."""
-        Path(path).write_text(json.dumps(self._document()) + "\n", encoding="utf-8")
+        with blaming(path):
+            Path(path).write_bytes(to_json(self._document()) + b"\n")
 
     def _document(self) -> dict[str, Any]:
-        return to_own_format(Drawing(*self._size, self.walls, self.spawns, self.origin, self.zones))
+        drawing = Drawing(*self._size, self._pieces, self.spawns, self.origin, self.zones)
+        return to_own_format(drawing)
 
     @classmethod
     def generate(cls, size: float = 11000, walls: int = 1200, seed: int = 0) -> Self:
@@ -128,7 +131,7 @@ class Map:
         centres = random.uniform(radius, size - radius, (walls, 1, 2))
         angles = random.uniform(0, math.tau, (walls, 1)) + np.arange(4) * math.tau / 4
         boxes = centres + radius * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
-        return cls(size, size, boxes.tolist())
+        return cls(size, size, WallArrays.alike(boxes))
 
     def __repr__(self) -> str:
-        return f"<Map {self.width:g} x {self.height:g}, {len(self._pieces.corner_counts)} walls>"
+        return f"<Map {self.width:g} x {self.height:g}, {len(self._pieces)} walls>"

@@ -1,10 +1,10 @@
 """Draws a map as SVG, with a tank under it for scale."""
 
-from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from tanksim._points import Point
 from tanksim.maps._map import Map
+from tanksim.maps._places import with_team
+from tanksim.maps._shapes import WallArrays
 from tanksim.maps._space import HALF_WIDTH, TANK_LENGTH, TANK_WIDTH
 
 LONGER_SIDE_PIXELS = 1200
@@ -17,8 +17,9 @@ def _add(parent: Element, tag: str, **attributes: object) -> Element:
     return SubElement(parent, tag, {k.replace("_", "-"): str(v) for k, v in attributes.items()})
 
 
-def _path(outlines: Iterable[Iterable[Point]]) -> str:
-    return "".join(f"M{' '.join(f'{x:.7g},{y:.7g}' for x, y in points)}Z" for points in outlines)
+def _path(outlines: WallArrays) -> str:
+    pattern = "".join(f"M{'%.7g,%.7g ' * count}Z" for count in outlines.corner_counts.tolist())
+    return pattern % tuple(outlines.corners.ravel().tolist())
 
 
 def _label(svg: Element, text: str, x: float, y: float, size: float, anchor: str) -> None:
@@ -32,15 +33,16 @@ def _draw_map(svg: Element, arena: Map, text_size: float) -> None:
     edge = {"stroke": WALL, "stroke_width": line}
     _add(svg, "rect", x=left, y=top, width=arena.width, height=arena.height, fill=GROUND, **edge)
     for stops_bullets, colour in (False, LOW_WALL), (True, WALL):
-        outlines = (wall.points for wall in arena.walls if wall.stops_bullets == stops_bullets)
-        _add(svg, "path", d=_path(outlines), fill=colour)
+        walls = arena._pieces.selected(arena._pieces.stops_bullets == stops_bullets)
+        _add(svg, "path", d=_path(walls), fill=colour)
     for zone in arena.zones:
         colour = TEAM_COLOURS.get(zone.team, INK)
         paint = {"fill": colour, "fill_opacity": 0.2, "stroke": colour, "stroke_width": line}
-        _add(svg, "path", d=_path([zone.points]), **paint)
-        _label(svg, zone.name, zone.centre[0], zone.centre[1] + text_size / 3, text_size, "middle")
-    for x, y, team in ((*spawn, 0)[:3] for spawn in arena.spawns):
-        _add(svg, "circle", cx=x, cy=y, r=HALF_WIDTH, fill=TEAM_COLOURS.get(int(team), INK))
+        _add(svg, "path", d=_path(WallArrays.of([zone.points])), **paint)
+        x, y = zone.centre
+        _label(svg, zone.name, x, y + text_size / 3, text_size, "middle")
+    for x, y, team in map(with_team, arena.spawns):
+        _add(svg, "circle", cx=x, cy=y, r=HALF_WIDTH, fill=TEAM_COLOURS.get(team, INK))
 
 
 def _draw_tank(svg: Element, x: float, y: float, text_size: float) -> None:

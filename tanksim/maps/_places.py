@@ -17,6 +17,10 @@ Spawn = Point | tuple[float, float, int]
 """(x, y), or (x, y, team) for one team alone."""
 
 
+def with_team(spawn: Spawn) -> tuple[float, float, int]:
+    return spawn if len(spawn) == 3 else (*spawn, 0)
+
+
 def _checked_team(name: str, team: object) -> int:
     if not (isinstance(team, Integral) and 0 <= int(team) <= MAX_TEAM):
         raise ValueError(f"{name}: the team must be a whole number from 0 to 255, not {team!r}")
@@ -25,7 +29,7 @@ def _checked_team(name: str, team: object) -> int:
 
 def checked_spawn(name: str, spawn: Spawn) -> Spawn:
     try:
-        x, y, team = spawn if len(spawn) == 3 else (*spawn, 0)
+        x, y, team = with_team(spawn)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be (x, y) or (x, y, team), not {spawn!r}") from None
     ((x, y),) = as_points(name, [(x, y)]).tolist()
@@ -41,6 +45,8 @@ class Zone:
     team: int = 0
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise ValueError(f"a zone's name must be text, not {self.name!r}")
         points = tuple((x, y) for x, y in as_points(f"zone {self.name!r}", self.points).tolist())
         if len(points) < 3 or not shapely.Polygon(points).convex_hull.area:
             raise ValueError(f"zone {self.name!r} has no area")

@@ -9,6 +9,7 @@ from tanksim._points import Point
 from tanksim._validation import blaming
 from tanksim.maps import _files
 from tanksim.maps._map import Map
+from tanksim.maps._places import with_team
 from tanksim.maps._shapes import MapWarning
 from tanksim.maps._space import HALF_WIDTH, Space, tightness
 
@@ -42,9 +43,10 @@ def _cut_off(space: Space, places: list[_Place]) -> Iterator[str]:
         return
     regions = space.regions([place.point for place in places])
     ((largest, _),) = Counter(regions).most_common(1)
+    start = places[regions.index(largest)]
     for place, region in zip(places, regions, strict=True):
         if region != largest:
-            yield f"a tank cannot reach {place} from {places[regions.index(largest)]}"
+            yield f"a tank cannot reach {place} from {start}"
 
 
 def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
@@ -76,7 +78,7 @@ class Report(NamedTuple):
     warnings: list[str]
 
     def _spawns(self) -> list[dict[str, Any]]:
-        return [{"x": x, "y": y, "team": sum(team)} for x, y, *team in self.arena.spawns]
+        return [{"x": x, "y": y, "team": team} for x, y, team in map(with_team, self.arena.spawns)]
 
     def document(self) -> dict[str, Any]:
         arena = self.arena
@@ -85,7 +87,7 @@ class Report(NamedTuple):
             "width": arena.width,
             "height": arena.height,
             "origin": arena.origin,
-            "walls": len(arena._pieces.stops_bullets),
+            "walls": len(arena._pieces),
             "low_walls": int((~arena._pieces.stops_bullets).sum()),
             "solid_layers": self.solid_layers,
             "spawns": self._spawns(),

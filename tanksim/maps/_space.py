@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import shapely
@@ -11,6 +9,7 @@ from numpy.typing import NDArray
 
 from tanksim._points import Point
 from tanksim.maps._map import Map
+from tanksim.maps._shapes import Shapes
 
 TANK_LENGTH, TANK_WIDTH = 60, 40
 HALF_WIDTH = TANK_WIDTH / 2
@@ -22,6 +21,7 @@ TIGHT_CLEARANCE, ROOMY_CLEARANCE = 20, 30
 QUICKLY_TRACED_CORNERS = 2000
 WIDENINGS = 1.5, 2, 3, 4, 6, 8
 _HAIRLINE = 0.5
+_ARC_STEP = 5  # a grown corner gets an edge a quarter turn for every so many units of radius
 # Powers of the plastic number: steps that cover a square evenly, and fall in step with no grid.
 _EVEN_STEPS = 0.7548776662466927, 0.5698402909980532
 
@@ -34,6 +34,7 @@ class Space:
         self._high = self._low + np.array([arena.width, arena.height])
         self._walls = arena._pieces.polygons()
         self._tree = shapely.STRtree(self._walls)
+        self._rooms_by_radius: dict[float, Shapes] = {}
         self.corner_count = len(arena._pieces.corners)
 
     def holds(self, point: Point) -> bool:
@@ -55,28 +56,31 @@ class Space:
         clearances = self.clearances(self._low + spread * (self._high - self._low))
         return float(np.median(clearances[clearances > 0])) if clearances.any() else 0
 
-    @cached_property
-    def _ground(self) -> Any:
-        return shapely.box(*self._low, *self._high).difference(shapely.union_all(self._walls))
+    def _rooms(self, radius: float) -> Shapes:
+        """The connected areas in which the centre of a disc can move."""
+        if radius not in self._rooms_by_radius:
+            # Growing each wall alone is many times as fast as shrinking the ground between them.
+            grown = shapely.buffer(self._walls, radius, quad_segs=math.ceil(radius / _ARC_STEP))
+            ground = shapely.box(*self._low, *self._high).buffer(-radius)
+            rooms = ground.difference(shapely.disjoint_subset_union_all(grown))
+            self._rooms_by_radius[radius] = shapely.get_parts(rooms)
+        return self._rooms_by_radius[radius]
 
     def regions(self, points: Sequence[Point]) -> list[int]:
         """For points with room for a tank, numbers that are equal where it can drive between."""
-        rooms = _rooms(self._ground, HALF_WIDTH - _HAIRLINE)
-        return [int(i) for i in shapely.STRtree(rooms).nearest(np.asarray(shapely.points(points)))]
+        rooms = shapely.STRtree(self._rooms(HALF_WIDTH - _HAIRLINE))
+        return [int(i) for i in rooms.nearest(np.asarray(shapely.points(points)))]
 
     def widening_for_doors(self) -> float:
         """The least magnification at which a tank can reach most of the largest open area."""
-        area = max(_rooms(self._ground, _HAIRLINE), key=shapely.area, default=shapely.Polygon())
+        area = max(self._rooms(_HAIRLINE), key=shapely.area, default=shapely.Polygon())
+        shapely.prepare(area)
         for widening in 1, *WIDENINGS:
-            sizes = shapely.area(_rooms(area, HALF_WIDTH / widening - _HAIRLINE))
+            rooms = self._rooms(HALF_WIDTH / widening - _HAIRLINE)
+            sizes = shapely.area(rooms[shapely.intersects(area, shapely.point_on_surface(rooms))])
             if sizes.max(initial=0) > sizes.sum() * 2 / 3:
                 return widening
         return 1  # gaps that stay shut at any sensible scale were never doors
-
-
-def _rooms(ground: Any, radius: float) -> NDArray[np.object_]:
-    """The connected areas in which the centre of a disc can move."""
-    return shapely.get_parts(ground.buffer(-radius, quad_segs=4))
 
 
 def _round_up(scale: float) -> float:

@@ -11,16 +11,17 @@ import pytest
 from maps.drawn import Folder, assert_covers, box, mark, objects, solid_area
 from shapely import affinity
 
-from tanksim import Map
+from support import run
+from tanksim import Map, Wall
 from tanksim.maps import tightness_warning
+from tanksim.maps._picture import LOW_WALL, WALL, as_svg
 from tanksim.maps._report import examine
 
 CROSSING = Path(__file__).parents[2] / "examples" / "crossing.tmx"
 
 
 def check(*arguments):
-    command = [sys.executable, "-m", "tanksim", "map", "check", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+    return run("map", "check", *arguments)
 
 
 def two_rooms(tiled, door, *marks):
@@ -57,6 +58,15 @@ def test_names_stay_text_in_the_picture_and_on_the_terminal(tmp_path):
     assert (tank.get("width"), tank.get("height")) == ("60", "40")
 
 
+def test_the_picture_has_every_wall_in_the_colour_of_its_kind():
+    high, low = [(1, 2), (30.5, 2), (1, 40)], [(50, 50), (60, 50), (60, 60), (50, 60)]
+    svg = ElementTree.fromstring(as_svg(Map(99, 99, [high, Wall(low, False), high])))
+    assert {path.get("fill"): path.get("d") for path in svg.findall("{*}path")} == {
+        WALL: "M1,2 30.5,2 1,40 Z" * 2,
+        LOW_WALL: "M50,50 60,50 60,60 50,60 Z",
+    }
+
+
 def test_the_picture_never_replaces_the_map(tmp_path):
     path = Folder(tmp_path, "xml").save(objects("Walls", box()))
     assert "would overwrite" in check(path, "--svg", path).stderr
@@ -89,6 +99,10 @@ def test_the_suggested_scale_cures_narrow_doors_and_small_rooms(tiled, door, sca
     suggested = float(tightness_warning(Map.load(path, scale), scale).split("--scale ")[1])
     assert door * suggested > 40
     assert tightness_warning(Map.load(path, suggested), suggested) is None
+
+
+def test_a_sealed_room_is_not_taken_for_one_with_a_narrow_door(tiled):
+    assert tightness_warning(Map.load(two_rooms(tiled, 0)), 1) is None
 
 
 def test_roomy_maps_get_no_warning():

@@ -1,6 +1,7 @@
 """Our own format, the collider list, and what holds for map files of every format."""
 
 import json
+import math
 
 import pytest
 import shapely
@@ -39,6 +40,13 @@ def test_everything_in_our_format_is_scaled(load):
     assert (arena.width, arena.height, arena.spawns) == (400, 200, [(100, 100), (120, 120, 2)])
     assert arena.zones == [Zone("丘", doubled, 1)]
     assert_covers(arena, doubled, stops_bullets=False)
+
+
+def test_the_limit_on_coordinates_applies_after_scaling(load):
+    far = [{"points": points((0, 0), (1e6, 0), (0, 1e6)), "id": "ignored"}]
+    assert_covers(load(far, scale=0.001), [(0, 0), (1000, 0), (0, 1000)])
+    with pytest.raises(ValueError, match="wall 0 must have finite coordinates"):
+        load(OWN | {"walls": [{"points": [(0, 0), (1e308, 0), (0, 1)]}]}, scale=10)
 
 
 def test_a_collider_list_is_as_large_as_its_walls(load):
@@ -81,6 +89,8 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path, kind, encod
         (OWN | {"wals": []}, "wals: unknown key"),
         (OWN | {"walls": [{"points": [[0, "x"]]}]}, r"walls\[0\].points\[0\]\[1\]"),
         ([{"points": [{"x": 1}]}], r"\[0\].points\[0\].y"),
+        (OWN | {"walls": [{"points": TRIANGLE, "low": 1}]}, r"walls\[0\].low: unknown key"),
+        ([{"points": [{"x": 1, "y": math.nan}]}], r"\[0\].points\[0\].y: .*finite"),
         ([], "the list has no colliders"),
     ],
 )

@@ -1,6 +1,7 @@
 """Maps made in Python."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -28,6 +29,21 @@ def test_a_concave_wall_becomes_convex_pieces_that_tile_it(seed):
     assert all(piece.area == pytest.approx(piece.convex_hull.area) for piece in pieces)
 
 
+def test_a_wall_is_split_alike_whatever_else_is_on_the_map():
+    random = np.random.default_rng(1)
+    outlines = [star(random) for _ in range(30)] * 2
+    alone = [piece for outline in outlines for piece in Map(1000, 1000, [outline]).walls]
+    assert list(Map(1000, 1000, outlines).walls) == alone
+
+
+def test_no_two_pieces_of_a_wall_could_be_one():
+    pieces = Map(1000, 1000, [star(np.random.default_rng(2))]).walls
+    pairs = combinations([shapely.Polygon(wall.points) for wall in pieces], 2)
+    unions = [a | b for a, b in pairs if (a & b).length]
+    assert len(unions) == len(pieces) - 1 > 3
+    assert all(union.convex_hull.area > union.area + 0.1 for union in unions)
+
+
 def test_equal_outlines_give_equal_pieces_however_they_are_listed():
     corners = [(3, 1), (40, 7), (35, 50), (3, 31)]
     listings = [corners[i:] + corners[:i] for i in range(4)]
@@ -49,6 +65,11 @@ def test_a_map_rebuilt_from_its_pieces_is_identical_to_the_bit(tmp_path):
     arena.save(tmp_path / "saved.json")
     again = Map.load(tmp_path / "saved.json")
     assert (again.packed, again.spawns, again.zones) == (arena.packed, arena.spawns, arena.zones)
+
+
+def test_a_map_that_cannot_be_saved_names_the_path(tmp_path):
+    with pytest.raises(ValueError, match=r"missing.a\.json: No such file"):
+        Map(99, 99).save(tmp_path / "missing" / "a.json")
 
 
 def test_an_outline_that_crosses_itself_is_repaired_with_a_warning():
@@ -101,6 +122,8 @@ def test_the_centre_of_a_zone_is_inside_it_even_if_it_bends():
     assert Zone.circle("o", 30, 40, 5).centre == pytest.approx((30, 40))
 
 
-def test_a_zone_needs_an_area():
+def test_a_zone_needs_an_area_and_a_name_that_can_be_saved():
+    with pytest.raises(ValueError, match="name must be text, not 7"):
+        Zone(7, SQUARE)
     with pytest.raises(ValueError, match="zone 'line' has no area"):
         Zone("line", [(0, 0), (1, 1), (2, 2)])

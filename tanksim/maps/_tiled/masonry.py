@@ -7,7 +7,8 @@ import shapely
 from numpy.typing import NDArray
 
 from tanksim._points import as_points
-from tanksim.maps._shapes import Wall, check_wall_count, convex_pieces, warn
+from tanksim.maps._convex import convex_pieces
+from tanksim.maps._shapes import Wall, WallArrays, check_wall_count, warn
 from tanksim.maps._tiled.outlines import Corners
 from tanksim.maps._tiled.records import Shape
 
@@ -54,8 +55,8 @@ def convex_parts(corners: Corners, label: str) -> list[Corners]:
     """Split a tile's shape once, instead of once for every cell that it is in."""
     if _is_box(corners):
         return [corners]
-    pieces = convex_pieces([Wall(corners.tolist(), name=label)])
-    return [np.array(wall.points) for wall in pieces.walls()]
+    pieces = convex_pieces(WallArrays.of([Wall(corners.tolist(), name=label)]))
+    return [np.array(outline) for outline in pieces.outlines()]
 
 
 def _is_box(corners: Corners) -> bool:
@@ -117,9 +118,8 @@ class Masonry:
         else:
             self._repeated.append((corners + offsets[:, None], stops_bullets))
 
-    def walls(self) -> list[Wall]:
+    def walls(self) -> WallArrays:
         joined = [(_joined(np.concatenate(boxes)), stops) for stops, boxes in self._boxes.items()]
         batches = joined + self._repeated
         check_wall_count(len(self._single) + sum(len(outlines) for outlines, _ in batches))
-        tiled = [Wall(points, stops) for outlines, stops in batches for points in outlines]
-        return self._single + tiled
+        return WallArrays.of(self._single).followed_by(WallArrays.alike(*each) for each in batches)
