@@ -58,6 +58,8 @@ def _add_properties(parent, items):
     holder = SubElement(parent, "properties")
     for item in items:
         element = SubElement(holder, "property", name=item["name"], type=item["type"])
+        if "propertytype" in item:
+            element.set("propertytype", item["propertytype"])
         value = item["value"]
         if isinstance(value, dict):
             _add_properties(element, properties(**value))

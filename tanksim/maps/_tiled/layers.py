@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tanksim.maps._tiled import meaning
 from tanksim.maps._tiled.cells import blocks_of
 from tanksim.maps._tiled.nodes import Node, reading
+from tanksim.maps._tiled.project import Project
 from tanksim.maps._tiled.records import Layer
 
 MAX_GROUP_DEPTH = 32
@@ -16,36 +17,36 @@ LISTED_LAYERS = 40
 _THE_MAP = Layer(names=(), classes=(), offset=(0, 0), properties={})
 
 
-def _inside(group: Layer, node: Node) -> Layer:
+def _inside(group: Layer, node: Node, project: Project) -> Layer:
     parsed = node.as_layer()
     return Layer(
         names=(*group.names, parsed.name),
         classes=(*group.classes, parsed.class_ or ""),
         offset=(group.offset[0] + parsed.offset.x, group.offset[1] + parsed.offset.y),
-        properties=group.properties | node.properties(),
+        properties=group.properties | project.properties(node, parsed.class_ or ""),
     )
 
 
-def _leaves(parent: Node, group: Layer) -> Iterator[tuple[Layer, Node]]:
+def _leaves(parent: Node, group: Layer, project: Project) -> Iterator[tuple[Layer, Node]]:
     if len(group.names) > MAX_GROUP_DEPTH:
         raise ValueError(f"groups are nested deeper than the limit of {MAX_GROUP_DEPTH}")
     with reading(group.label if group.names else "layers"):
         children = parent.children("layers")
     for node in children:
         with reading(f"layer {node.fields.get('name', '')!r}"):
-            layer = _inside(group, node)
+            layer = _inside(group, node, project)
             if node.kind not in ("group", "tilelayer", "objectgroup", "imagelayer"):
                 raise ValueError(f"unknown type of layer {node.kind!r}")
         if node.kind == "group":
-            yield from _leaves(node, layer)
+            yield from _leaves(node, layer, project)
         elif node.kind != "imagelayer":
             yield layer, node
 
 
-def layers_of(root: Node, infinite: bool) -> list[tuple[Layer, Node]]:
+def layers_of(root: Node, infinite: bool, project: Project) -> list[tuple[Layer, Node]]:
     """The tile and object layers, hidden ones too, once they are known to be within the limits."""
     layers, cells, objects = [], 0, 0
-    for layer, node in _leaves(root, _THE_MAP):
+    for layer, node in _leaves(root, _THE_MAP, project):
         layers.append((layer, node))
         with reading(layer.label):
             if node.kind == "tilelayer":

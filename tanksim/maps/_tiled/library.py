@@ -10,7 +10,8 @@ from typing import NamedTuple
 from pytiled_parser import Tileset
 
 from tanksim.maps._documents import read_document
-from tanksim.maps._tiled.nodes import Node, node_of, reading
+from tanksim.maps._tiled.nodes import Node, Properties, node_of, reading
+from tanksim.maps._tiled.project import Project
 from tanksim.maps._tiled.records import Shape, Tile
 
 # The fourth flag turns hexagonal tiles. Tiled can leave it set in other maps, where it is void.
@@ -59,10 +60,12 @@ class _Tileset:
         group = node.child("objectgroup") if node else None
         scope = Scope(self._folder, None, self._library)
         label = f"{self._label}, tile {index}"
+        class_, project = fields.get("class") or fields.get("type") or "", self._library.project
+        shared = project.properties(self._root, self._root.fields.get("class", ""))
         return Tile(
             label=label,
-            class_=fields.get("class") or fields.get("type") or "",
-            properties=self._root.properties() | (node.properties() if node else {}),
+            class_=class_,
+            properties=shared | (project.properties(node, class_) if node else {}),
             size=(
                 fields.get("width") or width or settings.tile_width,
                 fields.get("height") or height or settings.tile_height,
@@ -120,7 +123,8 @@ class Tilesets:
 class Library:
     """The files around one map, each read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.project = folder, Project(folder)
         self.file = cache(_referred)
         self.template = cache(self._template)
 
@@ -132,7 +136,7 @@ class Library:
         if node.fields.get("template"):
             raise ValueError("a template cannot be made from another template")
         tilesets = Tilesets([entry] if entry else [], path.parent, self) if may_be_tile else None
-        return Scope(path.parent, tilesets, self).shape(node, "")
+        return Scope(path.parent, tilesets, self).as_written(node, "")
 
 
 class Scope(NamedTuple):
@@ -150,21 +154,22 @@ class Scope(NamedTuple):
     def shape(self, node: Node, owner: str) -> Shape:
         name = f"object {int(node.fields.get('id', 0))}"
         with reading(name):
-            shape = self._as_written(node, f"{owner}, {name}")
-            if not (source := node.fields.get("template")):
-                return shape
-            with reading(f"template {source!r}"):
-                base = self.library.template(_path(self.folder, source), self.tilesets is not None)
-            return _over_template(shape, base, node)
+            shape = self.as_written(node, f"{owner}, {name}")
+            if source := node.fields.get("template"):
+                with reading(f"template {source!r}"):
+                    path = _path(self.folder, source)
+                    base = self.library.template(path, self.tilesets is not None)
+                shape = _over_template(shape, base, node)
+            return _over_class(shape, self.library.project.defaults(shape.class_))
 
-    def _as_written(self, node: Node, label: str) -> Shape:
+    def as_written(self, node: Node, label: str) -> Shape:
         parsed, gid = node.as_object(), int(node.fields.get("gid", 0))
         return Shape(
             label=label,
             kind="tile" if gid else node.shape or "rectangle",
             name=parsed.name,
             class_=parsed.class_ or "",
-            properties=node.properties(),
+            properties=self.library.project.properties(node),
             position=parsed.coordinates,
             size=parsed.size,
             rotation_degrees=parsed.rotation,
@@ -172,6 +177,15 @@ class Scope(NamedTuple):
             tile=self.tile(gid) if gid else None,
             flips=gid & ALL_FLAGS,
         )
+
+
+def _over_class(shape: Shape, defaults: Properties) -> Shape:
+    """What an object's tile states comes before the defaults of the object's class."""
+    if not defaults:
+        return shape
+    of_tile = shape.tile.properties if shape.tile else {}
+    unstated = {name: value for name, value in defaults.items() if name not in of_tile}
+    return shape.model_copy(update={"properties": unstated | shape.properties})
 
 
 def _over_template(own: Shape, base: Shape, node: Node) -> Shape:

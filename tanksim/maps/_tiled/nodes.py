@@ -77,10 +77,18 @@ class XmlNode:
 
     def properties(self) -> Properties:
         """By lower-case name. A class-typed property, which the library drops, is its members."""
-        found = self._element.findall("properties/property//property")
-        found += self._element.findall("properties/property")
+        own = self._own_properties()
+        found = [member for item in own for member in item.iterfind(".//property")] + own
         plain = (item for item in found if item.get("type") != "class")
         return {item.attrib["name"].lower(): item.get("value", item.text) for item in plain}
+
+    def property_classes(self) -> list[str]:
+        typed = (item for item in self._own_properties() if item.get("type") == "class")
+        return [item.get("propertytype", "") for item in typed]
+
+    def _own_properties(self) -> list[Element]:
+        holder = self._element.find("properties")
+        return [] if holder is None else holder.findall("property")
 
     def tile_data(self) -> Self:
         """The element that names a tile layer's encoding and holds its cells or chunks."""
@@ -145,6 +153,14 @@ class JsonNode:
         if isinstance(found, list):
             found = {item["name"]: item.get("value") for item in found}
         return _with_members(found)
+
+    def property_classes(self) -> list[str]:
+        found = self.fields.get("properties")
+        return [
+            item.get("propertytype") or item.get("propertyType", "")  # as a project spells it
+            for item in (found if isinstance(found, list) else [])
+            if item.get("type") == "class"
+        ]
 
     def tile_data(self) -> Self:
         return self

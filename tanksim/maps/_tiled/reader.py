@@ -24,13 +24,13 @@ SPAWN_MARGIN = 60
 
 class _Reader:
     def __init__(
-        self, grid: Grid, root: Node, folder: Path, scale: float, by_convention: bool
+        self, grid: Grid, root: Node, library: Library, scale: float, by_convention: bool
     ) -> None:
         self._grid, self._scale, self._by_convention = grid, scale, by_convention
-        self._cell, library = (grid.tilewidth, grid.tileheight), Library()
+        self._cell = grid.tilewidth, grid.tileheight
         with reading("tilesets"):
-            self._tilesets = Tilesets(root.children("tilesets"), folder, library)
-        self._scope = Scope(folder, self._tilesets, library)
+            self._tilesets = Tilesets(root.children("tilesets"), library.folder, library)
+        self._scope = Scope(library.folder, self._tilesets, library)
         self._masonry = Masonry()
         self._markers: list[Marker] = []
         self._painted: list[Corners] = []
@@ -149,12 +149,12 @@ def _grid_of(root: Node) -> Grid:
 
 
 def from_tiled(document: Any, folder: Path, scale: float, solid: list[str]) -> Reading:
-    """Read the map in `document`, whose tilesets and templates are found from `folder`."""
+    """Read the map in `document`, whose tilesets, templates and project are found from `folder`."""
     root = node_of(document, "map")
-    grid = _grid_of(root)
-    found = layers_of(root, grid.infinite)
+    grid, library = _grid_of(root), Library(folder)
+    found = layers_of(root, grid.infinite, library.project)
     layers = [layer for layer, _ in found]
-    reader = _Reader(grid, root, folder, scale, by_convention=not solid)
+    reader = _Reader(grid, root, library, scale, by_convention=not solid)
     # Absurd numbers overflow to infinities, which are refused by name further on.
     with np.errstate(all="ignore"):
         for (layer, node), is_solid in zip(found, solidity(layers, solid), strict=True):
