@@ -1,15 +1,16 @@
 """The JSON dialect: a player's view and controls as text, for clients without the kernel."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
+import msgspec
 from pydantic import BaseModel, Field
-from pydantic_core import to_json
 
-from tanksim import Game, Tank, TankView
+from tanksim import Game, Tank
 from tanksim._client import Eye
+from tanksim.modes._display import text
 
-RAYS = 8
+RAY_ANGLES = [math.tau * eighth / 8 for eighth in range(8)]
 RAY_REACH = 400
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e9, le=1e9)]
@@ -25,30 +26,36 @@ class TextControls(BaseModel, frozen=True):
     fire: bool = False
 
 
+class _Names(dict[int, str]):
+    """By tank id. All are read anew when one is missing, so those who have left are dropped."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+
+    def __missing__(self, id: int) -> str:
+        self.clear()
+        self.update((player.tank.id, text(player.name)) for player in self._game.players)
+        return self.setdefault(id, "")
+
+
 class Narrator:
     """Tells one player just what its snapshots would."""
 
     def __init__(self, game: Game, tank: Tank) -> None:
-        self._game, self._eye = game, Eye(tank)
-        self._names: dict[int, str] = {}
-
-    def _tank(self, tank: TankView) -> dict[str, Any]:
-        if tank.id not in self._names:
-            self._names = {tank.id: ""} | {p.tank.id: p.name for p in self._game.players}
-        return tank._asdict() | {"name": self._names[tank.id]}
+        self._eye, self._names = Eye(tank), _Names(game)
 
     def describe(self) -> bytes:
-        view = self._eye.view({})
-        angles = (view.me.heading + math.tau * ray / RAYS for ray in range(RAYS))
-        return to_json(
+        view = self._eye.view(self._names)
+        heading = view.me.heading
+        return msgspec.json.encode(
             {
                 "type": "view",
                 "tick": view.tick,
-                "me": self._tank(view.me),
-                "tanks": [self._tank(t) | {"clear_shot": view.can_see(t)} for t in view.tanks],
-                "bullets": [bullet._asdict() for bullet in view.bullets],
-                "props": [prop._asdict() for prop in view.props],
-                "rays": [view.ray(angle, RAY_REACH) for angle in angles],
+                "me": view.me,
+                "tanks": view.tanks,
+                "bullets": view.bullets,
+                "props": view.props,
+                "rays": [view.ray(heading + angle, RAY_REACH) for angle in RAY_ANGLES],
                 "score": view.score,
                 "kills": view.kills,
                 "deaths": view.deaths,

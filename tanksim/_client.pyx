@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint8_t, uint32_t
 
-from tanksim.views import LOOKS, BulletView, PropView, TankView, View, perk_names
+from tanksim.views import LOOKS, BulletView, PropView, SightedTank, TankView, View, perk_names
 
 from tanksim._checks cimport finite, position, set_controls
 from tanksim._handles cimport Tank
@@ -20,7 +20,7 @@ from tanksim._kernel.mirror cimport (
 from tanksim._kernel.picture cimport Picture
 from tanksim._kernel.shots cimport Shot
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.terrain cimport MAX_COORDINATE, Terrain, first_wall
+from tanksim._kernel.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
 from tanksim._kernel.view cimport Lookout, write_snapshot
 from tanksim._terrain cimport NativeMap
 
@@ -32,18 +32,28 @@ cdef double moment(seconds) except? 0:
     return finite("seconds", seconds, 1e12)
 
 
-cdef object tank_view(uint32_t id, Body body, Status status, names):
-    return TankView(id, names.get(id, ""), body.at.x, body.at.y, body.velocity.x, body.velocity.y,
-                    body.heading, body.turret, status.hp, status.level, status.team,
-                    perk_names(status.perks), LOOKS[status.carried_look & 15])
+cdef tuple tank_fields(uint32_t id, Body body, Status status, names):
+    try:
+        name = names[id]
+    except KeyError:
+        name = ""
+    return (id, name, body.at.x, body.at.y, body.velocity.x, body.velocity.y, body.heading,
+            body.turret, status.hp, status.level, status.team, perk_names(status.perks),
+            LOOKS[status.carried_look & 15])
 
 
-cdef list tank_views(const Mirror* mirror, names):
+cdef list tank_views(const Mirror* mirror, names, Vec eye, const Terrain* sight):
+    """With `sight`, each says whether a shot from `eye` would reach it."""
+    cdef list views = []
     cdef SeenTank seen
-    return [
-        tank_view(seen.id, other_body(&seen, snapshot_seconds(mirror)), seen.status.fields, names)
-        for seen in mirror.tanks[:mirror.tank_count] if seen.status.fields.hp
-    ]
+    cdef Body body
+    for seen in mirror.tanks[:mirror.tank_count]:
+        if seen.status.fields.hp:
+            body = other_body(&seen, snapshot_seconds(mirror))
+            fields = tank_fields(seen.id, body, seen.status.fields, names)
+            views.append(SightedTank(*fields, is_clear_between(sight, eye, body.at, False))
+                         if sight else TankView(*fields))
+    return views
 
 
 cdef list bullet_views(const Mirror* mirror):
@@ -71,10 +81,10 @@ cdef list prop_views(const Mirror* mirror):
     ]
 
 
-cdef object whole_view(const Mirror* mirror, names, ground, zones, markers):
+cdef object whole_view(const Mirror* mirror, names, ground, zones, markers, const Terrain* sight):
     cdef Body body = own_body(mirror)
-    me = tank_view(mirror.own[<int>OWN_ID], body, own_status(mirror), names)
-    return View(mirror.tick, me, tank_views(mirror, names), bullet_views(mirror),
+    me = TankView(*tank_fields(mirror.own[<int>OWN_ID], body, own_status(mirror), names))
+    return View(mirror.tick, me, tank_views(mirror, names, body.at, sight), bullet_views(mirror),
                 prop_views(mirror), mirror.own[<int>OWN_SCORE],
                 body.reload_ticks * mirror.tuning.tick_seconds,
                 <uint32_t>mirror.own[<int>OWN_KILLS], <uint32_t>mirror.own[<int>OWN_DEATHS],
@@ -108,9 +118,9 @@ cdef class Eye:
                                    self.tank.slot, 0, 0, out)]
 
     def view(self, names):
-        """What a client would know after the next snapshot."""
+        """What a client would know after the next snapshot. Its tanks are SightedTanks."""
         self.snapshot()
-        return whole_view(&self.mirror, names, self, (), ())
+        return whole_view(&self.mirror, names, self, (), (), self.tank.world.state.terrain)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         self.tank.world._claim()
@@ -169,7 +179,7 @@ cdef class Replica:
 
     def view(self, names, zones=(), markers=()):
         """The newest snapshot."""
-        return whole_view(&self.replica.mirror, names, self, zones, markers)
+        return whole_view(&self.replica.mirror, names, self, zones, markers, NULL)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""

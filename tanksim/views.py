@@ -1,9 +1,11 @@
 """What a player can see at one tick, and what it can do."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from tanksim._client import Eye, Replica
@@ -21,7 +23,11 @@ def perk_names(bits: int) -> frozenset[str]:
     return frozenset(name for index, name in enumerate(PERKS) if bits >> index & 1)
 
 
-class TankView(NamedTuple):
+class _Seen(Struct, frozen=True, gc=False):
+    """A thing with an x and a y. Structs, as hundreds are made for a view, and sent as JSON."""
+
+
+class TankView(_Seen, frozen=True):
     """The own tank is exact. Others are right to an eighth of a unit and half a degree."""
 
     id: int
@@ -44,7 +50,13 @@ class TankView(NamedTuple):
         return self.hp > 0
 
 
-class BulletView(NamedTuple):
+class SightedTank(TankView, frozen=True):
+    """For the JSON dialect, whose clients have no map."""
+
+    clear_shot: bool
+
+
+class BulletView(_Seen, frozen=True, order=True):
     x: float
     y: float
     vx: float
@@ -52,7 +64,7 @@ class BulletView(NamedTuple):
     mine: bool
 
 
-class PropView(NamedTuple):
+class PropView(_Seen, frozen=True, order=True):
     """An item, or a wall or crate that appeared in play."""
 
     look: str
@@ -78,7 +90,7 @@ Target = TankView | BulletView | PropView | tuple[float, float]
 
 
 def _place(target: Target) -> tuple[float, float]:
-    if isinstance(target, TankView | BulletView | PropView):
+    if isinstance(target, _Seen):
         return target.x, target.y
     x, y = target
     return x, y
@@ -100,7 +112,7 @@ class View(NamedTuple):
     deaths: int
     bullet_speed: float
     zones: "Sequence[Zone]"
-    """The areas that the mode draws. Only a bot file's view has these and the markers."""
+    """The areas that the mode draws."""
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
     ground: "Replica | Eye"
@@ -108,11 +120,13 @@ class View(NamedTuple):
 
     @property
     def enemies(self) -> list[TankView]:
-        return [tank for tank in self.tanks if not tank.team or tank.team != self.me.team]
+        team = self.me.team
+        return [tank for tank in self.tanks if not team or tank.team != team]
 
     def nearest_enemy(self) -> TankView | None:
         """Of those in view, whether or not a wall is between."""
-        return min(self.enemies, key=self.distance_to, default=None)
+        x, y = self.me.x, self.me.y
+        return min(self.enemies, key=lambda tank: math.hypot(tank.x - x, tank.y - y), default=None)
 
     def distance_to(self, target: Target) -> float:
         x, y = _place(target)
@@ -125,7 +139,7 @@ class View(NamedTuple):
 
     def turn_to(self, target: Target | float) -> float:
         """From -pi to pi: how far the hull must turn to face a target or a world angle."""
-        angle = self.angle_to(target) if isinstance(target, Sequence) else target
+        angle = self.angle_to(target) if isinstance(target, (_Seen, Iterable)) else target
         return math.remainder(angle - self.me.heading, math.tau)
 
     def aim_at(self, tank: TankView) -> float:

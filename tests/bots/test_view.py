@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from support import box
@@ -44,6 +45,7 @@ def test_a_turn_is_the_short_way_round(world):
     view = view_of(world.add_tank(500, 500, 3))
     assert view.angle_to((500, 0)) == pytest.approx(-math.pi / 2)
     assert view.turn_to((500, 0)) == pytest.approx(1.5 * math.pi - 3, abs=1e-3)
+    assert view.turn_to(np.array([500, 0])) == view.turn_to((500, 0))
     assert view.turn_to(2.5) == pytest.approx(-0.5, abs=1e-3)
 
 

@@ -2,15 +2,17 @@ import json
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 import trio
 from wsproto import events
 
-from support import program, running
+from support import box, program, running
 from support.network import RawClient, memory_server, quiet_settings
 from support.page import python_player, wait_for
-from tanksim import Map, Rules
+from tanksim import Game, Map, Rules, Wall
 from tanksim.protocol import Close
+from tanksim.server.dialect import Narrator
 
 NODE_BOT = Path(__file__).parents[2] / "examples" / "bots" / "node_bot.mjs"
 FIELD = Map(8000, 800)
@@ -38,6 +40,23 @@ async def test_a_json_client_sees_only_its_view_and_drives_within_the_rules(auto
         assert [(tank["name"], tank["clear_shot"]) for tank in view["tanks"]] == [("near", True)]
         assert view["bullets"][0]["mine"]
         assert view["rays"][6] == pytest.approx(100, abs=0.1)
+
+
+def test_a_view_names_newcomers_and_has_a_clear_shot_only_over_low_walls():
+    walls = [box(700, 400, 720, 600), Wall(box(400, 700, 600, 720), stops_bullets=False)]
+    game = Game("deathmatch", Map(1500, 1000, walls), bots=0)
+    (me := game.join("ada").tank).respawn(500, 500, 0)
+    narrator = Narrator(game, me)
+    assert json.loads(narrator.describe())["me"]["name"] == "ada"
+    game.join("hidden").tank.respawn(900, 500, 0)
+    game.add_bot(name=np.str_("ducking")).tank.respawn(500, 900, 0)
+    tanks = json.loads(narrator.describe())["tanks"]
+    assert {tank["name"]: tank["clear_shot"] for tank in tanks} == {
+        "hidden": False,
+        "ducking": True,
+    }
+    keys = "id name x y vx vy heading turret hp level team perks carrying clear_shot"
+    assert list(tanks[0]) == keys.split()
 
 
 async def test_controls_on_every_tick_are_allowed_and_silence_stops_the_tank(autojump_clock):
