@@ -22,5 +22,13 @@ class Tape(Witness):
         self, world: World
     ) -> tuple[list[tuple[int, str, dict[str, Any]]], dict[str, bytes]]: ...
 
-def digest(world: World) -> int: ...
+def rerun(
+    world: World,
+    ticks: NDArray[np.int32],
+    slots: NDArray[np.int32],
+    controls: NDArray[np.int32],
+    digests: NDArray[np.int32],
+    first: int,
+    end: int,
+) -> bool: ...
 def stage(world: World, tick: int, frame: dict[str, NDArray[np.int32]]) -> None: ...

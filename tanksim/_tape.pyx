@@ -1,7 +1,8 @@
-"""Between a world and the tables of a replay: a Tape fills them, and `stage` shows their rows.
+"""Between a world and the tables of a replay: a Tape fills them, `rerun` plays their controls
+again, and `stage` shows their rows.
 
 Each table is rows of 32-bit integers: a tick, a slot, and then the columns that COLUMNS names.
-A row is added only when its slot has changed, and holds the change. docs/replays.md has the units.
+A row is added only when its slot has changed, and holds the change. docs/bots.md has the units.
 """
 
 cimport cython
@@ -95,6 +96,12 @@ cdef inline int32_t bits_of(float number) noexcept nogil:
     return bits
 
 
+cdef inline float float_of(int32_t bits) noexcept nogil:
+    cdef float number
+    memcpy(&number, &bits, 4)
+    return number
+
+
 cdef uint32_t digest_of(const kernel.State* world) noexcept nogil:
     """Cheap enough for every tick. `World.checksum` covers what this leaves out."""
     cdef uint64_t digest = world.seed + world.counters.shots, word
@@ -110,8 +117,32 @@ cdef uint32_t digest_of(const kernel.State* world) noexcept nogil:
     return <uint32_t>digest
 
 
-def digest(Store world not None):
-    return <int32_t>digest_of(&world.state)
+def rerun(Store world not None, const int32_t[:] ticks, const int32_t[:] slots,
+          const int32_t[:, :] controls, const int32_t[:] digests, uint32_t first, uint32_t end):
+    """For each tick from `first` up to `end`, set its controls and, if it has a digest, step.
+
+    Returns False as soon as the world differs from a digest.
+    """
+    cdef kernel.State* state = &world.state
+    cdef Control* control
+    cdef Py_ssize_t row = 0
+    cdef uint32_t tick
+    if not len(ticks) == len(slots) == len(controls) or controls.shape[1] != 5:
+        raise ValueError("the controls do not fit their ticks")
+    world._claim()
+    for tick in range(first, end):
+        while row < len(ticks) and <uint32_t>ticks[row] == tick:
+            control = &state.controls[within(slots[row], 0, state.tank_pool.capacity - 1)]
+            control.throttle, control.steer = float_of(controls[row, 0]), float_of(controls[row, 1])
+            control.aim = float_of(controls[row, 2])
+            control.fire, control.lag_ticks = controls[row, 3], controls[row, 4]
+            row += 1
+        if tick < len(digests):
+            state.event_count = 0
+            world._step_once()
+            if <int32_t>digest_of(state) != digests[tick]:
+                return False
+    return True
 
 
 @cython.final

@@ -1,7 +1,7 @@
 """The replay file: a line that names the format, then checked and compressed records.
 
-A record is JSON and some bytes. The first is the header, with a saved world; each of the others is
-a stretch of about two seconds, with its tables. docs/replays.md describes every field.
+A record is JSON and some bytes. The first is the header, with the starting world; each of the
+others is a stretch of about two seconds, with its tables. docs/bots.md describes every field.
 """
 
 import os
@@ -24,7 +24,8 @@ from tanksim._tape import COLUMNS
 from tanksim._validation import blaming
 
 FORMAT_VERSION = 1
-SIGNATURE = b"tanksim replay %d\n" % FORMAT_VERSION
+FORMAT_NAME = b"tanksim replay "
+SIGNATURE = FORMAT_NAME + b"%d\n" % FORMAT_VERSION
 MAX_RECORD_BYTES = 1 << 28
 MAX_STRETCH_TICKS = 1 << 16
 # The payload's size, the ticks that it spans, and its CRC. A CRC of these three follows.
@@ -95,10 +96,10 @@ class Rows(NamedTuple):
     slots: Cells
     values: Cells
 
-    def between(self, first: int, last: int) -> tuple[Cells, Cells]:
-        """The slots and values of the ticks from `first` to `last`, both included."""
+    def between(self, first: int, last: int) -> "Rows":
+        """Those of the ticks from `first` to `last`, both included."""
         start, end = self.ticks.searchsorted(np.array([first, last + 1], np.int32))
-        return self.slots[start:end], self.values[start:end]
+        return Rows(self.ticks[start:end], self.slots[start:end], self.values[start:end])
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,10 @@ class _Place(NamedTuple):
     size: int
     ticks: int
     crc: int
+
+
+def _damage_at(offset: int) -> ValueError:
+    return ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
 
 
 class Replay:
@@ -169,7 +174,7 @@ class Replay:
         return Stretch(self._starts[index], place.ticks, notes, self.header.columns, tables)
 
     def _read_index(self) -> None:
-        named = re.fullmatch(rb"tanksim replay (\d+)\n", self._file.readline(32))
+        named = re.fullmatch(FORMAT_NAME + rb"(\d+)\n", self._file.readline(32))
         if not named:
             raise ValueError("it is not a tanksim replay")
         if (version := int(named[1])) != FORMAT_VERSION:
@@ -179,7 +184,7 @@ class Replay:
         places = list(iter(self._next_place, None))
         if len(places) < 2:
             raise ValueError("it was cut short before any play was written")
-        document, self.saved_world = self._open(places[0])
+        document, self.starting_world = self._open(places[0])
         self.header, self._places = Header.model_validate_json(document), places[1:]
         self._starts: list[int] = np.cumsum([0, *(place.ticks for place in self._places)]).tolist()
         self.ticks = self._starts[-1]
@@ -193,7 +198,7 @@ class Replay:
             return None
         place = _Place(offset + HEAD_BYTES, *HEAD.unpack_from(head))
         if _crc(head[: HEAD.size]) != head[HEAD.size :]:
-            raise ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
+            raise _damage_at(offset)
         if place.size > MAX_RECORD_BYTES or place.ticks > MAX_STRETCH_TICKS:
             raise ValueError(f"the record at byte {offset:,} is larger than the limit")
         if self._file.seek(place.size, os.SEEK_CUR) > os.fstat(self._file.fileno()).st_size:
@@ -204,8 +209,7 @@ class Replay:
     def _payload(self, place: _Place) -> bytes:
         payload = os.pread(self._file.fileno(), place.size, place.offset)
         if zlib.crc32(payload) != place.crc:
-            offset = place.offset - HEAD_BYTES
-            raise ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
+            raise _damage_at(place.offset - HEAD_BYTES)
         return payload
 
     def _open(self, place: _Place) -> tuple[bytes, bytes]:

@@ -101,7 +101,7 @@ class Playback:
         if tick == self._shown:
             return
         for name, table in self._frame.items():
-            slots, values = self._rows[name].between(self._shown + 1, tick)
+            _, slots, values = self._rows[name].between(self._shown + 1, tick)
             latest = len(slots) - 1 - np.unique(slots[::-1], return_index=True)[1]
             table[slots[latest]] = values[latest]
         self._shown = tick

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from pydantic_core import to_json
 
-from tanksim import Game, World, _saved_world
+from tanksim import Game, Map, World
 from tanksim._tape import COLUMNS, Tape
 from tanksim._validation import blaming
-from tanksim.replays._format import SIGNATURE, Header, Slots, planes, record
+from tanksim.replays import _start
+from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
 
 RELEASE = version("tanksim")
 STRETCH_SECONDS = 2
@@ -29,18 +31,24 @@ def shared_result(game: Game) -> dict[str, Any] | None:
     return result and {key: result[key] for key in SHARED_RESULT_KEYS}
 
 
-def _opening(world: World, saved: Piece, mode: str, seed: int, first_tick: int) -> bytes:
-    header = Header(
-        release=RELEASE,
-        mode=mode,
-        seed=seed,
-        first_tick=first_tick,
-        map=world.map._document(),
-        rules=world.rules.model_dump(),
-        slots=Slots(**{name: len(world._arrays[name]) for name in Slots.model_fields}),
-        columns={name: list(columns) for name, columns in COLUMNS.items()},
-    )
-    return SIGNATURE + record(header.model_dump_json().encode(), saved())
+@lru_cache(maxsize=8)
+def _map_json(arena: Map) -> msgspec.Raw:
+    """A server's arenas share a few maps, and the map is most of a header."""
+    return msgspec.Raw(to_json(arena._document()))
+
+
+def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) -> bytes:
+    header = {
+        "release": RELEASE,
+        "mode": mode,
+        "seed": int(seed),
+        "first_tick": first_tick,
+        "map": _map_json(world.map),
+        "rules": world.rules.model_dump(),
+        "slots": {name: len(world._arrays[name]) for name in Slots.model_fields},
+        "columns": COLUMNS,
+    }
+    return SIGNATURE + record(msgspec.json.encode(header), start)
 
 
 def _stretch(notes: dict[str, Any], tables: dict[str, bytes], ticks: int) -> bytes:
@@ -61,9 +69,7 @@ class Recorder:
         """Handed over so far."""
         world = game.world
         self._tape.attach(world)
-        write(
-            partial(_opening, world, _saved_world.freeze(world), game.mode.name, seed, world.tick)
-        )
+        write(partial(_opening, world, _start.dump(world), game.mode.name, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:
@@ -98,10 +104,18 @@ class Recorder:
         self._write(partial(_stretch, notes, tables, ticks))
 
 
+def _check_replaceable(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if not FORMAT_NAME.startswith(file.read(len(FORMAT_NAME))):
+                raise ValueError("it is not a replay, and recording would overwrite it")
+
+
 @contextmanager
 def recording(game: Game, path: str | PathLike[str], seed: int = 0) -> Iterator[Recorder]:
     """Record a game that runs without a server, writing as it goes."""
     with blaming(path):
+        _check_replaceable(Path(path))
         file = Path(path).open("wb", buffering=0)  # noqa: SIM115
 
     def write(piece: Piece) -> None:

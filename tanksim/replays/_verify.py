@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from tanksim import Prop, Tank, World, Zone
-from tanksim._tape import COLUMNS, digest
+from tanksim._tape import rerun
 from tanksim._validation import blaming
-from tanksim.replays._format import Cells, Replay, Stretch
+from tanksim.replays import _start
+from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 
 SETTABLE = frozenset({"score", "team", "goal", "level"})
@@ -63,17 +63,15 @@ class _Rerun:
         for tick, name, arguments in stretch.notes.commands:
             commands[tick].append((name, arguments))
         controls = stretch.rows("controls", len(world.tanks.id))
-        digests = stretch.rows("digests", 1).values[:, 0].tolist()
+        digests = stretch.rows("digests", 1).values[:, 0]
         if len(digests) != stretch.ticks:
             raise ValueError(f"the digests after tick {world.tick} are incomplete")
-        for tick in range(stretch.ticks + 1):
-            if tick:
-                world.step()
-                if digest(world) != digests[tick - 1]:
-                    raise ValueError(f"the simulation first differs at tick {world.tick}")
-            for name, arguments in commands.get(tick, ()):
+        stops = {0, *(tick for tick in commands if tick <= stretch.ticks), stretch.ticks + 1}
+        for first, end in pairwise(sorted(stops)):
+            for name, arguments in commands[first]:
                 self._obey(name, arguments)
-            self._set_controls(*controls.between(tick, tick))
+            if not rerun(world, *controls.between(first, end - 1), digests, first, end):
+                raise ValueError(f"the simulation first differs at tick {world.tick}")
         if f"{world.checksum():016x}" != stretch.notes.checksum:
             raise ValueError(f"the simulation's checksum first differs at tick {world.tick}")
 
@@ -97,12 +95,6 @@ class _Rerun:
             self._handles[kind] = {handle.id: handle for handle in present}
         return self._handles[kind][id]
 
-    def _set_controls(self, slots: Cells, values: Cells) -> None:
-        controls = self.world._arrays["controls"]
-        for name, column in zip(COLUMNS["controls"], values.T, strict=True):
-            is_float = controls.dtype[name].kind == "f"
-            controls[name][slots] = column.view(np.float32) if is_float else column
-
 
 def verify(path: str | PathLike[str]) -> Verdict:
     """Simulate a replay again. Raises ValueError, naming the first tick that differs."""
@@ -112,8 +104,8 @@ def verify(path: str | PathLike[str]) -> Verdict:
                 f"it was recorded by tanksim version {release}, and only that can verify it. "
                 f"This is {RELEASE}, which can still watch it"
             )
-        rerun = _Rerun(World.load(replay.saved_world))
+        again = _Rerun(_start.load(replay.header, replay.starting_world))
         for index in range(len(replay)):
-            rerun.play(stretch := replay.stretch(index))
-        seconds = replay.ticks / rerun.world.rules.tick_rate
+            again.play(stretch := replay.stretch(index))
+        seconds = replay.ticks / again.world.rules.tick_rate
         return Verdict(replay.ticks, seconds, stretch.notes.checksum, stretch.notes.is_last)

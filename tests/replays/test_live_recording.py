@@ -35,7 +35,7 @@ def contents(path):
         stretches = [replay.stretch(index) for index in range(len(replay))]
         lag = max(s.rows("controls", 500).values[:, 4].max(initial=0) for s in stretches)
         notes = [json.loads(stretch.notes.model_dump_json()) for stretch in stretches]
-        return notes, lag, f"{path.name} {replay.header} {replay.saved_world} {notes}"
+        return notes, lag, f"{path.name} {replay.header} {replay.starting_world} {notes}"
 
 
 @pytest.mark.parametrize("mode", BUILTIN_MODES)
