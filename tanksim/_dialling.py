@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, cast
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import h11
 import trio
 from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
+
+from tanksim._validation import blaming
 
 Dial = Callable[[], Awaitable[trio.abc.Stream]]
 
@@ -19,12 +21,15 @@ class Endpoint:
     """A server's address, which may have a path prefix."""
 
     def __init__(self, url: str, dial: Dial | None = None) -> None:
-        parts = urlsplit(url)
+        with blaming(repr(url)):
+            parts = urlsplit(url)
+            port = parts.port
         if parts.scheme not in ("http", "ws", *SECURE_SCHEMES) or not parts.hostname:
             raise ValueError(f"{url!r} is not a server's URL, such as http://127.0.0.1:8000")
         self._secure, self._authority = parts.scheme in SECURE_SCHEMES, parts.netloc
-        self._host, self._port = parts.hostname, parts.port or (443 if self._secure else 80)
-        self._prefix = parts.path.removesuffix("/ws").rstrip("/") + "/"
+        self._host, self._port = parts.hostname, port or (443 if self._secure else 80)
+        path = quote(parts.path, safe="/%:@!$&'()*+,;=")
+        self._prefix = path.removesuffix("/ws").rstrip("/") + "/"
         self.url = f"{'https' if self._secure else 'http'}://{self._authority}{self._prefix}"
         self._dial = dial or self._dial_tcp
 

@@ -2,10 +2,11 @@
 
 import math
 from contextlib import suppress
+from typing import Annotated
 from urllib.parse import urlencode
 
 import trio
-from pydantic import BaseModel, TypeAdapter
+from pydantic import AfterValidator, BaseModel, TypeAdapter
 
 from tanksim._dialling import NETWORK_ERRORS, Endpoint
 
@@ -15,7 +16,7 @@ AS_NEAR_SECONDS = 0.015  # regions this close count as one, so that noise does n
 
 
 class _Node(BaseModel):
-    url: str
+    url: Annotated[str, AfterValidator(lambda url: Endpoint(url).url)]
     region: str
     players: int
     capacity: int

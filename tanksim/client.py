@@ -3,17 +3,18 @@
 import json
 import random
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, NoReturn
 
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
+from tanksim._board import Board
 from tanksim._client import Replica
 from tanksim._dialling import NETWORK_ERRORS, Dial, Endpoint
 from tanksim._itinerary import Itinerary
-from tanksim._validation import blaming
+from tanksim._validation import blaming, explain
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 
@@ -40,6 +41,15 @@ def _as_disconnection(error: BaseException) -> Disconnected:
     return Disconnected(Close.DROPPED, f"cannot reach the server: {error.__cause__ or error!r}")
 
 
+@contextmanager
+def _understanding(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        why = f"the server sent a bad {what}: {type(error).__name__}: {explain(error)}"
+        raise Disconnected(Close.PROTOCOL_ERROR, why) from None
+
+
 class Client:
     """One tank on a server, from `connect`."""
 
@@ -49,6 +59,7 @@ class Client:
         self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
+        self._board = Board()
         self._has_news = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
         self._sender_sleep = trio.CancelScope()
@@ -57,8 +68,6 @@ class Client:
         """The server's latest welcome message."""
         self.result: dict[str, Any] | None = None
         """How the latest round ended."""
-        self.names: dict[int, str] = {}
-        """By tank id."""
         self.messages: deque[dict[str, Any]] = deque(maxlen=KEPT_MESSAGES)
         """The latest text messages, oldest first."""
 
@@ -67,6 +76,11 @@ class Client:
         """Of the node that it plays on."""
         assert self._home, "connect returns only once there is one"
         return self._home.url
+
+    @property
+    def names(self) -> dict[int, str]:
+        """By tank id."""
+        return self._board.names
 
     def drive(
         self,
@@ -85,13 +99,14 @@ class Client:
 
         Raises Disconnected when the connection has ended for good.
         """
-        await trio.lowlevel.checkpoint()
+        if self._has_news or self._failure:
+            await trio.lowlevel.checkpoint()
         while not (self._has_news or self._failure):
             await self._changed.park()
         if not self._has_news and self._failure:
             raise Disconnected(self._failure.code, self._failure.reason)
         self._has_news = False
-        return self._playing_replica().view(self.names)
+        return self._board.view(self._playing_replica())
 
     async def choose(self, choice: str) -> None:
         """Press one of the buttons that the mode offers, as in a duel that waits for a player."""
@@ -156,15 +171,18 @@ class Client:
     async def _join(self, node: Endpoint, socket: WebSocketConnection) -> Replica:
         with suppress(ConnectionClosed):  # reading tells why
             await socket.send_message(self._hello.model_dump_json(exclude_none=True))
-        welcome = json.loads(await socket.get_message())
-        if welcome.get("protocol") != PROTOCOL_VERSION:
-            raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
-        self._home, self._socket, self.welcome, self.names = node, socket, welcome, {}
-        self._hello = self._hello.model_copy(update={k: welcome[k] for k in ("token", "resume")})
-        self._take_text(welcome)
-        if (path := welcome["map"]) not in self._maps:
-            self._maps = {path: await node.get(path)}
-        return Replica(self._maps[path])
+        with _understanding("welcome"):
+            welcome = json.loads(await socket.get_message())
+            if welcome.get("protocol") != PROTOCOL_VERSION:
+                raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
+            self._home, self._socket, self.welcome, self._board = node, socket, welcome, Board()
+            secrets = {key: welcome[key] for key in ("token", "resume")}
+            self._hello, path = self._hello.model_copy(update=secrets), welcome["map"]
+            self._take_text(welcome)
+        with _understanding("map"):
+            if path not in self._maps:
+                self._maps = {path: await node.get(path)}
+            return Replica(self._maps[path])
 
     async def _play(
         self, node: Endpoint, socket: WebSocketConnection, patience: trio.CancelScope
@@ -175,7 +193,8 @@ class Client:
             while True:
                 message = await socket.get_message()
                 if isinstance(message, str):
-                    self._take_text(json.loads(message))
+                    with _understanding("message"):
+                        self._take_text(json.loads(message))
                 else:
                     self._take_snapshot(replica, message)
                     patience.relative_deadline = SILENCE_SECONDS
@@ -185,9 +204,7 @@ class Client:
         self.messages.append(message)
         if message["type"] == "result":
             self.result = message
-        self.names |= {tank: name for tank, name, *_ in message.get("joined", ())}
-        for tank in message.get("left", ()):
-            self.names.pop(tank, None)
+        self._board.read(message)
 
     def _take_snapshot(self, replica: Replica, snapshot: bytes) -> None:
         now = trio.current_time()
