@@ -1,19 +1,18 @@
 """The process of one bot in an offline match. It is sent snapshots, as a client would be."""
 
 import io
-import os
 import random
 import signal
 import struct
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from types import FrameType
 
 import numpy as np
 
+from tanksim._board import Board
 from tanksim._client import Replica
-from tanksim.scripts._script import Board, Script
+from tanksim.scripts._script import Script
 
 SHOWN_LINES = 200
 LINE_LENGTH = 500
@@ -45,21 +44,15 @@ class _Printer(io.TextIOBase):
 
 
 def _take_turns(pipe: Connection, script: Script, replica: Replica) -> None:
-    board, parent = Board(), os.getppid()
-
-    def on_stuck(number: int, frame: FrameType | None) -> None:
-        if os.getppid() != parent:  # the match was killed, so nobody else will end this
-            os._exit(1)
-        script.on_stuck(number, frame)
-
-    signal.signal(signal.SIGALRM, on_stuck)
+    board = Board()
+    signal.signal(signal.SIGALRM, script.on_stuck)
     pipe.send_bytes(READY)
     while True:
         snapshot, news = pipe.recv()
         for message in news:
             board.read(message)
         replica.receive(snapshot, 0)
-        if answer := script.turn(replica.view(board.names, board.zones, board.markers)):
+        if answer := script.turn(board.view(replica)):
             throttle, steer, aim, fire = answer
             pipe.send_bytes(
                 ANSWER + CONTROLS.pack(throttle, steer, aim or 0, aim is not None, fire)
@@ -68,8 +61,8 @@ def _take_turns(pipe: Connection, script: Script, replica: Replica) -> None:
             pipe.send_bytes(RAISED)
 
 
-def main() -> None:
-    with suppress(EOFError, ConnectionError), Connection(int(sys.argv.pop())) as pipe:
+def serve(descriptor: int) -> None:
+    with suppress(EOFError, ConnectionError), Connection(descriptor) as pipe:
         bot, seed, packed_map = pipe.recv()
         random.seed(seed)
         np.random.seed(random.getrandbits(32))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tanksim import Controls
 from tanksim._client import Replica
 from tanksim.client import Client
-from tanksim.scripts._script import Board, Script
+from tanksim.scripts._script import Script
 
 
 @dataclass
@@ -18,16 +18,14 @@ class Tally:
 async def play(client: Client, script: Script, tally: Tally) -> None:
     """A turn for each snapshot, until the connection ends. A slow bot skips to the newest."""
     signal.signal(signal.SIGALRM, script.on_stuck)
-    board, counted = Board(), 0
+    counted = 0
     known: Replica | None = None
     while True:
         view = await client.next_view()
-        while client.messages:
-            board.read(client.messages.popleft())
         replica = client._playing_replica()  # a new one after each reconnection
         snapshots = replica.snapshots - counted if replica is known else 1
         known, counted = replica, replica.snapshots
-        answer = script.turn(view._replace(zones=board.zones, markers=board.markers))
+        answer = script.turn(view)
         client.drive(*answer or Controls())
         tally.turns += snapshots
         tally.missed_turns += snapshots - (answer is not None)

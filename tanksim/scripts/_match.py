@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from tanksim import Game, Map, Mode, Player, Rules
 from tanksim._client import Eye
 from tanksim.replays._recorder import Recorder, recording, shared_result
-from tanksim.scripts._process import BotProcess, Report
+from tanksim.scripts._launcher import Launcher
+from tanksim.scripts._process import BotProcess, Report, bot_processes
 from tanksim.scripts._script import TURNS_A_SECOND, name_of
 
 ENDLESS_SECONDS = 300  # for a mode with no time limit of its own
@@ -49,6 +50,10 @@ def distinct_names(bots: Iterable[str]) -> list[str]:
     return names
 
 
+def _left_out(game: Game, seat: _Seat) -> ValueError:
+    return ValueError(f"the mode {game.mode.name} took {seat.process.name} out of the match")
+
+
 class _Match:
     def __init__(self, game: Game, seats: list[_Seat], recorder: Recorder | None) -> None:
         self._game, self._seats, self._recorder = game, seats, recorder
@@ -58,9 +63,12 @@ class _Match:
         for turn in count(1):
             self._pass_on_news()
             for seat in self._seats:
+                if not seat.player.tank.present:
+                    raise _left_out(game, seat)
                 seat.process.ask(seat.eye)
             for seat in self._seats:
                 seat.process.drive(seat.player.tank)
+            game.step()  # with no tick between two snapshots, every tank would seem to stand
             while game.is_playing and game.world.tick * TURNS_A_SECOND < turn * rate:
                 game.step()
             if game.world.tick >= game.rules.ticks(seconds):
@@ -86,8 +94,10 @@ class _Match:
             self._recorder.tend()
 
 
-def _line(seat: _Seat) -> dict[str, Any]:
-    process, result = seat.process, seat.player.result or {}
+def _line(game: Game, seat: _Seat) -> dict[str, Any]:
+    process, result = seat.process, seat.player.result
+    if result is None:
+        raise _left_out(game, seat)
     return {
         "name": process.name,
         "bot": process.bot,
@@ -102,20 +112,20 @@ def _line(seat: _Seat) -> dict[str, Any]:
 def _outcome(game: Game, seats: list[_Seat], seed: int) -> dict[str, Any]:
     if game.errors:
         raise ValueError(f"the mode {game.mode.name} had an error")
-    ending = shared_result(game) or {}
+    lines, ending = [_line(game, seat) for seat in seats], shared_result(game) or {}
     return {
         "mode": game.mode.name,
         "seed": seed,
         **{key: ending[key] for key in ("winner", "reason", "seconds")},
         "ticks": game.world.tick,
         "checksum": f"{game.world.checksum():016x}",
-        "bots": [_line(seat) for seat in seats],
+        "bots": lines,
     }
 
 
-def _seat(process: BotProcess, game: Game, seed: str, on_unfit: Report | None) -> _Seat:
+def _seat(process: BotProcess, game: Game, on_unfit: Report | None) -> _Seat:
     try:
-        process.load(seed, game.map.packed)
+        process.wait_until_loaded()
     except ValueError as error:
         if on_unfit is None:
             raise
@@ -133,18 +143,19 @@ def play_match(
     record: str | PathLike[str] | None = None,
     names: Sequence[str] | None = None,
     on_unfit: Report | None = None,
+    launcher: Launcher | None = None,
 ) -> dict[str, Any]:
     """Play one round, and return what `tanksim match --json` prints.
 
     A bot that cannot be loaded is a ValueError, or with `on_unfit` is told of and stands still.
+    Matches that share a `launcher` wait for Python to start only once.
     """
-    game = setup.new_game(seed, len(bots))
-    with closing(game), ExitStack() as stack:
-        processes = [
-            stack.enter_context(closing(BotProcess(bot, name, report)))
-            for bot, name in zip(bots, names or distinct_names(bots), strict=True)
-        ]
-        seats = [_seat(each, game, f"{seed} {i}", on_unfit) for i, each in enumerate(processes)]
+    named = dict(zip(names or distinct_names(bots), bots, strict=True))
+    with ExitStack() as stack:
+        launcher = launcher or stack.enter_context(closing(Launcher()))
+        game = stack.enter_context(closing(setup.new_game(seed, len(bots))))
+        running = bot_processes(launcher, named, seed, game.map.packed, report)
+        seats = [_seat(process, game, on_unfit) for process in stack.enter_context(running)]
         recorder = stack.enter_context(recording(game, record, seed)) if record else None
         match = _Match(game, seats, recorder)
         # The mode's own clock may start late, and must be the one to end the round.

@@ -1,28 +1,23 @@
 """A match's side of one bot's process: it asks for turns, and never waits for long."""
 
-import os
+import pickle
 import select
-import signal
-import subprocess
-import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from multiprocessing import Pipe
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 from tanksim import Controls, Tank
 from tanksim._client import Eye
 from tanksim.scripts import _child
+from tanksim.scripts._launcher import Launcher
 from tanksim.scripts._script import TURNS_A_SECOND, printable
 
 LOAD_SECONDS = 20
 TURN_SECONDS = 1 / TURNS_A_SECOND  # what a bot has in a live game
 RESERVE_SECONDS = 3  # a match, for the turns that take longer
 MAX_MESSAGE_BYTES = 1 << 16
-# Sets of strings iterate in one order, and numpy starts no threads that would compete for cores.
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-PROGRAM = "from tanksim.scripts._child import main; main()"
 
 Report = Callable[[str], object]
 
@@ -30,35 +25,21 @@ Report = Callable[[str], object]
 class BotProcess:
     """`report` is given each line that the bot prints, and its tracebacks."""
 
-    def __init__(self, bot: str, name: str, report: Report) -> None:
-        self.bot, self.name, self._report = bot, name, report
+    def __init__(self, pipe: Connection, bot: str, name: str, report: Report) -> None:
+        self._pipe, self.bot, self.name, self._report = pipe, bot, name, report
         self.turns = self.missed_turns = self.errors = 0
         self.news: list[dict[str, Any]] = []
         """Goes with the next snapshot."""
         self._reserve, self._asked_at = float(RESERVE_SECONDS), 0.0
         self._is_asked = self._is_late = self._has_ended = False
-        self._pipe, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", PROGRAM, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | ENVIRONMENT,
-                start_new_session=True,  # so that what it starts can be ended with it
-            )
         self._poller = select.poll()
         self._poller.register(self._pipe, select.POLLIN)
 
-    def close(self) -> None:
-        self._pipe.close()
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-
     def load(self, seed: str, packed_map: bytes) -> None:
-        """Raises ValueError if the file is no bot. It then misses every turn."""
         self._send((self.bot, seed, packed_map))
+
+    def wait_until_loaded(self) -> None:
+        """Raises ValueError if the file is no bot. It then misses every turn."""
         message = self._receive(time.monotonic() + LOAD_SECONDS)
         if message != _child.READY:
             cause = "ended its process" if self._has_ended else f"took over {LOAD_SECONDS} s"
@@ -96,7 +77,7 @@ class BotProcess:
 
     def _send(self, message: object) -> None:
         with suppress(OSError):  # `_receive` reports that it has ended
-            self._pipe.send(message)
+            self._pipe.send_bytes(pickle.dumps(message))
 
     def _receive(self, deadline: float) -> bytes:
         """The next message that is not text, or nothing."""
@@ -110,3 +91,19 @@ class BotProcess:
             for line in message[1:].decode(errors="replace").split("\n"):
                 self._report(f"[{self.name}] {printable(line)}")
         return b""
+
+
+@contextmanager
+def bot_processes(
+    launcher: Launcher, bots: Mapping[str, str], seed: int, packed_map: bytes, report: Report
+) -> Iterator[list[BotProcess]]:
+    """A process for each of the files, which are given by name. They all load at once."""
+    with ExitStack() as stack:
+        stack.callback(launcher.end_all)
+        processes = [
+            BotProcess(stack.enter_context(launcher.start()), bot, name, report)
+            for name, bot in bots.items()
+        ]
+        for index, process in enumerate(processes):
+            process.load(f"{seed} {index}", packed_map)
+        yield processes

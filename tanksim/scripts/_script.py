@@ -4,14 +4,12 @@ import math
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from numbers import Real
 from pathlib import Path
 from types import FrameType, ModuleType
-from typing import Any
 
-from tanksim import Controls, PropView, View, Zone
+from tanksim import Controls, View
 from tanksim._validation import blaming, read_at_most
 from tanksim.protocol import MAX_NAME_LENGTH
 
@@ -56,7 +54,7 @@ def _load(path: Path) -> Callable[[View], object]:
 
 
 def _number(name: str, value: object) -> float:
-    if not (isinstance(value, float | int | Real) and math.isfinite(value)):
+    if not (isinstance(value, (float, int, Real)) and math.isfinite(value)):
         raise ValueError(f"act returned Controls whose {name} is {value!r}, not a finite number")
     return float(value)
 
@@ -79,26 +77,6 @@ def _own_frames(frames: traceback.StackSummary) -> str:
     return "".join(traceback.format_list(frames[ours[-1] + 1 :]))
 
 
-class Board:
-    """What the server's text messages have told a bot."""
-
-    def __init__(self) -> None:
-        self.names: dict[int, str] = {}
-        self.zones: list[Zone] = []
-        self.markers: list[PropView] = []
-
-    def read(self, message: dict[str, Any]) -> None:
-        self.names |= {tank: name for tank, name, *_ in message.get("joined", ())}
-        for tank in message.get("left", ()):
-            self.names.pop(tank, None)
-        if "markers" in message:
-            self.markers = [
-                PropView(look, x, y, 0, team) for look, team, x, y in message["markers"]
-            ]
-        if "zones" in message:
-            self.zones = [Zone(**zone) for zone in message["zones"]]
-
-
 class Script:
     """Loading it runs the file. `report` is given its tracebacks."""
 
@@ -111,20 +89,17 @@ class Script:
     def turn(self, view: View) -> Controls | None:
         """None if it raised, or gave a bad answer."""
         try:
-            with self._watched():
-                answer = self._act(view)
-            return _checked(answer)
+            return _checked(self._watched_act(view))
         except (Exception, SystemExit) as error:
             frames = _own_frames(traceback.extract_tb(error.__traceback__))
             heading = "Traceback (most recent call last):\n" if frames else ""
             self._show(heading + frames, "".join(traceback.format_exception_only(error)))
             return None
 
-    @contextmanager
-    def _watched(self) -> Iterator[None]:
+    def _watched_act(self, view: View) -> object:
         signal.setitimer(signal.ITIMER_REAL, STUCK_SECONDS, STUCK_SECONDS)
         try:
-            yield
+            return self._act(view)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import astuple, dataclass, fields
 from itertools import permutations
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import Any, NamedTuple, TextIO
 
 from tanksim import Map
 from tanksim._validation import blaming
+from tanksim.scripts._launcher import Launcher
 from tanksim.scripts._match import Setup, distinct_names, play_match
-from tanksim.scripts._process import BotProcess, Report
+from tanksim.scripts._process import Report, bot_processes
 from tanksim.scripts._script import name_of
 
 WIN_POINTS, DRAW_POINTS = 3, 1
@@ -52,13 +52,14 @@ class Fixture(NamedTuple):
     names: tuple[str, ...]
 
 
-def _fit_bots(folder: Path, report: Report) -> Iterator[str]:
+def _fit_bots(launcher: Launcher, folder: Path, report: Report) -> Iterator[str]:
     with blaming(folder):
         files = sorted(path for path in folder.iterdir() if path.suffix == ".py" and path.is_file())
+    packed_map = Map(100, 100).packed
     for bot in (str(path) for path in files if not path.name.startswith(("_", "."))):
-        with closing(BotProcess(bot, name_of(bot), report)) as process:
+        with bot_processes(launcher, {name_of(bot): bot}, 0, packed_map, report) as (process,):
             try:
-                process.load("", Map(100, 100).packed)
+                process.wait_until_loaded()
             except ValueError as error:
                 report(f"Left out: {error}")
                 continue
@@ -66,9 +67,11 @@ def _fit_bots(folder: Path, report: Report) -> Iterator[str]:
 
 
 class Tournament:
-    def __init__(self, folder: Path, setup: Setup, seeds: Iterable[int], report: Report) -> None:
-        self._setup, self._report = setup, report
-        bots = list(_fit_bots(folder, report))
+    def __init__(
+        self, launcher: Launcher, folder: Path, setup: Setup, seeds: Iterable[int], report: Report
+    ) -> None:
+        self._launcher, self._setup, self._report = launcher, setup, report
+        bots = list(_fit_bots(launcher, folder, report))
         if len(bots) < 2:
             raise ValueError(f"{folder}: a tournament needs two bot files, and it has {len(bots)}")
         self._bots = dict(zip(distinct_names(bots), bots, strict=True))
@@ -85,6 +88,7 @@ class Tournament:
             record=replays and replays / f"{' v '.join(names)}, seed {seed}.replay",
             names=names,
             on_unfit=self._report,
+            launcher=self._launcher,
         )
         is_draw = not any(line["won"] for line in outcome["bots"])
         for line in outcome["bots"]:

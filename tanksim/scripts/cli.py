@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from tanksim import Disconnected, Map, Rules
 from tanksim._validation import blaming
 from tanksim.modes import load_mode
 from tanksim.protocol import Close
+from tanksim.scripts._launcher import Launcher
 from tanksim.scripts._match import Setup, play_match
 from tanksim.scripts._script import Script, name_of
 from tanksim.scripts._tournament import HEADINGS, Tournament, write_csv
@@ -104,8 +105,6 @@ def match(
     """
     if max(len(files), setup["bots"]) < 2:
         raise ValueError("a match needs two bots: try adding builtin:hunter")
-    if record and Path(record).suffix == ".py":
-        raise ValueError(f"{record}: --record takes the name of the replay to write, not a bot")
     outcome = play_match(files, _setup(**setup), seed, _report, record=record)
     if as_json:
         click.echo(json.dumps(outcome, indent=2))
@@ -129,11 +128,13 @@ def tournament(
 
     This is no sandbox: a bot can do whatever you can.
     """
-    from rich.console import Console
+    launcher = click.get_current_context().with_resource(closing(Launcher()))
+    from rich.console import Console  # while the launcher starts
     from rich.progress import Progress
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    league = Tournament(folder, _setup(**setup), range(seed, seed + rounds), console.print)
+    seeds = range(seed, seed + rounds)
+    league = Tournament(launcher, folder, _setup(**setup), seeds, console.print)
     if record:
         with blaming(record):
             record.mkdir(parents=True, exist_ok=True)

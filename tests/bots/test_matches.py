@@ -5,16 +5,20 @@ import re
 import shutil
 import signal
 import subprocess
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support import command, run, running
 from support.page import python_player, wait_for
-from tanksim import Map
+from tanksim import Map, Mode, Rules
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
 from tanksim.scripts import Setup, _process, play_match
+from tanksim.scripts._launcher import Launcher
 from tanksim.scripts._tournament import write_csv
 
 ROOT = Path(__file__).parents[2]
@@ -94,6 +98,75 @@ def test_a_bot_that_hangs_is_shown_where_and_the_match_goes_on(write_bot, monkey
     assert 'stuck.py", line 4, in act' in printed
 
 
+def test_under_20_ticks_a_second_each_turn_has_a_tick_of_its_own(write_bot):
+    bot = write_bot("clock", "def act(view): print(view.tick); return Controls()")
+    setup = Setup(map=SMALL.map, rules=Rules(tick_rate=10, snapshot_rate=10), seconds=1)
+    assert against_hunter(bot, setup)[1].split()[1::2] == [str(tick) for tick in range(10)]
+
+
+@pytest.mark.parametrize("ends", [False, True])
+def test_a_mode_that_takes_a_bot_out_is_named(ends):
+    class Strict(Mode):
+        name = "strict"
+
+        def on_start(self):
+            self.game.after(1, self.expel)
+
+        def expel(self):
+            self.game.leave(self.game.players[0])
+            if ends:
+                self.game.end_round()
+
+    with pytest.raises(ValueError, match="the mode strict took hunter out of the match"):
+        play_match([HUNTER, HUNTER], Setup(Strict), 1, pytest.fail)
+
+
+def test_matches_that_share_a_launcher_share_no_state(write_bot):
+    source = """
+        import random, tanksim
+        tanksim.loads = getattr(tanksim, "loads", 0) + 1
+        def act(view): return Controls(1 / tanksim.loads, random.random())
+    """
+    play = partial(play_match, [write_bot("counter", source), HUNTER], SMALL, 1, pytest.fail)
+    with closing(Launcher()) as launcher:
+        assert play(launcher=launcher) == play(launcher=launcher) == play()
+
+
+def test_a_killed_match_leaves_no_bot_and_nothing_that_a_bot_started(write_bot):
+    source = """
+        import subprocess, time
+        subprocess.Popen(["sleep", "60"])
+        print("loading")
+        time.sleep(60)
+    """
+    playing = command("match", write_bot("sleeper", source), HUNTER)
+    with subprocess.Popen(playing, stderr=subprocess.PIPE, text=True) as match:
+        try:
+            assert match.stderr.readline() == "[sleeper] loading\n"
+            wait_for(lambda: len(psutil.Process(match.pid).children(recursive=True)) == 4)
+            family = psutil.Process(match.pid).children(recursive=True)
+        finally:
+            match.kill()
+
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    wait_for(lambda: not any(map(is_alive, family)))
+    assert len(family) == 4
+
+
+def test_a_replay_replaces_only_a_replay(tmp_path):
+    SMALL.map.save(field := tmp_path / "field.json")
+    with pytest.raises(ValueError, match=r"field\.json: it is not a replay"):
+        play_match([HUNTER], SMALL, 1, pytest.fail, record=field)
+    assert Map.load(field).width == 900
+    for seed in 1, 2:
+        play_match([HUNTER], SMALL, seed, pytest.fail, record=tmp_path / "match.replay")
+    with Replay(tmp_path / "match.replay") as replay:
+        assert replay.header.seed == 2
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [("x = 1", "defines no function act"), ("def act(", "SyntaxError"), ("1 / 0", "line 2: Zero")],
@@ -134,7 +207,7 @@ def test_a_tournament_swaps_spawns_and_keeps_names_as_text(tmp_path, write_bot):
     starts = []
     for pair in "rammer v =1+1", "=1+1 v rammer":
         with Replay(tmp_path / "out" / f"{pair}, seed 1.replay") as replay:
-            starts.append(replay.stretch(0).rows("poses", 2).between(0, 0)[1].tolist())
+            starts.append(replay.stretch(0).rows("poses", 2).between(0, 0).values.tolist())
     assert starts[0] == starts[1]
 
 
