@@ -18,6 +18,7 @@ from tanksim.server.storage import address
 
 LONGEST_PAUSE_SECONDS = 10
 PORT_ATTEMPTS = 20
+WORKER = "tanksim.server.worker"
 
 log = logging.getLogger(__name__)
 
@@ -73,26 +74,35 @@ class _Supervisor:
     async def _keep_running(self, port: int) -> None:
         pause = 0.1
         while not self._stopping.is_set():
-            start, status = trio.current_time(), await self._run_once(port)
+            start, fate = trio.current_time(), await self._run_once(port)
             if self._stopping.is_set():
                 return
             if port not in self._urls:
-                self.failure = f"the worker for port {port} did not start"
+                self.failure = f"the worker for port {port} did not start: it {fate}"
                 self.stop(signal.SIGINT)
                 return
-            log.warning("the worker for port %d ended with status %d: restarting", port, status)
+            log.warning("the worker for port %d %s: restarting", port, fate)
             was_healthy = trio.current_time() - start > LONGEST_PAUSE_SECONDS
             pause = 0.1 if was_healthy else min(2 * pause, LONGEST_PAUSE_SECONDS)
             with trio.move_on_after(pause):
                 await self._stopping.wait()
 
-    async def _run_once(self, port: int) -> int:
+    async def _run_once(self, port: int) -> str:
+        """Returns what became of it. A machine that is short of processes stops no other worker."""
+        try:
+            return f"ended with status {await self._start_and_wait(port)}"
+        except OSError as error:
+            return f"could not be run ({error.strerror})"
+
+    async def _start_and_wait(self, port: int) -> int:
         reading, writing = os.pipe()
         options = self._orders["options"] | {"port": port}
         orders = self._orders | {"options": options, "ready": writing}
         async with trio.lowlevel.FdStream(reading) as ready:
-            child = await process.start_child("tanksim.server.worker", orders, pass_fds=[writing])
-            os.close(writing)
+            try:
+                child = await process.start_child(WORKER, orders, pass_fds=[writing])
+            finally:
+                os.close(writing)
             self._children[port] = child
             if self._stopping.is_set():
                 child.terminate()

@@ -1,3 +1,5 @@
+import errno
+import signal
 import subprocess
 
 import psutil
@@ -9,7 +11,8 @@ from support import run, running
 from support.fleet import api, api_where, get, metrics, worker_on
 from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim import Mode
-from tanksim.server import open_server
+from tanksim.server import open_server, process
+from tanksim.server.supervisor import _Supervisor
 
 
 class Short(Mode):
@@ -37,6 +40,21 @@ async def test_workers_form_a_fleet_on_sqlite_are_restarted_and_end_with_their_s
         supervisor.kill()
         await until(lambda: all(map(has_ended, family)))
     assert len(family) == 4
+
+
+async def test_a_worker_that_cannot_be_forked_again_is_retried(autojump_clock, monkeypatch, caplog):
+    async def refuse(*arguments, **options):
+        raise OSError(errno.EAGAIN, "no more processes")
+
+    monkeypatch.setattr(process, "start_child", refuse)
+    supervisor = _Supervisor({"options": {}}, range(8000, 8001), lambda url: None)
+    supervisor._note_ready(8000, "http://test/")
+    descriptors = psutil.Process().num_fds()
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(supervisor.run)
+        await until(lambda: caplog.text.count("(no more processes): restarting") == 3)
+        supervisor.stop(signal.SIGINT)
+    assert (supervisor.failure, psutil.Process().num_fds()) == ("", descriptors)
 
 
 @pytest.mark.parametrize(
