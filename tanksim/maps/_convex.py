@@ -12,6 +12,7 @@ from tanksim.maps._splitting import split
 
 # A dent of less area than this, in square units, is rounding in a straight edge.
 NEGLIGIBLE_AREA = 1e-3
+REPAIR_GRID = 2**-20
 
 
 class _Batch(NamedTuple):
@@ -24,6 +25,8 @@ class _Batch(NamedTuple):
 
 def _repaired(outline: shapely.Polygon, name: str) -> Any:
     shape = shapely.make_valid(outline, method="structure", keep_collapsed=False)
+    # Where edges overlap, rounding can leave slivers that cannot be triangulated.
+    shape = shapely.set_precision(shape, REPAIR_GRID)
     if not shape.area:
         raise ValueError(f"{name} has no area")
     warn(f"{name} crosses or touches itself, so the area that it encloses was made solid")

@@ -70,9 +70,28 @@ class _Mesh:
         return np.asarray(lines), self._owners[firsts]
 
 
+def _in_slabs(shape: shapely.Geometry) -> shapely.Geometry:
+    """Triangles by way of an upright cut through each corner, which leaves only trapezoids."""
+    xs, (_, top, _, bottom) = np.unique(shapely.get_coordinates(shape)[:, 0]), shapely.bounds(shape)
+    parts = shapely.get_parts(
+        shapely.intersection(shape, shapely.box(xs[:-1], top, xs[1:], bottom))
+    )
+    trapezoids = shapely.convex_hull(parts[shapely.area(parts) > 0])
+    return shapely.GeometryCollection([*shapely.constrained_delaunay_triangles(trapezoids)])
+
+
+def _triangulated(shapes: Shapes) -> Shapes:
+    try:
+        return np.asarray(shapely.constrained_delaunay_triangles(shapes))
+    except shapely.errors.GEOSException:  # it gives up on some polygons whose holes touch
+        if len(shapes) == 1:
+            return np.array([_in_slabs(shapes[0])])
+        return np.concatenate([_triangulated(half) for half in np.array_split(shapes, 2)])
+
+
 def split(shapes: Shapes) -> tuple[Shapes, Indices]:
     """Shapes whose convex hulls tile these valid polygons, and the index of each one's polygon."""
-    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(shapes))
+    triangles = shapely.orient_polygons(_triangulated(shapes))
     corners, owners = shapely.get_coordinates(triangles, return_index=True)
     closing = np.s_[3::4]
     mesh = _Mesh(np.delete(corners, closing, axis=0), np.delete(owners, closing))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import shapely
 from maps.drawn import assert_covers, solid_area
+from shapely import affinity
 
 from tanksim import Map, MapWarning, Wall, Zone
 
@@ -76,6 +77,22 @@ def test_an_outline_that_crosses_itself_is_repaired_with_a_warning():
     with pytest.warns(MapWarning, match="wall 1 crosses"):
         arena = Map(99, 99, [SQUARE, [(20, 0), (40, 20), (40, 0), (20, 20)]])
     assert solid_area(arena).area == 100 + 2 * 100
+
+
+@pytest.mark.parametrize(
+    "corners",
+    [
+        "32 63 52 42 13 65 10 04 00 54",
+        "06 66 33 41 12 34 46 15 23 04 32 00 33 44 10 12 26 00 66 52 43",
+    ],
+    ids=["edges that overlap", "holes that touch"],
+)
+def test_a_scribble_between_inexact_points_is_repaired_like_an_exact_one(corners):
+    steps = np.array([list(corner) for corner in corners.split()], int)
+    with pytest.warns(MapWarning, match="wall 0 crosses"):
+        exact, inexact = (Map(999, 999, [steps * grid]) for grid in (32, 33.3))
+    expected = affinity.scale(solid_area(exact), 33.3 / 32, 33.3 / 32, origin=(0, 0))
+    assert_covers(inexact, expected, within=0.1)
 
 
 def test_a_star_drawn_in_one_stroke_is_not_taken_for_convex():
