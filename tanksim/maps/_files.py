@@ -51,6 +51,8 @@ def _read(path: Path, scale: float, solid: list[str]) -> Reading:
 
 
 def read(name: str | PathLike[str], scale: float, solid: Iterable[str] | None) -> Reading:
+    if not isinstance(name, str | PathLike):
+        raise ValueError(f"a map is loaded by its name or path, not {name!r}")
     if not (isinstance(scale, Real) and 0 < scale < math.inf):
         raise ValueError(f"scale must be a positive number, not {scale!r}")
     layer_names = _layer_names(solid)

@@ -66,7 +66,7 @@ def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
 
 def _faults_of_flags(arena: Map) -> Iterator[str]:
     teams = sorted(zone.team for zone in arena.zones if zone.name == "flag")
-    if teams and (teams.count(1), teams.count(2)) != (1, 1):
+    if teams and teams != [1, 2]:
         found = ", ".join(map(_team, teams))
         yield f"capture the flag needs one red flag and one blue, and the flags are of: {found}"
 

@@ -88,8 +88,10 @@ def test_spawns_reach_each_other_through_doors_wider_than_a_tank(tiled, door, is
     assert bool(re.search("cannot reach .*object 900 .* from .*object 100", found)) == is_cut_off
 
 
-def test_a_missing_flag_is_reported(tiled):
-    (warning,) = examine(two_rooms(tiled, 200, mark(name="red flag")), 1, []).warnings
+@pytest.mark.parametrize("names", [["red flag"], ["red flag", "blue flag", "flag"]])
+def test_flags_that_capture_the_flag_would_refuse_are_reported(tiled, names):
+    flags = [mark(name=name) for name in names]
+    (warning,) = examine(two_rooms(tiled, 200, *flags), 1, []).warnings
     assert "needs one red flag and one blue" in warning
 
 

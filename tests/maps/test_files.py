@@ -60,6 +60,8 @@ def test_a_built_in_map_is_found_by_name_and_a_missing_file_lists_them():
     assert Map.load("outpost").walls
     with pytest.raises(ValueError, match=r"nowhere\.tmx: no such file.*outpost"):
         Map.load("nowhere.tmx")
+    with pytest.raises(ValueError, match="by its name or path, not None"):
+        Map.load(None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
