@@ -51,7 +51,7 @@ export class Game {
     return this.#connection?.isLive === true && this.kernel.picture.summary[SUMMARY.playing] === 1;
   }
 
-  /** @param {Hello & {spectate?: boolean}} hello */
+  /** @param {Hello} hello */
   join(hello) {
     this.#connection = new Connection(this.kernel, { ...hello, token: remembered("token") ?? undefined }, {
       onMap: (map) => {
@@ -121,7 +121,7 @@ export class Game {
     this.#connection?.pump(now);
   }
 
-  /** The draw loop. It allocates nothing, so that no collection interrupts it. */
+  /** The draw loop. It makes no objects, but for sounds and new names, so that collections are rare. */
   #frame = () => {
     requestAnimationFrame(this.#frame);
     if (!this.#connection?.isLive) return;

@@ -4,33 +4,39 @@ import { byId, pen } from "./dom.js";
 import { SUMMARY, TANK } from "./kernel.js";
 import { css, markColour, tankColour } from "./view/palette.js";
 /** @import { GameMap, Picture } from "./kernel.js" */
+/** @import { Zone } from "./view/zones.js" */
 
 const PIXELS = 376;
 
+/** @param {{points: number[][]}[]} shapes */
+function pathOf(shapes) {
+  const path = new Path2D();
+  for (const { points } of shapes) points.forEach(([x, y], index) => (index ? path.lineTo(x, y) : path.moveTo(x, y)));
+  return path;
+}
+
 /**
  * @param {CanvasRenderingContext2D} layer
- * @param {{points: number[][]}[]} shapes
+ * @param {Path2D} path
  * @param {string} colour
  */
-function fill(layer, shapes, colour) {
-  layer.beginPath();
-  for (const { points } of shapes) points.forEach(([x, y], index) => (index ? layer.lineTo(x, y) : layer.moveTo(x, y)));
+function fill(layer, path, colour) {
   layer.fillStyle = colour;
-  layer.fill();
+  layer.fill(path);
 }
 
 export class Minimap {
   #walls = pen(byId("minimap-walls", HTMLCanvasElement));
   #dots = pen(byId("minimap-dots", HTMLCanvasElement));
   #unitsPerPixel = 1;
-  /** @type {import("./view/zones.js").Zone[]} */
+  /** @type {{team: number, path: Path2D}[]} */
   #zones = [];
   /** Look, team, x and y. @type {[string, number, number, number][]} */
   #markers = [];
 
-  /** @param {any} message */
+  /** @param {{zones?: Zone[], markers?: [string, number, number, number][]}} message */
   onMessage({ zones, markers }) {
-    this.#zones = zones ?? this.#zones;
+    this.#zones = zones?.map((zone) => ({ team: zone.team, path: pathOf([zone]) })) ?? this.#zones;
     this.#markers = markers ?? this.#markers;
   }
 
@@ -44,23 +50,26 @@ export class Minimap {
       layer.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
     }
     for (const high of [false, true]) {
-      fill(this.#walls, walls.filter((wall) => wall.stopsBullets === high), high ? "#b9b4a8" : "#5f6b55");
+      fill(this.#walls, pathOf(walls.filter((wall) => wall.stopsBullets === high)), high ? "#b9b4a8" : "#5f6b55");
     }
   }
 
   /** @param {Picture} picture */
   update({ summary, tanks }) {
     this.#dots.clearRect(-1e6, -1e6, 2e6, 2e6);
-    for (const zone of this.#zones) fill(this.#dots, [zone], css(markColour(zone.team), 0.45));
+    this.#dots.globalAlpha = 0.45;
+    for (const { team, path } of this.#zones) fill(this.#dots, path, css(markColour(team)));
+    this.#dots.globalAlpha = 1;
     for (const [, team, x, y] of this.#markers) {
       this.#dot(x, y, 13, "#fff");
       this.#dot(x, y, 9, css(markColour(team)));
     }
-    for (let at = (summary[SUMMARY.tankCount] - 1) * TANK.size; at >= 0; at -= TANK.size) {
-      if (tanks[at + TANK.hp] === 0 && at) continue;
-      const colour = css(tankColour(tanks[at + TANK.id], tanks[at + TANK.team], at === 0));
-      this.#dot(tanks[at + TANK.x], tanks[at + TANK.y], at ? 5 : 8, at ? colour : "#3fe0c5");
+    for (let at = (summary[SUMMARY.tankCount] - 1) * TANK.size; at > 0; at -= TANK.size) {
+      if (tanks[at + TANK.hp] === 0) continue;
+      const colour = tankColour(tanks[at + TANK.id] >>> 0, tanks[at + TANK.team] | 0, false);
+      this.#dot(tanks[at + TANK.x], tanks[at + TANK.y], 5, css(colour));
     }
+    this.#dot(tanks[TANK.x], tanks[TANK.y], 8, "#3fe0c5");
   }
 
   /**

@@ -19,11 +19,10 @@ export class NetGraph {
    * @param {number} frameMs
    */
   update(summary, frameMs) {
-    const { rttMs, leadMs, delayMs, corrections, snapshots, lateInputs, bytesReceived } =
-      named(SUMMARY, summary, 0);
-    const wasCorrected = corrections > this.#corrections;
-    this.#corrections = corrections;
+    const wasCorrected = summary[SUMMARY.corrections] > this.#corrections;
+    this.#corrections = summary[SUMMARY.corrections];
     if (this.#panel.hidden) return;
+    const { rttMs, leadMs, delayMs, corrections, snapshots, lateInputs, bytesReceived } = named(SUMMARY, summary, 0);
     const graph = this.#graph, { width, height } = graph.canvas;
     graph.globalCompositeOperation = "copy";
     graph.drawImage(graph.canvas, -1, 0);

@@ -36,9 +36,13 @@ export function disc(x, y, radius, sides) {
   return angles.map((angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)]);
 }
 
+const VECTORS = 3;
+const VERTEX_FLOATS = 4 * VECTORS;
+
 export class Mesh {
-  /** @type {number[]} */
-  #floats = [];
+  // A large map has tens of millions of these, and a plain array is slow to take them.
+  #floats = new Float32Array(1024);
+  #length = 0;
 
   /**
    * @param {number[][]} outline convex, in the order that gives a positive area
@@ -64,17 +68,32 @@ export class Mesh {
    * @param {Style} style
    */
   #face(corners, { colour, tint = 0, part = PART.fixed, levels = 0, perk = 0 }) {
-    const [u, v] = [1, 2].map((i) => corners[i].map((value, axis) => value - corners[0][axis]));
-    const normal = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
-    const unit = normal.map((value) => value / (Math.hypot(...normal) || 1));
+    const [a, b, c] = corners;
+    const ux = b[0] - a[0], uy = b[1] - a[1], uz = b[2] - a[2], vx = c[0] - a[0], vy = c[1] - a[1], vz = c[2] - a[2];
+    const nx = uy * vz - uz * vy, ny = uz * vx - ux * vz, nz = ux * vy - uy * vx, size = Math.hypot(nx, ny, nz) || 1;
+    const vertex = [0, 0, 0, part, nx / size, ny / size, nz / size, levels + 256 * perk, colour[0], colour[1], colour[2], tint];
     for (let i = 2; i < corners.length; i++) {
-      for (const corner of [corners[0], corners[i], corners[i - 1]]) {
-        this.#floats.push(...corner, part, ...unit, levels + 256 * perk, ...colour, tint);
-      }
+      this.#add(a, vertex);
+      this.#add(corners[i], vertex);
+      this.#add(corners[i - 1], vertex);
     }
   }
 
+  /**
+   * @param {number[]} corner
+   * @param {number[]} vertex whose first three numbers the corner replaces
+   */
+  #add(corner, vertex) {
+    if (this.#length + VERTEX_FLOATS > this.#floats.length) {
+      const larger = new Float32Array(2 * this.#floats.length);
+      larger.set(this.#floats);
+      this.#floats = larger;
+    }
+    for (let i = 0; i < VERTEX_FLOATS; i++) this.#floats[this.#length + i] = i < 3 ? corner[i] : vertex[i];
+    this.#length += VERTEX_FLOATS;
+  }
+
   finish() {
-    return { vertices: new Float32Array(this.#floats), vectors: 3 };
+    return { vertices: this.#floats.subarray(0, this.#length), vectors: VECTORS };
   }
 }

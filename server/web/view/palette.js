@@ -5,8 +5,15 @@
 /** @param {number} hex @returns {Colour} */
 export const rgb = (hex) => [(hex >> 16) / 255, ((hex >> 8) & 255) / 255, (hex & 255) / 255];
 
-/** @param {Colour} colour */
-export const css = (colour, opacity = 1) => `rgb(${colour.map((part) => Math.round(255 * part)).join(" ")} / ${opacity})`;
+/** @type {Map<Colour, string>} */
+const written = new Map();
+
+/** Remembered, as the minimap asks for each tank's many times a second. @param {Colour} colour */
+export function css(colour) {
+  const text = written.get(colour) ?? `rgb(${colour.map((part) => Math.round(255 * part)).join(" ")})`;
+  written.set(colour, text);
+  return text;
+}
 
 /** Shield, speed, rapid fire, ricochet and missile. */
 export const PERK_COLOURS = [0x5ccbff, 0x8bf04a, 0xff9a3c, 0xc98bff, 0xff6b81].map(rgb);
