@@ -1,7 +1,7 @@
 // The socket: it joins, moves bytes to and from the kernel, and comes back after a drop.
 
 import { remembered } from "./dom.js";
-import { current, isAlone, itinerary } from "./fleet.js";
+import { current, fetchFrom, isAlone, itinerary } from "./fleet.js";
 /** @import { GameMap, Kernel } from "./kernel.js" */
 
 const PROTOCOL = 1;
@@ -15,7 +15,7 @@ const RECONNECT_SECONDS = 60;
 const MOST_EARLY_SNAPSHOTS = 2000;
 
 /**
- * @typedef {{name: string, mode?: string, arena?: string, token?: string, resume?: string}} Hello
+ * @typedef {{name: string, mode?: string, arena?: string, spectate: boolean, token?: string, resume?: string}} Hello
  * @typedef {object} Listener
  * @property {(map: GameMap) => void} onMap
  * @property {(message: any) => void} onMessage Each text message, the welcome first.
@@ -159,7 +159,7 @@ export class Connection {
     this.#giveUpAt = Infinity;
     try {
       if (map !== this.#mapPath) {
-        const packed = await download(this.#server + map);
+        const packed = await (await fetchFrom(this.#server + map)).arrayBuffer();
         if (socket !== this.#socket) return;
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
@@ -203,11 +203,4 @@ export class Connection {
     this.listener.onStatus(`Connection lost${reason && `: ${reason}`}. Reconnecting…`);
     this.#retryTimer = setTimeout(() => this.#startPass(), delay);
   }
-}
-
-/** @param {string} path a whole URL, or relative to the page so that a proxy's prefix is kept */
-export async function download(path) {
-  const response = await fetch(path);
-  if (!response.ok) throw new Error(`${path} was answered with status ${response.status}.`);
-  return response.arrayBuffer();
 }

@@ -18,9 +18,12 @@ export const current = { url: HOME };
 /** Whether the page knows of no server but its own. */
 export const isAlone = () => known.every(({ url }) => url === HOME);
 
-/** @param {string} url @param {number} [patience] */
-export async function fetchFrom(url, patience = PATIENCE_MS) {
-  const response = await fetch(url, { signal: AbortSignal.timeout(patience) });
+/**
+ * @param {string} url whole, or relative to the page so that a proxy's prefix is kept
+ * @param {number} [patienceMs] without it, the wait has no limit
+ */
+export async function fetchFrom(url, patienceMs) {
+  const response = await fetch(url, { signal: patienceMs ? AbortSignal.timeout(patienceMs) : null });
   if (!response.ok) throw new Error(`${url} was answered with status ${response.status}.`);
   return response;
 }
@@ -30,7 +33,7 @@ export async function listServers(mode = "") {
   for (const url of new Set([HOME, ...known.map((server) => server.url)])) {
     try {
       /** @type {Server[]} */
-      const listed = await (await fetchFrom(`${url}api/servers?${new URLSearchParams({ mode })}`)).json();
+      const listed = await (await fetchFrom(`${url}api/servers?${new URLSearchParams({ mode })}`, PATIENCE_MS)).json();
       // A proxy that the server has not been told of is the only way to it that is sure to work.
       const servers = listed.map((server) => (server.here ? { ...server, url } : server));
       if (servers.length) return (known = servers);
@@ -44,7 +47,7 @@ export async function listServers(mode = "") {
 /** @param {string} url */
 async function roundTrip(url) {
   const start = performance.now();
-  await fetchFrom(`${url}healthz`);
+  await fetchFrom(`${url}healthz`, PATIENCE_MS);
   return performance.now() - start;
 }
 

@@ -8,7 +8,7 @@ import { PERK_COLOURS, teamColour } from "./view/palette.js";
 
 const FEED_LINES = 5;
 const MOST_PIPS = 20;
-const PERK_NAMES = ["Shield", "Speed", "Rapid fire", "Ricochet", "Missiles"];
+const PERK_NAMES = ["Shield", "Speed", "Rapid fire", "Ricochet", "Missile"];
 
 export class Hud {
   #feed = byId("feed");

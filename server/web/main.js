@@ -1,8 +1,7 @@
 // Starts the page, and connects its buttons and keys to the game.
 
-import { download } from "./connection.js";
 import { byId } from "./dom.js";
-import { invitation } from "./fleet.js";
+import { fetchFrom, invitation } from "./fleet.js";
 import { Game } from "./game.js";
 import { Kernel } from "./kernel.js";
 import { Sound } from "./sound.js";
@@ -10,13 +9,10 @@ import { StartScreen } from "./start_screen.js";
 
 const sound = new Sound();
 let isReplay = false;
-let spectate = false;
-// Before the start screen's own listener, which joins.
-byId("join").addEventListener("submit", ({ submitter }) => (spectate = isReplay || submitter === byId("watch")));
 const startScreen = new StartScreen((hello) => {
   if (navigator.userActivation?.isActive !== false) sound.wake();
   else addEventListener("pointerdown", () => sound.wake(), { once: true }); // nobody pressed anything
-  loading.then((game) => game?.join({ ...hello, spectate }));
+  loading.then((game) => game?.join({ ...hello, spectate: hello.spectate || isReplay }));
 });
 /** @type {Game | undefined} */
 let loaded;
@@ -24,11 +20,12 @@ const loading = load().catch((error) => void startScreen.refuse(error.message));
 Object.assign(window, { tanksim: { stats: () => loaded?.stats() ?? { playing: false } } });
 
 async function load() {
-  const [module, modes] = await Promise.all([download("kernel.wasm"), download("api/modes")]);
-  const offered = await new Response(modes).json();
+  const [module, modes] = await Promise.all([fetchFrom("kernel.wasm"), fetchFrom("api/modes")]);
+  const offered = await modes.json();
   isReplay = byId("play").hidden = offered[0].replay === true;
   startScreen.offer(offered);
-  loaded = new Game(await Kernel.load(module), sound, (reason) => startScreen.show(reason, loaded?.match.verdict));
+  const kernel = await Kernel.load(await module.arrayBuffer());
+  loaded = new Game(kernel, sound, (reason) => startScreen.show(reason, loaded?.match.verdict));
   connectTools(loaded);
   if (isReplay || new URLSearchParams(location.search).has("spectate")) byId("watch").click();
   return loaded;

@@ -19,10 +19,12 @@ export class StartScreen {
     byId("modes").addEventListener("change", () => this.#boards.refresh(this.#mode));
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
+      if (this.#screen.hidden) return; // a link can ask to watch after Enter has been pressed
+      const spectate = event.submitter === byId("watch");
       const name = this.#name.value.trim();
       remembered("name", name);
       this.#screen.hidden = true;
-      onJoin({ name: name || this.#name.placeholder, mode: this.#mode || undefined, arena });
+      onJoin({ name: name || this.#name.placeholder, mode: this.#mode || undefined, arena, spectate });
     });
   }
 
@@ -56,6 +58,6 @@ export class StartScreen {
   /** @param {string} problem why this browser cannot play */
   refuse(problem) {
     this.show(problem);
-    byId("play", HTMLButtonElement).disabled = true;
+    for (const button of this.#form.querySelectorAll("button")) button.disabled = true;
   }
 }

@@ -1,6 +1,8 @@
+from itertools import combinations
 from pathlib import Path
 
 import pytest
+import shapely
 
 from support import running
 from support.page import join, python_player, screenshot, stats_where, wait_for
@@ -31,6 +33,23 @@ def test_a_deathmatch_shows_its_clock_and_scoreboard(server, open_page):
     wait_for(lambda: page.inner_text("#tally").startswith("4:5"))
     assert page.locator("#scores tr").count() >= 10
     screenshot(page, "deathmatch")
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 740), (740, 360), (1280, 720)])
+def test_play_needs_no_scrolling_and_no_panel_covers_another(server, open_page, width, height):
+    def area(selector):
+        x, y, across, down = page.locator(selector).bounding_box().values()
+        return shapely.box(x, y, x + across, y + down)
+
+    page = open_page(server.url + "?mode=ctf", width=width, height=height)
+    wait_for(page.locator("#modes b").count)
+    assert area("body").contains(area("#play"))
+    join(page)
+    wait_for(lambda: page.is_visible("#tally") and page.locator("#scores tr").count() > 4)
+    for first, second in combinations(
+        ["#tally", "#scoreboard", "#vitals", "#minimap", "#tools"], 2
+    ):
+        assert area(first).disjoint(area(second)), (first, second)
 
 
 def test_a_duel_counts_down_and_shows_its_result_and_then_the_start_screen(server, open_page):

@@ -200,6 +200,18 @@ def test_without_webgl2_the_page_says_so(server, open_page):
     page = open_page(server.url, script)
     wait_for(lambda: "needs WebGL2" in page.inner_text("#problem"))
     assert page.is_disabled("#play")
+    assert page.is_disabled("#watch")
+
+
+def test_enter_before_a_link_to_watch_has_loaded_opens_one_socket(server, open_page):
+    held = """
+    const real = fetch, gate = new Promise((resolve) => (window.release = resolve));
+    window.fetch = (...given) => gate.then(() => real(...given));"""
+    page = open_page(server.url + "?spectate", SPY + held)
+    page.press("#name", "Enter")
+    page.evaluate("release()")
+    stats_where(page, lambda now: now["snapshots"] > 10)
+    assert page.evaluate("sockets.length") == 1
 
 
 def middle_pixel(page):
