@@ -1,5 +1,6 @@
 """The database's URL. No message from here repeats it, as it may hold a password."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -22,6 +23,11 @@ def is_shared(url: str | None) -> bool:
     return url is not None and url.startswith(POSTGRES)
 
 
+def sqlite_path(url: str) -> Path:
+    """No shell expands a ~ in the middle of a URL."""
+    return Path(os.path.expanduser(url.removeprefix(SQLITE)))  # noqa: PTH111
+
+
 def _is_well_formed(url: str) -> bool:
     """A bare @ or / in a password would make a part of it the host, which errors then name."""
     try:
@@ -36,6 +42,8 @@ def checked_url(url: object) -> object:
         return None
     if not isinstance(url, str) or not url.startswith((SQLITE, *POSTGRES)) or url == SQLITE:
         raise ValueError(f"must be sqlite:///FILE, postgresql://USER@HOST/NAME or {NO_DATABASE}")
+    if url.startswith(SQLITE) and ("?" in url or url == f"{SQLITE}:memory:"):
+        raise ValueError(f"must name a file, with no options. To store nothing, say {NO_DATABASE}")
     if is_shared(url) and not _is_well_formed(url):
         raise ValueError("is not a valid URL: check the port, and percent-encode the password")
     return url
@@ -47,7 +55,7 @@ def prepare(url: str) -> None:
         if not find_spec("psycopg"):
             raise ValueError("PostgreSQL needs tanksim's postgres extra: install '.[postgres]'")
         return
-    path = Path(url.removeprefix(SQLITE))
+    path = sqlite_path(url)
     with blaming(f"cannot keep a database in {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()

@@ -11,7 +11,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy.dialects import postgresql, sqlite
 
-from tanksim.server.storage.address import SQLITE, is_shared
+from tanksim.server.storage.address import is_shared, sqlite_path
 
 MIGRATION_LOCK = int.from_bytes(b"tanksim")
 POSTGRES_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "5000"}
@@ -34,7 +34,7 @@ def open_engine(url: str) -> sa.Engine:
         parsed = sa.make_url(url)
         query = {**POSTGRES_DEFAULTS, **parsed.query}
         return sa.create_engine(parsed.set(drivername="postgresql+psycopg", query=query))
-    engine = sa.create_engine(sa.URL.create("sqlite", database=url.removeprefix(SQLITE)))
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(sqlite_path(url))))
     sa.event.listen(engine, "connect", _set_up_sqlite)
     sa.event.listen(engine, "begin", _begin_sqlite)
     return engine

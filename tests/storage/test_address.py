@@ -1,0 +1,23 @@
+from contextlib import closing
+
+import pytest
+
+from tanksim.server import Settings
+from tanksim.server.storage import address
+from tanksim.server.storage.store import Store
+
+
+def test_a_tilde_in_a_sqlite_url_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    address.prepare(url := "sqlite:///~/game.db")
+    with closing(Store(url)) as store:
+        assert store.player("00") is None
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert (tmp_path / "home" / "game.db").stat().st_size
+
+
+@pytest.mark.parametrize("url", ["sqlite:///:memory:", "sqlite:///game.db?timeout=5"])
+def test_a_sqlite_url_that_is_no_plain_file_is_refused(url):
+    with pytest.raises(ValueError, match="must name a file, with no options"):
+        Settings(db=url)
