@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 from support import edited_save
 from support.table import Table
@@ -31,7 +32,7 @@ def turn_between(a, b):
 def assert_view_is_true(world, seat):
     view, own = seat.view(), seat.tank
     exact = own.x, own.y, own.vx, own.vy, own.heading, own.turret, own.hp, own.kills, world.tick
-    assert (*view.me[2:9], view.kills, view.tick) == exact
+    assert (*astuple(view.me)[2:9], view.kills, view.tick) == exact
     truth = {t.id: t for t in world.all_tanks() if t != own and t.alive and in_view(own, t.x, t.y)}
     assert {seen.id for seen in view.tanks} == set(truth)
     for seen in view.tanks:
