@@ -133,7 +133,7 @@ async def _serve(pipe: Pipe, settings: Settings) -> None:
         hooks = HookClock(load_mode(given) if isinstance(given, str) else given)
         settings = settings.replace(mode=hooks.mode)
     async with open_server(settings) as server:
-        process.collect_only_young_garbage()
+        server.take_over_process()
         observer = _Observer(server, hooks)
         pipe.send(server.port)
         with suppress(EOFError):

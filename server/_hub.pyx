@@ -17,6 +17,7 @@ from server._kernel.link cimport (
 )
 from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
 from server._kernel.stowage cimport stow, unstow
+from server._kernel.tunnel cimport Tunnel, forget_sealed, read_tunnel, write_tunnel
 from tanksim._checks cimport set_controls
 from tanksim._handles cimport Tank
 from tanksim._kernel.bits cimport BITS_SLACK
@@ -77,6 +78,8 @@ cdef class Port:
 
     cdef Hub hub
     cdef Room room
+    cdef object cipher
+    cdef Tunnel tunnel
     cdef Ref tank
     cdef list shift  # the list that it is served from: one of its room's, or hub.standing
     cdef uint64_t bulletin_read
@@ -110,18 +113,25 @@ cdef class Port:
             shift.append(self)
         self.shift = shift
 
-    def open(self):
-        if self.shift is None and self.link.descriptor != CARRIED:
-            watch(self.hub.poller, self.link.descriptor, &self.link.readiness)
+    cdef int socket(self) noexcept:
+        return self.link.descriptor if self.cipher is None else self.tunnel.descriptor
+
+    def open(self, cipher=None):
+        """The stream that a `cipher` belongs to must not be used again until `detach`."""
+        if cipher is not None:
+            self.cipher, self.tunnel = cipher, Tunnel(cipher.descriptor, True, 0)
+        if self.shift is None and self.socket() != CARRIED:
+            watch(self.hub.poller, self.socket(), &self.link.readiness)
         self.move_to(self.hub.standing)
 
     def detach(self):
         """Leave the hub. This must come before the descriptor is closed, as numbers are reused."""
-        if self.shift is not None and self.link.descriptor != CARRIED:
-            unwatch(self.hub.poller, self.link.descriptor)
+        if self.shift is not None and self.socket() != CARRIED:
+            unwatch(self.hub.poller, self.socket())
+        forget_sealed(&self.tunnel, &self.link)  # the stream will send those records
         self.move_to(None)
         self.room, self.link.descriptor, self.link.readiness = None, CARRIED, DRAINED
-        self.describe = None
+        self.describe = self.cipher = None
         self.disconnect()
 
     def sit(self, Room room not None, Tank tank not None):
@@ -193,10 +203,12 @@ cdef class Port:
         """Queue whole frames, or the handshake's answer."""
         write_link(&self.link, data, min(len(data), BACKLOG_BYTES + 1))
         self.link.closing |= len(data) > 0 and data[0] == FINAL | CLOSE
-        self.wake_carrier()
+        self.carry_out()
 
-    cdef void wake_carrier(self) noexcept:
-        if self.carrier is not None and self.link.backlog_size:
+    cdef int carry_out(self) except -1:
+        if self.link.backlog_size and self.cipher is not None:
+            write_tunnel(&self.tunnel, &self.link, self.cipher)
+        elif self.link.backlog_size and self.carrier is not None:
             self.carrier.set()
             self.carrier = None
 
@@ -327,9 +339,12 @@ cdef class Hub:
 
     cdef int read_port(self, Port port) except -1:
         cdef Link* link = &port.link
-        read_socket(link)
+        if port.cipher is None:
+            read_socket(link)
+        else:
+            read_tunnel(&port.tunnel, link, port.cipher)
         keep_watch(link)
-        port.wake_carrier()
+        port.carry_out()
         if is_playing(port) and not port.only_watches:
             apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
                          link.next_tick, self.tick_rate)
@@ -376,21 +391,21 @@ cdef class Hub:
         self.snapshot_bytes += size
         return Letter(<void*>port, frame, payload + size - frame)
 
-    cdef void write_with_bulletin(self, Port port, const uint8_t* frame, uint32_t size) noexcept:
+    cdef int write_with_bulletin(self, Port port, const uint8_t* frame, uint32_t size) except -1:
         """Put the text that the port has not had before `frame`, so that one call sends both."""
         cdef uint64_t unread = port.room.bulletin_written - port.bulletin_read
         cdef uint32_t start = port.bulletin_read % BULLETIN_BYTES
         cdef uint32_t before_wrap = min(unread, BULLETIN_BYTES - start)
         if unread > BULLETIN_BYTES:
             fail(&port.link, NOT_READING)
-            return
+            return 0
         if unread:
             memcpy(self.scratch, port.room.bulletin + start, before_wrap)
             memcpy(self.scratch + before_wrap, port.room.bulletin, unread - before_wrap)
             memcpy(self.scratch + unread, frame, size)
             frame, port.bulletin_read = self.scratch, port.bulletin_read + unread
         write_link(&port.link, frame, unread + size)
-        port.wake_carrier()
+        port.carry_out()
 
     def wake(self, int most):
         """Wake the readers of at most `most` ports. Returns how many."""

@@ -1,38 +1,29 @@
-"""The life of one connection: a plain request, or a handshake, a hello and a game."""
+"""The life of one connection: its reception, then a handshake, a hello and a game."""
 
 import logging
-from contextlib import ExitStack, suppress
-from http import HTTPStatus
 from typing import TYPE_CHECKING
 
 import trio
 from pydantic import ValidationError
 from trio_websocket import ConnectionClosed, WebSocketConnection, wrap_server_stream
 from wsproto import ConnectionType, WSConnection
-from wsproto.utilities import RemoteProtocolError
 
 from tanksim._validation import explain
 from tanksim.protocol import Close, Disconnected, Hello
-from tanksim.server import door, http
-from tanksim.server.link import LINGER_SECONDS, STREAM_ERRORS, Link, drain
+from tanksim.server import door
+from tanksim.server.link import STREAM_ERRORS, Link
+from tanksim.server.reception import Reception
 from tanksim.server.spectators import Visit
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server
 
-REQUEST_SECONDS = 5
-RESPONSE_SECONDS = 30
 HELLO_SECONDS = 2
+# wsproto keeps each connection's HTTP parser, of 3 KB, but after the handshake only asks it for
+# events. This one, which has none, serves them all.
+NO_HANDSHAKE = WSConnection(ConnectionType.SERVER).handshake
 
 log = logging.getLogger(__name__)
-
-
-def _check_upgrade(request: http.Request) -> None:
-    """trio-websocket waits for ever on a handshake that it cannot read, so try it first."""
-    try:
-        WSConnection(ConnectionType.SERVER).receive_data(request.head)
-    except (RemoteProtocolError, UnicodeError) as error:
-        raise http.HttpError(HTTPStatus.BAD_REQUEST, f"not a WebSocket request: {error}") from None
 
 
 def _release_parser(protocol: WSConnection) -> None:
@@ -55,7 +46,7 @@ async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
 
 class Connection:
     def __init__(self, server: "Server", stream: trio.abc.Stream, peer: str) -> None:
-        self._server, self._stream, self._peer = server, stream, peer
+        self._server, self._reception = server, Reception(server, stream, peer)
         self._scope = trio.CancelScope()
         self._ending = Disconnected(Close.DROPPED, "the connection dropped")
         self._link: Link | None = None
@@ -81,16 +72,16 @@ class Connection:
                 self._link.port.detach()
             if self._protocol:
                 _release_parser(self._protocol)
-            await trio.aclose_forcefully(self._stream)
+            await trio.aclose_forcefully(self._reception.stream)
 
     async def _serve(self) -> None:
         upgrade = None
         with self._scope:
-            upgrade = await self._answer_http()
+            upgrade = await self._reception.run()
         if upgrade is None or self._scope.cancel_called:
             return
-        address = self._address_in(upgrade)
-        link = self._link = Link(self._server.hub, self._stream, upgrade.head, upgrade.early)
+        stream, cipher, address = self._reception.stream, self._reception.cipher, upgrade.address
+        link = self._link = Link(self._server.hub, stream, cipher, upgrade.request)
         del upgrade  # it would be kept for as long as the game
         self._scope = trio.CancelScope()
         async with trio.open_nursery() as nursery:
@@ -112,53 +103,6 @@ class Connection:
             self._visit = None
             visit.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
 
-    def _address_in(self, request: http.Request) -> str:
-        forwarded_for = request.headers.get(b"x-forwarded-for", b"")
-        return self._server.addresses.client_of(self._peer, forwarded_for)
-
-    async def _read_request(self) -> http.Request:
-        try:
-            with trio.fail_after(REQUEST_SECONDS):
-                return await http.read_request(self._stream)
-        except trio.TooSlowError:
-            raise http.HttpError(HTTPStatus.REQUEST_TIMEOUT) from None
-
-    async def _answer_http(self) -> http.Request | None:
-        """Answer a plain request, or return one that asks for a WebSocket."""
-        server, request = self._server, None
-        with ExitStack() as counted:
-            try:
-                counted.enter_context(server.addresses.pending(self._peer))
-                counted.enter_context(server.pending())
-                await self._secure()
-                request = await self._read_request()
-                server.addresses.note_request(self._address_in(request))
-                await server.ticker.admission()
-                if request.path == b"/ws":
-                    _check_upgrade(request)
-                    server.origins.check(request)
-                    return request
-                response, seconds = await http.answer(server.routes, request), RESPONSE_SECONDS
-            except http.HttpError as error:
-                server.metrics.note_refusal(error)
-                response, seconds = error.response, LINGER_SECONDS
-            with trio.move_on_after(seconds):
-                policy = server.origins.headers(request, response)
-                await http.send(self._stream, response, request, policy)
-            with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
-                await drain(self._stream)
-        return None
-
-    async def _secure(self) -> None:
-        """A TLS handshake costs a millisecond or more, so it waits for room between two ticks."""
-        if self._server.tls and isinstance(plain := self._stream, trio.SocketStream):
-            with trio.move_on_after(REQUEST_SECONDS):
-                await trio.lowlevel.wait_readable(plain.socket)
-            await self._server.ticker.turn()
-            self._stream = trio.SSLStream(
-                plain, self._server.tls, server_side=True, https_compatible=True
-            )
-
     async def _converse(self, nursery: trio.Nursery, link: Link, address: str) -> Disconnected:
         """Returns how the connection is to end."""
         try:
@@ -166,7 +110,8 @@ class Connection:
             self._protocol = request._connection._wsproto
             socket = await request.accept()
             del request  # it would keep the headers for as long as the game
-            link.open(nursery)
+            self._protocol.handshake = NO_HANDSHAKE
+            await link.open(nursery)
             with self._server.addresses.playing(address):
                 self._visit = await self._enter_lobby(await _read_hello(socket, link), link)
                 while True:  # binary inputs never come up this far

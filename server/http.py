@@ -14,6 +14,7 @@ import h11
 import trio
 
 MAX_HEAD_BYTES = 16384
+READ_BYTES = 4096
 WEB_FOLDER = Path(__file__).with_name("web")
 CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -38,7 +39,9 @@ class Request:
     """The request as it came, for trio-websocket to read again."""
     early: bytes
     """What came after it."""
-    query: bytes = b""
+    query: bytes
+    keep_alive: bool
+    """Whether the connection is kept for another. One with a body, or a pipeline, is not."""
 
     @property
     def host(self) -> bytes:
@@ -94,11 +97,14 @@ def page_routes() -> dict[bytes, Route]:
     return routes | {b"/": routes[b"/index.html"]}
 
 
-async def read_request(stream: trio.abc.ReceiveStream) -> Request:
-    parser, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), bytearray()
+async def read_request(stream: trio.abc.ReceiveStream, start: bytes) -> Request:
+    """`start` is what has been read of it already."""
+    parser, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), bytearray(start)
+    if start:
+        parser.receive_data(start)
     try:
         while (event := parser.next_event()) is h11.NEED_DATA:
-            received += (data := await stream.receive_some(4096))
+            received += (data := await stream.receive_some(READ_BYTES))
             parser.receive_data(bytes(data))
     except h11.RemoteProtocolError as error:
         error.__traceback__ = None  # h11 leaves the error in a cycle with its own frames
@@ -111,7 +117,9 @@ async def read_request(stream: trio.abc.ReceiveStream) -> Request:
     early = parser.trailing_data[0]
     head = bytes(received[: len(received) - len(early)])
     path, _, query = event.target.partition(b"?")
-    return Request(event.method, path, headers, head, early, query)
+    has_more = early or headers.keys() & {b"content-length", b"transfer-encoding"}
+    says_close = event.http_version < b"1.1" or b"close" in headers.get(b"connection", b"").lower()
+    return Request(event.method, path, headers, head, early, query, not (has_more or says_close))
 
 
 async def answer(routes: dict[bytes, Route], request: Request) -> Response:
@@ -123,9 +131,8 @@ async def answer(routes: dict[bytes, Route], request: Request) -> Response:
 
 
 async def send(
-    stream: trio.abc.SendStream, response: Response, request: Request | None, policy: Headers
+    stream: trio.abc.SendStream, response: Response, request: Request | None, more: Headers
 ) -> None:
-    """Send a whole response. The connection is not kept for another."""
     asked = request.headers if request else {}
     status, body = response.status, response.body
     headers = [("Content-Type", response.content_type), ("Cache-Control", response.cache_control)]
@@ -136,12 +143,7 @@ async def send(
             headers.append(("Content-Encoding", "gzip"))
         if response.digest.encode() in asked.get(b"if-none-match", b""):
             status = HTTPStatus.NOT_MODIFIED
-    headers += [
-        ("Content-Length", str(len(body))),
-        ("Connection", "close"),
-        *SECURITY_HEADERS,
-        *policy,
-    ]
+    headers += [("Content-Length", str(len(body))), *SECURITY_HEADERS, *more]
     head = h11.Response(status_code=status, reason=status.phrase, headers=headers)
     is_bare = status == HTTPStatus.NOT_MODIFIED or (request and request.method == b"HEAD")
     await stream.send_all(h11.Connection(h11.SERVER).send(head) + (b"" if is_bare else body))

@@ -6,6 +6,8 @@ import trio
 
 from tanksim.protocol import Close, Disconnected
 from tanksim.server._hub import Hub, Port
+from tanksim.server.http import Request
+from tanksim.server.tls import Cipher
 
 LINGER_SECONDS = 1
 
@@ -24,19 +26,24 @@ STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
 class Link(trio.abc.Stream):
-    """Gives the layer above `handshake`, then the frames that the port does not take itself.
+    """Gives the layer above the request's head, then the frames that the port does not take.
 
-    `early` is what came along with the handshake, and is held until `open`.
+    What came along with the head is held until `open`.
 
-    The hub reads and writes a plain socket directly. For any other stream, two tasks carry the
-    bytes. Closing a Link leaves the stream open: its owner ends it with `hang_up`.
+    The hub reads and writes a socket directly, through its cipher if it has one. For any other
+    stream, two tasks carry the bytes. Closing a Link leaves the stream open: its owner ends it
+    with `hang_up`.
     """
 
-    def __init__(self, hub: Hub, stream: trio.abc.Stream, handshake: bytes, early: bytes) -> None:
-        self._stream, self._handshake, self._closed = stream, handshake, False
-        self._descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
-        self.port = Port(hub, self._descriptor)
-        self._overflowed = self.port.feed(early) < len(early)
+    def __init__(
+        self, hub: Hub, stream: trio.abc.Stream, cipher: Cipher | None, request: Request
+    ) -> None:
+        self._stream, self._cipher = stream, cipher
+        self._handshake, self._closed = request.head, False
+        descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
+        self._is_carried = descriptor is None and cipher is None
+        self.port = Port(hub, descriptor)
+        self._overflowed = self.port.feed(request.early) < len(request.early)
 
     @property
     def fault(self) -> Disconnected | None:
@@ -74,12 +81,14 @@ class Link(trio.abc.Stream):
             self.port.reader.set()
         await trio.lowlevel.checkpoint()
 
-    def open(self, nursery: trio.Nursery) -> None:
+    async def open(self, nursery: trio.Nursery) -> None:
         """Start the traffic, once the handshake is answered."""
         if self._overflowed:
             raise Disconnected(Close.TOO_LARGE, "too much was sent before the handshake ended")
-        self.port.open()
-        if self._descriptor is None:
+        if self._cipher:
+            await self._flush()  # trio holds back the session tickets until its first write
+        self.port.open(self._cipher)
+        if self._is_carried:
             nursery.start_soon(self._carry_in)
             nursery.start_soon(self._carry_out)
 
@@ -116,7 +125,7 @@ class Link(trio.abc.Stream):
         self.port.send_close(why.code, why.reason.encode()[:123].decode(errors="ignore").encode())
         self.port.detach()
         with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
-            if self._descriptor is None:
+            if self._is_carried:
                 await trio.sleep_forever()  # while the carriers do the same as below
             await self._flush()
             await drain(self._stream)

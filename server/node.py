@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 import trio
 
-from tanksim.server import process
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
 
@@ -34,7 +33,7 @@ async def run_node(
     """SIGTERM drains it and SIGINT stops it at once. `attend` runs beside it until then."""
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with open_server(settings, fleet=fleet) as server, trio.open_nursery() as nursery:
-            process.collect_only_young_garbage()
+            server.take_over_process()
             nursery.start_soon(attend, server)
             if await anext(signals) == signal.SIGTERM:
                 await _drain_unless_interrupted(server, settings.drain_seconds, signals)

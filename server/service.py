@@ -12,9 +12,8 @@ from typing import NoReturn
 
 import trio
 
-from tanksim._validation import blaming
 from tanksim.protocol import Close, Disconnected
-from tanksim.server import draining, http
+from tanksim.server import draining, http, process
 from tanksim.server._hub import Hub
 from tanksim.server.addresses import Addresses
 from tanksim.server.api import Api
@@ -29,6 +28,7 @@ from tanksim.server.storage import address
 from tanksim.server.storage.keeper import Keeper
 from tanksim.server.storage.records import Records
 from tanksim.server.ticker import Ticker
+from tanksim.server.tls import context_for
 
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
@@ -37,15 +37,6 @@ MAX_PENDING = 4096  # requests and handshakes under way
 FLUSH_SECONDS = 10
 
 log = logging.getLogger(__name__)
-
-
-def _tls_context(settings: Settings) -> ssl.SSLContext | None:
-    if not (settings.tls_cert or settings.tls_key):
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    with blaming(f"the certificate {settings.tls_cert} and its key {settings.tls_key}"):
-        context.load_cert_chain(settings.tls_cert or "", settings.tls_key, password="")
-    return context
 
 
 class Server:
@@ -81,6 +72,11 @@ class Server:
         }
         self._nursery = nursery
         self._connections: set[Connection] = set()
+
+    def take_over_process(self) -> None:
+        """For a process that does nothing but serve. Both steps keep its ticks on time."""
+        process.collect_only_young_garbage()
+        self.ticker.owns_thread = True
 
     def accept(self, stream: trio.abc.Stream, peer: str = "") -> None:
         """Serve one connection, on any stream. `peer` is the address that it is from."""
@@ -195,7 +191,7 @@ async def open_server(
 
     Servers on one SQLite file form a fleet only if they are given the same `fleet`.
     """
-    offered, tls = offers(settings), _tls_context(settings)
+    offered, tls = offers(settings), context_for(settings)
     if settings.db:
         address.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []

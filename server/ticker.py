@@ -1,5 +1,7 @@
 """The one task that ticks every arena, and the budget that keeps other work from delaying it."""
 
+import math
+import time
 from collections.abc import Callable
 from itertools import islice
 from typing import NoReturn
@@ -10,7 +12,8 @@ from tanksim.server._hub import Hub
 from tanksim.server.lobby import Lobby
 from tanksim.server.metrics import Metrics
 
-# trio has no priorities, so the tasks that connections start are let through at these rates.
+# trio has no priorities, so the tasks that connections start are let through at these rates,
+# which would fill an idle core. A busy one lets through its idle share of them.
 ADMISSIONS_A_SECOND = 900
 WAKINGS_A_SECOND = 1800
 NEWS_A_SECOND = 4
@@ -19,6 +22,8 @@ CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are d
 # Shares of the tick's period that ticks take, averaged over about half a second.
 OVERLOAD_BEGINS, OVERLOAD_ENDS = 0.9, 0.55
 LEAST_SLACK_SECONDS = 0.001
+# trio wakes up to a millisecond late, and later still if a task is running at the time.
+GUARD_SECONDS = 0.0015
 
 
 class Ticker:
@@ -32,12 +37,14 @@ class Ticker:
         self.ticks = self.ticks_dropped = self.ticks_overloaded = 0
         self.is_overloaded = False
         """Then newcomers are refused, and players get every second snapshot."""
+        self.owns_thread = False
+        """Then it blocks for the last moments before each tick, and so begins on time."""
         self.on_tick: Callable[[float, float], None] | None = None
         """Given each tick's lateness and duration, in seconds."""
 
     async def admission(self) -> None:
         """Wait until a tick has room for the work of one more request."""
-        if self._admissions_left:
+        if self._admissions_left and trio.current_time() <= self._slack_ends:
             self._admissions_left -= 1
         else:
             await self._waiting.park()
@@ -58,23 +65,29 @@ class Ticker:
         with trio.move_on_after(2 / self._hub.tick_rate):
             await self._resting.park()
 
+    async def _wait_for(self, deadline: float) -> None:
+        await trio.sleep_until(deadline - GUARD_SECONDS * self.owns_thread)
+        if self.owns_thread:
+            time.sleep(max(deadline - trio.current_time(), 0))  # noqa: ASYNC251
+
     async def run(self) -> NoReturn:
         period, deadline = 1 / self._hub.tick_rate, trio.current_time()
         while True:
             deadline += period
-            await trio.sleep_until(deadline)
+            await self._wait_for(deadline)
             start = trio.current_time()
             lateness = start - deadline
             if lateness > max(CATCH_UP_SECONDS, period):
                 self.ticks_dropped += int(lateness / period)
                 deadline = start
             self._tick()
-            duration = trio.current_time() - start
-            self._note_load(duration / period)
-            self._slack_ends = max(deadline + period, start + duration + LEAST_SLACK_SECONDS)
-            self._metrics.note_tick(lateness, duration)
+            end = trio.current_time()
+            self._note_load((end - start) / period)
+            self._slack_ends = max(deadline + period - GUARD_SECONDS, end + LEAST_SLACK_SECONDS)
+            self._let_through(self._slack_ends - end)
+            self._metrics.note_tick(lateness, end - start)
             if self.on_tick:
-                self.on_tick(lateness, duration)
+                self.on_tick(lateness, end - start)
 
     def _tick(self) -> None:
         hub, lobby = self._hub, self._lobby
@@ -84,12 +97,11 @@ class Ticker:
             if arena.game.display.is_stale:
                 arena.publish()
         hub.tick()
-        self._admit()
-        self._resting.unpark_all()
 
-    def _admit(self) -> None:
-        budget = ADMISSIONS_A_SECOND // self._hub.tick_rate
+    def _let_through(self, slack_seconds: float) -> None:
+        budget = math.ceil(ADMISSIONS_A_SECOND * slack_seconds)
         self._admissions_left = budget - len(self._waiting.unpark(count=budget))
-        self._hub.wake(WAKINGS_A_SECOND // self._hub.tick_rate)
+        self._hub.wake(math.ceil(WAKINGS_A_SECOND * slack_seconds))
         self._turns.unpark(count=2 * budget)
+        self._resting.unpark_all()
         self._lobby.give_up_on_absent(budget)

@@ -6,6 +6,7 @@ from libc.math cimport hypot
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 
 import hashlib
+from bisect import insort
 
 from tanksim import _arrays, _saved_world
 from tanksim._records import EVENT_KINDS, Event, RayHit, WorldStatistics
@@ -289,6 +290,22 @@ cdef class World(Store):
         if self._views is None:
             self._views = _arrays.Views(self._arrays)
         return self._views
+
+    def _standings(self, Py_ssize_t most):
+        """[id, score, team] of the best tanks: by score, then by fewest deaths, then by slot."""
+        cdef const kernel.Tank* tank
+        cdef int64_t rank, worst = INT64_MAX
+        cdef int32_t slot
+        cdef list best = []
+        self._claim()
+        for slot in range(self.state.tank_pool.touched):
+            tank = &self.state.tanks[slot]
+            rank = (<int64_t>~tank.score << 32) + tank.deaths
+            if tank.id and (rank < worst or len(best) < most):
+                insort(best, (rank, slot, [tank.id, tank.score, tank.team]))
+                del best[most:]
+                worst = best[len(best) - 1][0]
+        return [row for _, _, row in best]
 
     def statistics(self):
         """Counts of what has happened since the world began."""

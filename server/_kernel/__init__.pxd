@@ -1,1 +1,1 @@
-# The server's native parts, as header-only Cython that does not allocate.
+# The server's native parts, as header-only Cython.

@@ -17,7 +17,7 @@ cdef extern from "<sys/socket.h>" nogil:
     ssize_t send(int descriptor, const void* buffer, size_t size, int flags)
 
 cdef enum:
-    CARRIED = -1  # in place of a descriptor: a task moves this link's bytes
+    CARRIED = -1  # in place of a descriptor: a tunnel or a task moves this link's bytes
     MAX_MESSAGE = 1024
     INCOMING_BYTES = MAX_MESSAGE + 256
     BACKLOG_BYTES = 1 << 18
@@ -78,11 +78,28 @@ cdef inline void check_errno(Link* link) noexcept nogil:
         fail(link, DISCONNECTED)
 
 
-cdef inline uint32_t try_send(Link* link, const uint8_t* data, uint32_t size) noexcept nogil:
-    cdef ssize_t sent = 0 if link.descriptor == CARRIED else send(link.descriptor, data, size, 0)
+cdef inline uint32_t try_send(
+    Link* link, int descriptor, const uint8_t* data, uint32_t size
+) noexcept nogil:
+    cdef ssize_t sent = 0 if descriptor == CARRIED else send(descriptor, data, size, 0)
     if sent < 0:
         check_errno(link)
     return max(sent, 0)
+
+
+cdef inline uint32_t try_receive(
+    Link* link, int descriptor, uint8_t* space, ssize_t room
+) noexcept nogil:
+    if link.readiness == DRAINED or not room:
+        return 0
+    cdef ssize_t size = recv(descriptor, space, room, 0)
+    if size < room and link.readiness == READABLE:
+        link.readiness = DRAINED
+    if size == 0:
+        fail(link, DISCONNECTED)
+    elif size < 0:
+        check_errno(link)
+    return max(size, 0)
 
 
 cdef inline void drop_backlog(Link* link, uint32_t sent) noexcept nogil:
@@ -100,7 +117,7 @@ cdef inline void write_link(Link* link, const uint8_t* data, uint32_t size) noex
         fail(link, NOT_READING)
         link.closing = True  # the stream has a hole in it from here on
         return
-    cdef uint32_t sent = 0 if link.backlog_size else try_send(link, data, size)
+    cdef uint32_t sent = 0 if link.backlog_size else try_send(link, link.descriptor, data, size)
     link.traffic.bytes_out += size
     if sent < size:
         memcpy(link.backlog + link.backlog_size, data + sent, size - sent)
@@ -186,18 +203,9 @@ cdef inline void drop_handed_up(Link* link, uint32_t size) noexcept nogil:
 
 
 cdef inline void read_socket(Link* link) noexcept nogil:
-    cdef ssize_t size, room = free_size(link)
-    if link.readiness == DRAINED or not room:
-        return
-    size = recv(link.descriptor, free_space(link), room, 0)
-    if size < room and link.readiness == READABLE:
-        link.readiness = DRAINED
-    if size > 0:
+    cdef uint32_t size = try_receive(link, link.descriptor, free_space(link), free_size(link))
+    if size:
         take_bytes(link, size)
-    elif size == 0:
-        fail(link, DISCONNECTED)
-    else:
-        check_errno(link)
 
 
 cdef inline void keep_watch(Link* link) noexcept nogil:
@@ -212,6 +220,6 @@ cdef inline void keep_watch(Link* link) noexcept nogil:
         fail(link, SILENT)
     if link.backlog_size:
         link.stalled_ticks += 1
-        drop_backlog(link, try_send(link, link.backlog, link.backlog_size))
+        drop_backlog(link, try_send(link, link.descriptor, link.backlog, link.backlog_size))
         if link.stalled_ticks > STALL_SECONDS * link.tick_rate:
             fail(link, NOT_READING)

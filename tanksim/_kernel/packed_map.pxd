@@ -78,7 +78,7 @@ cdef inline void plan_grid(Terrain* terrain, const PackedMap* packed) noexcept n
     """Cells grow on a wide and empty map, so that memory follows the walls and not the area."""
     cdef float width = packed.bounds.right - packed.bounds.left
     cdef float height = packed.bounds.bottom - packed.bounds.top
-    cdef float most_cells = 16384 + <float>2 * packed.wall_count
+    cdef float most_cells = 16384 + <float>12 * packed.wall_count
     terrain.bounds = packed.bounds
     terrain.wall_count = packed.wall_count + EDGE_WALLS
     terrain.cells_per_unit = 1 / max(sqrtf(width * height / most_cells), <float>SMALLEST_CELL)

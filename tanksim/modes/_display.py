@@ -25,21 +25,11 @@ def roster_row(player: Player) -> list[Any]:
     return [player.tank.id, player.name, player.is_bot]
 
 
-def _scores(game: "Game") -> list[list[int]]:
-    tanks = game.world.tanks
-    order = np.lexsort((tanks.deaths, -tanks.score.astype(np.int64), tanks.id == 0))
-    best = order[: min(SCOREBOARD_LINES, np.count_nonzero(tanks.id))]
-    rows: list[list[int]] = np.array(
-        [tanks.id[best], tanks.score[best], tanks.team[best]]
-    ).T.tolist()
-    return rows
-
-
 def _state(game: "Game") -> dict[str, Any]:
     marked = [item for item in game.marked if item.carrier or item.is_on_ground][:MAX_MARKERS]
     return {
         "round": game.round,
-        "scores": _scores(game),
+        "scores": game.world._standings(SCOREBOARD_LINES),
         "teams": [[int(team), int(score)] for team, score in game.team_scores.items()],
         "status": text(game.status),
         "choices": [text(choice) for choice in game.choices[:MAX_CHOICES]],
