@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class Battle:
     seed: int = 1
     size: float | None = None
     """The side of the map. Without one, tanks are as dense as 500 on 11,000 units."""
-    subject: Subject = Subject()
+    subject: Subject = field(default_factory=Subject)
 
     @cached_property
     def rules(self) -> Rules:
@@ -66,7 +66,9 @@ class Battle:
         """One for each tick, warm-up included. Tanks take turns to change course and to fire."""
         random = np.random.default_rng(self.seed)
         steer, aim = random.uniform(-1, 1, (2, self.tanks))
-        first_shot = random.integers(self.rules.ticks(self.rules.reload_seconds) or 1, size=self.tanks)
+        first_shot = random.integers(
+            self.rules.ticks(self.rules.reload_seconds) or 1, size=self.tanks
+        )
         for tick in range(WARM_UP_TICKS + self.ticks):
             turning = steer[tick % ORDER_TICKS :: ORDER_TICKS]
             turning[:] = random.uniform(-1, 1, len(turning))

@@ -4,7 +4,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -34,7 +34,7 @@ class Crowd:
     """Each is replaced at once."""
     tls: bool = False
     format: str = "binary"
-    subject: Subject = Subject()
+    subject: Subject = field(default_factory=Subject)
 
     def settings(self, certificate: str | None = None) -> Settings:
         return self.subject.settings(

@@ -102,7 +102,8 @@ class Load:
                 return
             if self._swarm.tally["players_dropped"]:
                 break
-        raise NoRoomError(f"the server did not take {players} players")
+        playing = sum(player.snapshots > 0 for player in joined)
+        raise NoRoomError(f"the server had room for {playing:,} of {players:,} players")
 
     def play(self, seconds: float, leavers_a_second: float = 0) -> dict[str, float]:
         """Returns what the players counted in that time. Every second leaver says goodbye."""

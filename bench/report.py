@@ -44,9 +44,7 @@ def _median(values: list[Any]) -> Any:
 def median_of(runs: list[Results]) -> Results:
     """Each figure's median, but each check's worst. The scene and the series are the first's."""
     first = runs[0]
-    medians = {
-        title: _median([run[title] for run in runs]) for title in first if title != SERIES
-    }
+    medians = {title: _median([run[title] for run in runs]) for title in first if title != SERIES}
     if "checks" in first:
         medians["checks"] = {name: max(r["checks"][name] for r in runs) for name in first["checks"]}
     return first | medians | {"scene": first["scene"] | {"seeds": len(runs)}}

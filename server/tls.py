@@ -22,8 +22,8 @@ def context_for(settings: Settings) -> ssl.SSLContext | None:
 class Cipher:
     """One connection's session. It stands in for the context, to see what trio asks of that."""
 
-    def __init__(self, context: ssl.SSLContext, plain: trio.SocketStream) -> None:
-        self._context, self.descriptor = context, plain.socket.fileno()
+    def __init__(self, context: ssl.SSLContext, descriptor: int) -> None:
+        self._context, self.descriptor = context, descriptor
 
     def wrap_bio(
         self, incoming: ssl.MemoryBIO, outgoing: ssl.MemoryBIO, **options: Any
@@ -34,6 +34,6 @@ class Cipher:
 
 
 def secure(plain: trio.SocketStream, context: ssl.SSLContext) -> tuple[trio.abc.Stream, Cipher]:
-    cipher = Cipher(context, plain)
+    cipher = Cipher(context, plain.socket.fileno())
     stand_in = cast(ssl.SSLContext, cipher)
     return trio.SSLStream(plain, stand_in, server_side=True, https_compatible=True), cipher

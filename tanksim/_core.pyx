@@ -320,7 +320,7 @@ cdef class World(Store):
 
     def save(self):
         """The whole world as bytes, with its map and rules."""
-        return _saved_world.freeze(self)()
+        return _saved_world.save(self)
 
     @staticmethod
     def load(data):

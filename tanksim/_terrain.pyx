@@ -1,15 +1,12 @@
-"""A map in the kernel's form, and the kernel's geometry for use from Python."""
+"""A map in the kernel's form."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
 import numpy as np
 
-from tanksim._kernel.geometry cimport (
-    Overlap, Polygon, Quad, overlap, polygon, quads_for, ray_entry,
-)
+from tanksim._kernel.geometry cimport Quad
 from tanksim._kernel.ground cimport Spawn, plan_ground, survey_ground
-from tanksim._kernel.maths cimport Vec
 from tanksim._kernel.packed_map cimport PACKED_MAP_VERSION, PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.terrain cimport MAX_COORDINATE
 
@@ -43,25 +40,3 @@ cdef class NativeMap:
             survey_ground(&self.ground, &self.terrain, <uint8_t*>address_of(seen))
             self.ground_memory = points, seen
         return &self.ground
-
-
-@cython.final
-cdef class ConvexShape:
-    """From (x, y) rows in the order that gives a positive area."""
-
-    cdef bytearray quads
-    cdef Polygon shape
-
-    def __cinit__(self, const float[:, ::1] corners not None):
-        if corners.shape[0] < 3 or corners.shape[1] != 2:
-            raise ValueError("a polygon has at least three (x, y) corners")
-        self.quads = bytearray(quads_for(corners.shape[0]) * sizeof(Quad))
-        self.shape = polygon(<Quad*><char*>self.quads, <Vec*>&corners[0, 0], corners.shape[0])
-
-    def least_push_from(self, ConvexShape other not None):
-        cdef Overlap found = overlap(self.shape, other.shape)
-        if found.depth > 0:
-            return found.normal.x * found.depth, found.normal.y * found.depth
-
-    def holds_origin(self):
-        return ray_entry(self.shape, Vec(0, 0), Vec(1, 0), 0) == 0

@@ -3,15 +3,14 @@
 It needs atheris, and a build with Clang's instrumentation: see docs/architecture.md.
 """
 
-import io
 import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import atheris
-import numpy as np
 
+from support import sealed
 from support.forgery import Forgery
 from support.table import Table
 from tanksim import Map, Rules, World, Zone
@@ -38,10 +37,9 @@ def busy_table():
 
 
 TABLE, SEAT = busy_table()
-SAVED = dict(np.load(io.BytesIO(TABLE.world.save())))
+*SAVED_LINES, SAVED_ARRAYS = TABLE.world.save()[:-4].split(b"\n", 2)
 SCRATCH = tempfile.TemporaryDirectory()
 FORGERY = Forgery(Path(SCRATCH.name, "forged.replay"))
-COLUMNS = [name for name in SAVED if name != "header" and not name.startswith("history")]
 
 
 def link(data):
@@ -75,15 +73,10 @@ def packed_map(data):
 
 
 def saved_world(data):
-    """The bytes replace those of the arrays, behind the archive's checksums."""
-    arrays, file = dict(SAVED), io.BytesIO()
-    for name in COLUMNS:
-        size = SAVED[name].nbytes
-        arrays[name] = np.frombuffer(data[:size].ljust(size, b"\0"), SAVED[name].dtype)
-        data = data[size:]
-    np.savez(file, **arrays)
+    """The bytes replace those of the arrays, behind a checksum that is right."""
+    arrays = (data + SAVED_ARRAYS[len(data) :])[: len(SAVED_ARRAYS)]
     with suppress(ValueError):
-        table = Table(World.load(file.getvalue()))
+        table = Table(World.load(sealed(b"\n".join([*SAVED_LINES, arrays]))))
         for tank in table.world.all_tanks()[:1]:
             table.seat(tank)
         table.tick(40)
@@ -101,7 +94,7 @@ SEEDS = {
     snapshots: [b"|next|".join(SEAT.snapshots)],
     replay: [FORGERY.tables],
     packed_map: [ARENA.packed],
-    saved_world: [b"".join(SAVED[name].tobytes() for name in COLUMNS)],
+    saved_world: [SAVED_ARRAYS],
 }
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from tanksim.bench.calls import commands, library, served
 from tanksim.bench.calls.inputs import Inputs
 from tanksim.bench.report import Results
 
+CASES = library.CASES | served.CASES | commands.CASES
 BATCH_SECONDS = 0.02
 BATCHES = 5
 
@@ -23,8 +24,7 @@ def _microseconds(call: Callable[[], object]) -> float:
 
 
 def measure(only: str, seed: int) -> Results:
-    every = library.CASES | served.CASES | commands.CASES
-    cases = {name: case for name, case in every.items() if only.lower() in name.lower()}
+    cases = {name: case for name, case in CASES.items() if only.lower() in name.lower()}
     if not cases:
         raise ValueError(f"--only: no entry point has {only!r} in its name")
     rows: Results = {name: {} for name in cases}

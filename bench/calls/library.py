@@ -1,6 +1,7 @@
 """The calls that a Python program makes."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -22,6 +23,12 @@ def _raycast(given: Inputs) -> Call:
     world, random = given.world(), np.random.default_rng(given.seed)
     rays = cycle(random.uniform(0, given.arena.width, (1000, 4)).tolist())
     return lambda: world.raycast(*next(rays))
+
+
+def _load_again(given: Inputs) -> Call:
+    """As a search does, which keeps the last copy until it has the next."""
+    data, kept = given.world().save(), deque[World](maxlen=1)
+    return lambda: kept.append(World.load(data))
 
 
 def _ring(given: Inputs, x: float) -> list[tuple[float, float]]:
@@ -53,6 +60,7 @@ _CALLS: dict[str, Callable[[Inputs], Call]] = {
     "world.checksum": lambda given: given.world().checksum,
     "world.save": lambda given: given.world().save,
     "World.load": lambda given: partial(World.load, given.world().save()),
+    "World.load, again": _load_again,
     "geometry.separation": lambda g: partial(geometry.separation, _ring(g, 0), _ring(g, 30)),
     "geometry.contains": lambda given: partial(geometry.contains, _ring(given, 0), 5, 5),
     "Map()": lambda g: partial(Map, g.map.width, g.map.height, [w.points for w in g.map.walls]),

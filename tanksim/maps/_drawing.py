@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from tanksim._points import Point
 from tanksim.maps._places import Spawn, Zone, with_team
+from tanksim.maps._points import Point
 from tanksim.maps._shapes import WallArrays
 
 

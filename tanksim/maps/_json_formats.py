@@ -6,10 +6,10 @@ from typing import Any, Literal, NotRequired
 from pydantic import RootModel
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from tanksim._points import Point
 from tanksim._validation import Model
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._places import Spawn, Zone
+from tanksim.maps._points import Point
 from tanksim.maps._shapes import WallArrays, check_wall_count
 
 FORMAT_VERSION: Literal[1] = 1

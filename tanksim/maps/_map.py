@@ -7,19 +7,19 @@ from functools import cached_property
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from pydantic_core import to_json
 
 from tanksim import _terrain
-from tanksim._points import Point, as_points
 from tanksim._validation import blaming
 from tanksim.maps import _files
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._drawing import Drawing
-from tanksim.maps._json_formats import to_own_format
+from tanksim.maps._json_formats import from_own_format, to_own_format
 from tanksim.maps._places import Spawn, Zone, checked_spawn, with_team
+from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import MAX_WALLS, Wall, WallArrays
 
 BOX_SIDE = 80
@@ -111,11 +111,16 @@ class Map:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the map in tanksim's JSON format."""
         with blaming(path):
-            Path(path).write_bytes(to_json(self._document()) + b"\n")
+            Path(path).write_bytes(self._json + b"\n")
 
-    def _document(self) -> dict[str, Any]:
+    @cached_property
+    def _json(self) -> bytes:
         drawing = Drawing(*self._size, self._pieces, self.spawns, self.origin, self.zones)
-        return to_own_format(drawing)
+        return to_json(to_own_format(drawing))
+
+    @classmethod
+    def _from_document(cls, document: object) -> Self:
+        return cls(*from_own_format(document))
 
     @classmethod
     def generate(cls, size: float = 11000, walls: int = 1200, seed: int = 0) -> Self:

@@ -8,7 +8,7 @@ from typing import Self
 
 import shapely
 
-from tanksim._points import Point, as_points
+from tanksim.maps._points import Point, as_points
 
 MAX_TEAM = 255
 CIRCLE_CORNERS = 32

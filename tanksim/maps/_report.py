@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tanksim._points import Point
 from tanksim._validation import blaming
 from tanksim.maps import _files
 from tanksim.maps._map import Map
 from tanksim.maps._places import with_team
+from tanksim.maps._points import Point
 from tanksim.maps._shapes import MapWarning
 from tanksim.maps._space import HALF_WIDTH, Space, tightness
 

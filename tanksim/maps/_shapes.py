@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from tanksim._points import Point, as_points
+from tanksim.maps._points import Point, as_points
 
 MAX_WALLS = 1_000_000
 MAX_WALL_CORNERS = 10_000

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from tanksim._points import Point
 from tanksim.maps._map import Map
+from tanksim.maps._points import Point
 from tanksim.maps._shapes import Shapes
 
 TANK_LENGTH, TANK_WIDTH = 60, 40

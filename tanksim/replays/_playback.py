@@ -6,7 +6,6 @@ import numpy as np
 
 from tanksim import Map, Rules, World
 from tanksim._tape import COLUMNS, stage
-from tanksim.maps._json_formats import from_own_format
 from tanksim.replays._format import Replay
 
 Message = dict[str, Any]
@@ -31,7 +30,7 @@ def scenery_of(replay: Replay) -> tuple[Map, Rules]:
     header = replay.header
     shown = {key: header.rules[key] for key in SHOWN_RULES if key in header.rules}
     rules = Rules(**shown, max_items=header.slots.props)
-    return Map(**from_own_format(header.map)._asdict()), rules
+    return Map._from_document(header.map), rules
 
 
 class Playback:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -11,10 +11,9 @@ from typing import Any
 import msgspec
 from pydantic_core import to_json
 
-from tanksim import Game, Map, World
+from tanksim import Game, World, _saved_world
 from tanksim._tape import COLUMNS, Tape
 from tanksim._validation import blaming
-from tanksim.replays import _start
 from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
 
 RELEASE = version("tanksim")
@@ -31,19 +30,13 @@ def shared_result(game: Game) -> dict[str, Any] | None:
     return result and {key: result[key] for key in SHARED_RESULT_KEYS}
 
 
-@lru_cache(maxsize=8)
-def _map_json(arena: Map) -> msgspec.Raw:
-    """A server's arenas share a few maps, and the map is most of a header."""
-    return msgspec.Raw(to_json(arena._document()))
-
-
 def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) -> bytes:
     header = {
         "release": RELEASE,
         "mode": mode,
         "seed": int(seed),
         "first_tick": first_tick,
-        "map": _map_json(world.map),
+        "map": msgspec.Raw(world.map._json),
         "rules": world.rules.model_dump(),
         "slots": {name: len(world._arrays[name]) for name in Slots.model_fields},
         "columns": COLUMNS,
@@ -69,7 +62,8 @@ class Recorder:
         """Handed over so far."""
         world = game.world
         self._tape.attach(world)
-        write(partial(_opening, world, _start.dump(world), game.mode.name, seed, world.tick))
+        start = _saved_world.save(world, with_map=False)
+        write(partial(_opening, world, start, game.mode.name, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:

@@ -8,10 +8,9 @@ from itertools import pairwise
 from os import PathLike
 from typing import Any
 
-from tanksim import Prop, Tank, World, Zone
+from tanksim import Map, Prop, Tank, World, Zone, _saved_world
 from tanksim._tape import rerun
 from tanksim._validation import blaming
-from tanksim.replays import _start
 from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 
@@ -104,7 +103,8 @@ def verify(path: str | PathLike[str]) -> Verdict:
                 f"it was recorded by tanksim version {release}, and only that can verify it. "
                 f"This is {RELEASE}, which can still watch it"
             )
-        again = _Rerun(_start.load(replay.header, replay.starting_world))
+        arena = Map._from_document(replay.header.map)
+        again = _Rerun(_saved_world.load(replay.starting_world, World, arena))
         for index in range(len(replay)):
             again.play(stretch := replay.stretch(index))
         seconds = replay.ticks / again.world.rules.tick_rate

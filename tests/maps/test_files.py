@@ -73,7 +73,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path, kind, encod
     text = clean.read_text("utf-8").replace(", ", ",\r\n").replace("><", ">\r\n<")
     saved = tmp_path / "Моя карта.TMX"
     saved.write_bytes(text.encode(encoding))
-    assert Map.load(saved)._document() == Map.load(clean)._document()
+    assert Map.load(saved)._json == Map.load(clean)._json
 
 
 @pytest.mark.parametrize(

@@ -260,7 +260,7 @@ def test_the_game_works_behind_a_tls_proxy_under_a_prefix(server, open_page):
 
     async def copy(source, sink):
         async for data in source:
-            await sink.send_all(data)
+            await sink.send_all(data.replace(b"GET /games/tanks/", b"GET /"))
         await sink.aclose()
 
     async def forward(client):

@@ -4,11 +4,11 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from support import run
+from support import run, sealed
 from support.forgery import Forgery
-from tanksim import Game, Map, Rules, Tank, World, Zone
+from tanksim import Game, Map, Rules, Tank, World, Zone, _saved_world
 from tanksim._client import Eye
-from tanksim.replays import Replay, _recorder, _start, _verify, verify
+from tanksim.replays import Replay, _recorder, _verify, verify
 from tanksim.replays._playback import Playback, scenery_of
 
 READ_ONLY = {"all_tanks", "all_props", "raycast", "statistics", "checksum", "save", "load"}
@@ -91,7 +91,7 @@ def test_a_file_that_was_cut_short_plays_up_to_the_cut(record):
 
 def test_another_release_can_watch_a_file_but_refuses_to_verify_it(record, monkeypatch):
     monkeypatch.setattr(_recorder, "RELEASE", "0.0.7")
-    monkeypatch.setattr(_start, "dump", lambda world: b"other physics")
+    monkeypatch.setattr(_saved_world, "save", lambda world, with_map: b"other physics")
     path = record()
     with pytest.raises(ValueError, match=r"version 0\.0\.7"):
         verify(path)
@@ -101,9 +101,8 @@ def test_another_release_can_watch_a_file_but_refuses_to_verify_it(record, monke
         assert len(playback.world.all_tanks()) == 10
 
 
-@pytest.mark.parametrize(("dump", "zone_name"), [(_start.dump, 7), (World.save, "hill")])
-def test_a_recording_that_begins_in_mid_game_verifies(record, monkeypatch, dump, zone_name):
-    monkeypatch.setattr(_start, "dump", dump)
+@pytest.mark.parametrize("zone_name", ["hill", "half a pair \ud800"])
+def test_a_recording_that_begins_in_mid_game_verifies(record, zone_name):
     game = Game("ctf", seed=1, bots=12)
     game.step(900)
     game.add_zone(Zone.circle(zone_name, 500, 500, 90))
@@ -112,18 +111,18 @@ def test_a_recording_that_begins_in_mid_game_verifies(record, monkeypatch, dump,
 
 
 def test_a_starting_world_is_checked_before_it_is_stepped(record, monkeypatch):
-    def with_a_wild_slot(world):
+    def with_a_wild_slot(world, with_map):
         slots = world._arrays["tank_slots"]
         kept, slots[0] = slots[0].copy(), 10**6
         data, slots[0] = dump(world), kept
         return data
 
-    dump = _start.dump
+    dump = _saved_world.save
     for forged, cause in (
         (with_a_wild_slot, "a slot of the tanks is out of range"),
-        (lambda world: dump(world)[:-1], "has the wrong size"),
+        (lambda world, with_map: sealed(dump(world)[:-5]), "has the wrong size"),
     ):
-        monkeypatch.setattr(_start, "dump", forged)
+        monkeypatch.setattr(_saved_world, "save", forged)
         with pytest.raises(ValueError, match=cause):
             verify(record(1))
 

@@ -1,5 +1,4 @@
 import gzip
-import json
 import signal
 import socket
 import subprocess
@@ -56,7 +55,6 @@ async def test_a_signal_tells_the_players_and_exits_cleanly(stop):
         (["serve", "--scale", "-1"], "scale"),
         (["serve", "--port", "70000"], "port"),
         (["serve", "--trusted-proxy", "somewhere"], "somewhere"),
-        (["bench", "sim", "--size", "5"], "size"),
     ],
 )
 def test_bad_arguments_get_one_message_and_no_traceback(arguments, cause):
@@ -75,40 +73,3 @@ def test_a_port_in_use_is_named():
 def test_importing_tanksim_loads_no_server_code():
     code = "import sys, tanksim; print([m for m in sys.modules if 'server' in m or m == 'trio'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
-
-
-def bench(*arguments):
-    done = run("bench", *arguments, "--json")
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def test_bench_sim_plays_the_whole_battle_scene_beside_pymunk():
-    found = bench("sim", "--ticks", 150, "--peers")
-    assert (found["battle"]["walls"], found["work"]["tanks_alive"]) == (
-        1200,
-        pytest.approx(500, abs=2),
-    )
-    assert 450 < found["work"]["bullets_in_flight"] < 550
-    assert 450 < found["pymunk_work"]["bullets_in_flight"] < 550
-    assert found["battle"]["checksum"] == bench("sim", "--ticks", 150)["battle"]["checksum"]
-    assert "p99" in run("bench", "sim", "--tanks", 5, "--ticks", 5).stdout
-
-
-def test_bench_net_checks_what_it_receives_and_gives_a_peer_the_same_traffic():
-    found = bench("net", "--players", 210, "--seconds", 1, "--peers")
-    assert found["crowd"]["arenas"] == 2
-    assert found["checks"]["damaged_snapshots"] == found["checks"]["players_dropped"] == 0
-    assert found["a_snapshot"]["tanks_in_view"] > 10
-    sizes = [row["bytes_out"] / row["snapshots_out"] for row in found["a_player_a_second"].values()]
-    assert sizes == pytest.approx([sizes[0]] * len(sizes), abs=1)
-
-
-def test_bench_lag_plays_through_its_proxy():
-    assert bench("lag", "--seconds", 2)["driving"]["snapshots"] > 0
-
-
-def test_bench_storage_and_replays_report_their_times():
-    found = bench("replays", "--players", 4, "--seconds", 0.5, "--length", 5)
-    assert (found["replay"]["tanks"], set(found["ms"])) == (4, {"seek"})
-    assert "leaderboard" in str(bench("storage", "--results", 100))

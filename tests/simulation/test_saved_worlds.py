@@ -66,7 +66,7 @@ def set_first(name, value):
         (lambda header, arrays: header.update(max_tanks=3), "wrong size"),
         (lambda header, arrays: header["rules"].update(tick_rate=0), "tick_rate"),
         (lambda header, arrays: header["scalars"]["tank_pool"].update(count=99), "number of tanks"),
-        (lambda header, arrays: arrays.pop("tanks.hp"), "tanks.hp is missing"),
+        (lambda header, _: header["arrays"]["tanks"]["fields"].pop("tanks.hp"), "hp is missing"),
         (set_first("tank_slots", 9999), "slot"),
         (set_first("bullets.owner.slot", -1), "owner"),
         (set_first("tanks.body.at.x", np.nan), "tanks.body.at.x"),
@@ -91,7 +91,7 @@ def test_damaged_bytes_are_refused_or_change_nothing():
             refused += 1
         else:
             assert loaded.checksum() == world.checksum()
-    assert refused > 150
+    assert refused == 200
 
 
 def test_the_checksum_of_a_known_battle_is_the_same_under_every_compiler():

@@ -1,11 +1,11 @@
 """Helpers that several test files share."""
 
-import io
 import json
 import re
 import shutil
 import subprocess
 import sys
+import zlib
 from contextlib import contextmanager
 
 import numpy as np
@@ -24,14 +24,23 @@ def program(*names):
     pytest.skip(f"{names[0]} is not installed")
 
 
+def sealed(data):
+    return data + zlib.crc32(data).to_bytes(4, "little")
+
+
 def edited_save(world, edit):
-    """A saved world, after `edit(header, arrays)`."""
-    arrays = dict(np.load(io.BytesIO(world.save())))
-    header = json.loads(arrays.pop("header").tobytes())
+    """A saved world, after `edit(header, arrays)`. The header alone tells how to read it."""
+    line, arena, rest = world.save()[:-4].split(b"\n", 2)
+    header, data, arrays, start = json.loads(line), bytearray(rest), {}, 0
+    for layout in header["arrays"].values():
+        offsets, formats = zip(*layout["fields"].values(), strict=True)
+        record = {"names": [*layout["fields"]], "offsets": offsets, "formats": formats}
+        kind = np.dtype(record | {"itemsize": layout["record_bytes"]})
+        table = np.ndarray(layout["shape"], kind, data, start)
+        arrays |= {name: table[name] for name in kind.names}
+        start += table.nbytes
     edit(header, arrays)
-    file = io.BytesIO()
-    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-    return file.getvalue()
+    return sealed(b"\n".join([json.dumps(header, separators=(",", ":")).encode(), arena, data]))
 
 
 def command(*arguments):

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from tanksim._points import as_points
 from tanksim.maps._convex import convex_pieces
+from tanksim.maps._points import as_points
 from tanksim.maps._shapes import Wall, WallArrays, check_wall_count, warn
 from tanksim.maps._tiled.outlines import Corners
 from tanksim.maps._tiled.records import Shape

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tanksim._points import Point
+from tanksim.maps._points import Point
 from tanksim.maps._tiled.library import FLIP_DIAGONAL, FLIP_X, FLIP_Y
 from tanksim.maps._tiled.records import Shape, Tile
 

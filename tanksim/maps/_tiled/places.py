@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import shapely
 
-from tanksim._points import Point, as_points
 from tanksim._validation import blaming
 from tanksim.maps._places import Zone
+from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import warn
 from tanksim.maps._tiled import meaning
 from tanksim.maps._tiled.outlines import Corners

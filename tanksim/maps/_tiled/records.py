@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tanksim._points import Point
 from tanksim._validation import Model
+from tanksim.maps._points import Point
 from tanksim.maps._tiled.nodes import Properties
 
 Length = Annotated[float, Field(ge=0)]

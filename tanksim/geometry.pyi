@@ -1,0 +1,6 @@
+from numpy.typing import ArrayLike
+
+__all__ = ["contains", "separation"]
+
+def separation(a: ArrayLike, b: ArrayLike) -> tuple[float, float] | None: ...
+def contains(a: ArrayLike, x: float, y: float) -> bool: ...

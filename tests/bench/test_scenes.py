@@ -1,0 +1,142 @@
+import json
+
+import pytest
+
+from support import run
+from tanksim import Map
+
+OWN_MODE = """
+from tanksim import Mode, Rules
+
+class Busy(Mode):
+    rules = Rules(hit_points=1)
+    map = "pit"
+
+    def on_start(self):
+        self.game.every(0.25, self.count)
+
+    def count(self):
+        self.within()
+
+    def within(self):
+        pass
+
+    def on_kill(self, player, by):
+        pass
+"""
+
+
+def bench(*arguments):
+    done = run("bench", *arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.fixture
+def own_mode(tmp_path):
+    (path := tmp_path / "busy.py").write_text(OWN_MODE)
+    return path
+
+
+def test_sim_plays_the_whole_battle_scene_and_so_do_its_peers():
+    found = bench("sim", "--ticks", 150, "--peers")
+    assert found["scene"]["walls"] == 1200
+    assert found["work"]["tanks_alive"] == pytest.approx(500, abs=2)
+    assert list(found["peers"]) == ["pymunk", "box2d"]
+    for work in found["work"], *found["peers"].values():
+        assert 450 < work["bullets_in_flight"] < 550
+    assert min(peer["bullets_stopped"] for peer in found["peers"].values()) > 1000
+    assert found["work"] == bench("sim", "--ticks", 150)["work"]
+
+
+def test_sim_takes_a_users_map_and_rules_and_draws_its_ticks(tmp_path):
+    Map.generate(900, 7, 1).save(arena := tmp_path / "arena.json")
+    (rules := tmp_path / "rules.toml").write_text("reload_seconds = 60")
+    plot = tmp_path / "ticks.png"
+    found = bench("sim", "--map", arena, "--rules", rules, "--tanks", 9, "--plot", plot)
+    assert (found["scene"]["walls"], found["scene"]["size"]) == (7, 900)
+    assert 0 < found["work"]["shots"] < 20
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_sim_times_a_users_hooks_and_timers_and_makes_a_flame_graph(own_mode, tmp_path):
+    flame = tmp_path / "flame.svg"
+    found = bench("sim", "--mode", own_mode, "--tanks", 8, "--ticks", 150_000, "--flame", flame)
+    assert set(found["hooks"]) == {"count", "on_kill"}
+    assert found["hooks"]["count"]["calls"] == 150_000 / 15
+    assert found["hooks"]["on_kill"]["calls"] > 100
+    assert "_timed_ticks" in flame.read_text()
+
+
+def test_scaling_keeps_the_work_of_a_tank_the_same(tmp_path):
+    plot = tmp_path / "scaling.svg"
+    found = bench("scaling", "--tanks", 5000, "--tanks", 500, "--ticks", 60, "--plot", plot)
+    small, large = found["sizes"].values()
+    assert (small["tanks"], large["tanks"]) == (500, 5000)
+    for work in "bullets_a_tank", "hits_a_tank_a_second", "contacts_a_tank_a_second":
+        assert large[work] == pytest.approx(small[work], rel=0.4)
+    assert "nanoseconds a tank" in plot.read_text()
+
+
+def test_net_checks_what_it_receives_and_gives_each_peer_the_same_traffic():
+    found = bench("net", "--players", 210, "--seconds", 1, "--peers")
+    assert found["scene"]["arenas"] == 2
+    assert found["checks"]["damaged_snapshots"] == found["checks"]["players_dropped"] == 0
+    assert found["a_snapshot"]["tanks_in_view"] > 10
+    assert list(found["a_player_a_second"]) == ["tanksim", "picows", "trio_websocket", "bare_calls"]
+    sizes = [row["bytes_out"] / row["snapshots_out"] for row in found["a_player_a_second"].values()]
+    assert sizes == pytest.approx([sizes[0]] * len(sizes), abs=1)
+
+
+def test_a_snapshot_of_the_crowd_is_within_five_bytes_a_tank():
+    found = bench("net", "--players", 200, "--seconds", 1, "--no-fire")["a_snapshot"]
+    assert found["bullets_in_view"] == 0
+    assert 1 < found["bytes_a_tank_in_view"] <= 5
+
+
+@pytest.mark.parametrize("way", [["--tls"], ["--format", "json"]])
+def test_net_serves_a_users_mode_over_tls_and_in_json(own_mode, way):
+    found = bench("net", "--mode", own_mode, "--players", 5, "--seconds", 1, *way)
+    assert found["hooks"]["count"]["calls"] > 0
+    assert found["a_player_a_second"]["tanksim"]["snapshots_out"] > 0
+
+
+def test_beat_compares_a_full_server_with_an_idle_one():
+    found = bench("beat", "--players", 20, "--seconds", 0.5)
+    assert min(row["intervals"] for row in found["beat"].values()) > 0
+    assert list(found["beat"]) == ["idle", "full"]
+
+
+def test_capacity_gives_a_verdict_on_each_number_that_it_tries():
+    found = bench("capacity", "--players", 1, "--most", 1, "--seconds", 0.5)
+    assert found["capacity"]["players_a_core"] == (found["verdicts"] == {"1_players": "holds"})
+    assert found["trials"]["1_players"]["intervals"] > 0
+
+
+def test_lag_plays_through_its_proxy():
+    assert bench("lag", "--seconds", 2)["driving"]["snapshots"] > 0
+
+
+def test_storage_and_replays_report_their_times():
+    found = bench("replays", "--players", 4, "--seconds", 0.5, "--length", 5)
+    assert (found["replay"]["tanks"], set(found["ms"])) == (4, {"seek"})
+    assert "leaderboard" in str(bench("storage", "--results", 100))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["sim", "--size", "5"], "size"),
+        (["sim", "--mode", "nowhere.py"], "nowhere.py: no such file"),
+        (["net", "--map", "nowhere.json"], "nowhere.json: no such file"),
+        (["net", "--mode", "ctf", "--map", "pit"], "flag"),
+        (["sim", "--plot", "nowhere/ticks.png"], "no folder nowhere"),
+        (["sim", "--flame", "flame.txt"], "must end in .svg"),
+        (["calls", "--only", "teleport"], "teleport"),
+    ],
+)
+def test_bad_arguments_get_one_message_and_no_traceback(arguments, cause):
+    done = run("bench", *arguments)
+    assert done.returncode != 0
+    assert cause in done.stderr
+    assert "Traceback" not in done.stderr

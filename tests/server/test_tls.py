@@ -1,0 +1,110 @@
+"""The hub's own carrying of TLS, against the ssl module at the other end of a socket."""
+
+import random
+import socket
+import ssl
+from contextlib import suppress
+
+import pytest
+import trustme
+from wsproto.frame_protocol import FrameProtocol
+
+from tanksim.bench.faults import frame, input_message
+from tanksim.server._hub import Hub, Port
+from tanksim.server.tls import Cipher
+
+
+class Ends:
+    def __init__(self, ours, theirs):
+        server = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        client, authority = ssl.create_default_context(), trustme.CA()
+        authority.issue_cert("test").configure_cert(server)
+        authority.configure_trust(client)
+        self.socket, self.heard, self.said = theirs, ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.session = client.wrap_bio(self.heard, self.said, server_hostname="test")
+        cipher = Cipher(server, ours.fileno())
+        cipher.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
+        for session in [self.session, cipher.session] * 3:
+            with suppress(ssl.SSLWantReadError):
+                session.do_handshake()
+            cipher.incoming.write(self.said.read())
+            self.heard.write(cipher.outgoing.read())
+        self.port = Port(hub := Hub(60))
+        self.hub = hub
+        self.port.open(cipher)
+
+    def sealed(self, data):
+        self.session.write(data)
+        return self.said.read()
+
+    def receive(self, most):
+        plain = b""
+        self.heard.write(self.socket.recv(most))
+        with suppress(ssl.SSLWantReadError):
+            while True:
+                plain += self.session.read()
+        return plain
+
+
+@pytest.fixture
+def ends():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.setblocking(False)
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        theirs.settimeout(20)
+        yield (made := Ends(ours, theirs))
+        made.port.detach()
+
+
+def test_every_frame_arrives_wherever_records_and_packets_are_cut(ends):
+    chance, text, handed_up = random.Random(1), frame(0x81, b"x" * 900), b""
+    plain, records = (frame(0x82, input_message()) * 5 + text) * 40, b""
+    while plain:
+        size = chance.choice([1, 17, 5000])
+        records, plain = records + ends.sealed(plain[:size]), plain[size:]
+    for _ in range(600):
+        size = chance.choice([1, 30, 3000])
+        ends.socket.sendall(records[:size])
+        records = records[size:]
+        ends.hub.tick()
+        handed_up += ends.port.take_frames(chance.choice([0, 2000]))
+    assert (ends.hub.counters()["inputs"], handed_up, ends.port.fault) == (200, text * 40, 0)
+
+
+def test_frames_stay_whole_and_in_order_across_partial_writes(ends):
+    chance, reader, received, backed_up = random.Random(1), FrameProtocol(True, []), "", 0
+    texts = [str(number) * chance.choice([1, 60, 3000, 30_000]) for number in range(10, 99)]
+    for text in texts:
+        ends.port.send_text(text.encode())
+        backed_up += bool(ends.port.backlog())
+        while len(ends.port.backlog()) > 100_000 or (
+            text is texts[-1] and received != "".join(texts)
+        ):
+            reader.receive_bytes(ends.receive(chance.randrange(1, 9000)))
+            received += "".join(piece.payload for piece in reader.received_frames())
+            ends.hub.tick()
+    assert backed_up > 50
+    assert not ends.port.fault
+
+
+def test_a_client_that_stops_reading_is_found_out(ends):
+    ends.port.send_text(b"x" * 100_000)
+    for _ in range(16 * 60):
+        ends.hub.tick()
+    assert ends.port.fault == 7
+
+
+@pytest.mark.parametrize("ending", ["a forged record", "a close notice", "the end of the stream"])
+def test_the_link_ends_with_the_session(ends, ending):
+    if ending == "a forged record":
+        ends.socket.sendall(ends.sealed(b"x" * 40)[:-8] + bytes(8))
+    elif ending == "a close notice":
+        with suppress(ssl.SSLWantReadError):
+            ends.session.unwrap()
+        ends.socket.sendall(ends.said.read())
+    else:
+        ends.socket.shutdown(socket.SHUT_WR)
+    ends.hub.tick()
+    ends.hub.tick()
+    assert ends.port.fault == 1
