@@ -39,6 +39,8 @@ NATIVE_FLAGS += ["-O1", "-g"] if DEBUG else ["-O3", "-g0"]
 
 BROWSER_SOURCE = Path("tanksim/_browser.pyx")
 WASM_FILE = "web/kernel.wasm"
+WASM_FLAGS = ["-target", "wasm32-wasi", "-c", "-Os", "-g0", "-w", "-mbulk-memory"]
+WASM_FLAGS += ["-fvisibility=hidden", "-DPy_LIMITED_API=0x030b0000"]
 WASM_SIZES = {"VOID_P": 4, "SIZE_T": 4, "LONG": 4, "INT": 4, "WCHAR_T": 4, "SHORT": 2}
 WASM_HAS = ["SSIZE_T", "SYS_TYPES_H", "ERRNO_H", "STDDEF_H", "WCHAR_H", "UNISTD_H", "PTHREAD_H"]
 
@@ -81,19 +83,7 @@ def build_wasm(work: Path, target: Path) -> None:
     exports = re.findall(r"^cdef public .*?(\w+)\(", BROWSER_SOURCE.read_text(), re.MULTILINE)
     zig, object_file = [sys.executable, "-m", "ziglang"], work / "browser.o"
     caches = {"ZIG_GLOBAL_CACHE_DIR": str(work / "zig"), "ZIG_LOCAL_CACHE_DIR": str(work / "zig")}
-    compile_flags = [
-        *(
-            "-target",
-            "wasm32-wasi",
-            "-c",
-            "-Os",
-            "-g0",
-            "-w",
-            "-mbulk-memory",
-            "-fvisibility=hidden",
-        ),
-        *("-DPy_LIMITED_API=0x030b0000", f"-I{wasm_headers(work / 'include')}", *EXACT_ARITHMETIC),
-    ]
+    compile_flags = [*WASM_FLAGS, *EXACT_ARITHMETIC, f"-I{wasm_headers(work / 'include')}"]
     link_flags = ["--no-entry", "--gc-sections", "-s", *(f"--export={name}" for name in exports)]
     for command in (
         [*zig, "cc", *compile_flags, c_file, "-o", object_file],

@@ -59,7 +59,7 @@ cdef class Player:
         self.socket, self.descriptor = socket, socket.fileno()
         self.has_tls = isinstance(socket, ssl.SSLSocket)
 
-    cdef ssize_t send(self, const void* data, size_t size) noexcept:
+    cdef ssize_t transmit(self, const void* data, size_t size) noexcept:
         if not self.has_tls:
             return send(self.descriptor, data, size, 0)
         try:
@@ -84,7 +84,7 @@ cdef class Player:
         return size or -1
 
     def close(self, bytes last_words=b""):
-        self.send(<const char*>last_words, len(last_words))
+        self.transmit(<const char*>last_words, len(last_words))
         self.dropped = True
         self.socket.close()
 
@@ -145,14 +145,14 @@ cdef class Swarm:
         cdef bytes text = (b'{"type":"controls","throttle":1,"steer":%.2f,"aim":%.3f,"fire":%d}'
                            % (player.control.steer, player.control.aim, self.fire))
         text = bytes([FINAL | TEXT, MASKED | len(text), 0, 0, 0, 0]) + text
-        return player.send(<const char*>text, len(text)) == len(text)
+        return player.transmit(<const char*>text, len(text)) == len(text)
 
     cdef bint send_binary(self, Player player) noexcept:
         cdef InputFrame frame
         cdef Input given = to_input(player.control, player.mirror.tick + LEAD_TICKS)
         frame.flags, frame.size, frame.mask = FINAL | BINARY, MASKED | sizeof(Input), self.seed
         apply_mask(<uint8_t*>&frame.payload, <uint8_t*>&given, sizeof(Input), <uint8_t*>&frame + 2)
-        return player.send(&frame, sizeof(frame)) == sizeof(frame)
+        return player.transmit(&frame, sizeof(frame)) == sizeof(frame)
 
     cdef void read(self, Player player, double seconds) noexcept:
         memmove(self.buffer, player.kept, player.kept_size)

@@ -22,7 +22,7 @@ PRECISION = 0.05  # of the search
 
 def _intervals_ms(reading: Reading) -> NDArray[np.float64]:
     ends, _, durations = np.array(reading.ticks).T
-    return 1000 * np.diff(ends - durations)
+    return np.diff(1000 * (ends - durations))
 
 
 def _beat(reading: Reading) -> Results:
@@ -36,7 +36,7 @@ def _beat(reading: Reading) -> Results:
 
 
 def _idle_then_full(scene: Crowd) -> tuple[Reading, Run]:
-    with crowd.trial(scene) as trial:
+    with crowd.trial(scene, scene.settings) as trial:
         trial.server.ask()
         time.sleep(scene.seconds)
         return trial.server.ask(), trial.run()

@@ -106,6 +106,7 @@ def scaling(tanks: list[int], ticks: int, seed: int, plot: Path | None) -> Resul
 @options.subject
 @options.players(2000)
 @options.seconds(15)
+@options.db
 @options.leavers(0)
 @click.option("--fire/--no-fire", default=True)
 @click.option("--tls", is_flag=True, help="With a certificate that is made for the run.")
@@ -129,6 +130,7 @@ def net(peers: bool, flame: Path | None, plot: Path | None, **given: Any) -> Res
 @options.subject
 @options.players(5000)
 @options.seconds(60, "Idle, and then full.")
+@options.db
 @options.leavers(40)
 @options.plot
 def beat(plot: Path | None, **scene: Any) -> Results:
@@ -143,6 +145,7 @@ def beat(plot: Path | None, **scene: Any) -> Results:
 @options.players(1000, "The first number to try.")
 @click.option("--most", type=click.IntRange(1, 50_000), default=16_000, help="The last.")
 @options.seconds(10, "Of each trial, idle and then full.")
+@options.db
 @options.leavers(0)
 @options.plot
 def capacity_command(most: int, plot: Path | None, **scene: Any) -> Results:
@@ -217,19 +220,11 @@ def rush(players: int, newcomers: int, seed: int) -> Results:
 
 @bench.command("storage")
 @options.reported
-@click.option("--db", metavar="URL", help="An empty database.  [default: a temporary SQLite file]")
+@options.db
 @click.option("--results", type=click.IntRange(1, 100_000_000), default=1_000_000)
-@click.option("--ticks", is_flag=True, help="Instead, time a server's ticks with and without it.")
-@options.players(2000, "For --ticks.")
-@options.seconds(15, "For --ticks.")
-def storage_command(
-    db: str | None, results: int, ticks: bool, players: int, seconds: float
-) -> Results:
+def storage_command(db: str | None, results: int) -> Results:
     """Time a database's queries and writes."""
-    storage = extras.module(".storage")
-    measured: Results = (
-        storage.measure_ticks(db, players, seconds) if ticks else storage.measure(db, results)
-    )
+    measured: Results = extras.module(".storage").measure(db, results)
     return measured
 
 

@@ -3,7 +3,7 @@
 import ssl
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 from tanksim import Map, Rules
 from tanksim.bench import extras, flame, server_process
 from tanksim.bench._load import Swarm
+from tanksim.bench.databases import scratch_database
 from tanksim.bench.load import LOOPBACK, Load
 from tanksim.bench.report import SERIES, Results, spread
 from tanksim.bench.server_process import Reading, ServerProcess, serve_tanksim
@@ -34,15 +35,16 @@ class Crowd:
     """Each is replaced at once."""
     tls: bool = False
     format: str = "binary"
+    db: str | None = None
+    """As for `tanksim serve`, whose default is SQLite too."""
     subject: Subject = field(default_factory=Subject)
 
-    def settings(self, certificate: str | None = None) -> Settings:
+    def settings(self) -> Settings:
         return self.subject.settings(
             mode="deathmatch",
             map=Map.generate(5500, 300, self.seed),
             port=0,
             bots=None if self.subject.mode else 0,
-            tls_cert=certificate,
             max_connections=10**6,
             max_arenas=10**6,
             max_json_clients=10_000,
@@ -53,7 +55,7 @@ class Crowd:
         return Settings(mode=("duel",), rules=Rules(hit_points=200), port=0)
 
     def description(self) -> Results:
-        fields = asdict(self)
+        fields = asdict(self) | {"db": (self.db or "sqlite").partition(":")[0]}  # no password
         del fields["subject"]
         return self.subject.given() | fields
 
@@ -81,14 +83,17 @@ class Trial:
         load.join(scene.players)
         load.play(min(WARM_UP_SECONDS, scene.seconds))
         with flame.sampling(server.pid, flame_graph):
-            before, cpu_seconds, start = server.ask(), server.cpu_seconds, time.monotonic()
+            before, start = server.ask(), time.monotonic()
+            cpu_seconds, keeper_seconds = server.cpu_seconds, server.childrens_cpu_seconds
             tally = load.play(scene.seconds, scene.leavers_a_second)
             cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.monotonic() - start
+            keeper_seconds = server.childrens_cpu_seconds - keeper_seconds
             grown_bytes, after = server.resident_bytes - idle_bytes, server.ask()
         player_seconds = scene.players * seconds
         cost = {
             "players": scene.players,
-            "cpu_us": 1e6 * cpu_seconds / player_seconds,
+            "cpu_us": 1e6 * (cpu_seconds + keeper_seconds) / player_seconds,
+            "of_that_keeper": 1e6 * keeper_seconds / player_seconds,
             "messages_in": tally["inputs_sent"] / player_seconds,
             "snapshots_out": tally["snapshots"] / player_seconds,
             "bytes_out": tally["bytes_received"] / player_seconds,
@@ -109,24 +114,26 @@ def _trial_of(
         yield Trial(scene, server, load)
 
 
+def _changed(settings: Callable[[], Settings], **changes: object) -> Settings:
+    return settings().replace(**changes)
+
+
 @contextmanager
-def trial(scene: Crowd) -> Iterator[Trial]:
-    if not scene.tls:
-        with _trial_of(scene, serve_tanksim, scene.settings) as plain:
-            yield plain
-        return
-    authority, tls = extras.module("trustme").CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    authority.configure_trust(tls)
-    with (
-        authority.issue_cert(LOOPBACK).private_key_and_cert_chain_pem.tempfile() as certificate,
-        _trial_of(scene, serve_tanksim, partial(scene.settings, certificate), tls) as secure,
-    ):
-        yield secure
+def trial(scene: Crowd, settings: Callable[[], Settings]) -> Iterator[Trial]:
+    """`settings` is called in the server's process, as a map cannot be sent there."""
+    with ExitStack() as stack:
+        db, tls, certificate = stack.enter_context(scratch_database(scene.db)), None, None
+        if scene.tls:
+            authority, tls = extras.module("trustme").CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            authority.configure_trust(tls)
+            pem = authority.issue_cert(LOOPBACK).private_key_and_cert_chain_pem
+            certificate = stack.enter_context(pem.tempfile())
+        changed = partial(_changed, settings, db=db, tls_cert=certificate)
+        yield stack.enter_context(_trial_of(scene, serve_tanksim, changed, tls))
 
 
-def run(scene: Crowd, main: Callable[..., None], argument: object) -> Run:
-    """Load any server with the scene's players."""
-    with _trial_of(scene, main, argument) as started:
+def run(scene: Crowd, settings: Callable[[], Settings]) -> Run:
+    with trial(scene, settings) as started:
         return started.run()
 
 
@@ -153,13 +160,14 @@ def _snapshots(done: Run) -> Results:
 
 
 def _phases(done: Run) -> Results:
-    """The hub's, then the rest of the tick, and what the process did between ticks."""
+    """The hub's, then the rest of the tick, what the node did between ticks, and storage."""
     seconds = len(done.after.ticks) / done.after.statistics["tick_rate"]
     player_seconds = done.cost["players"] * seconds
     phases = {k: ns / 1000 / player_seconds for k, ns in done.after.phase_nanoseconds.items()}
     whole = 1e6 * sum(duration for *_, duration in done.after.ticks) / player_seconds
-    rest = {"news": whole - sum(phases.values()), "between": max(done.cost["cpu_us"] - whole, 0)}
-    return phases | rest
+    keeper = done.cost["of_that_keeper"]
+    between = max(done.cost["cpu_us"] - keeper - whole, 0)
+    return phases | {"news": whole - sum(phases.values()), "between": between, "keeper": keeper}
 
 
 def results_of(scene: Crowd, done: Run) -> Results:
@@ -177,7 +185,7 @@ def results_of(scene: Crowd, done: Run) -> Results:
 
 
 def measure(scene: Crowd, flame_graph: Path | None = None) -> Results:
-    with trial(scene) as started:
+    with trial(scene, scene.settings) as started:
         return results_of(scene, started.run(flame_graph))
 
 
@@ -188,14 +196,14 @@ def compare(scene: Crowd, results: Results, peers: dict[str, ModuleType]) -> Res
     message_bytes = round(own["bytes_out"] / own["snapshots_out"]) - 2  # less the frame's header
     for name, peer in peers.items():
         players = min(scene.players, getattr(peer, "MOST_PLAYERS", scene.players))
-        costs[name] = run(replace(scene, players=players), peer.main, message_bytes).cost
+        with _trial_of(replace(scene, players=players), peer.main, message_bytes) as started:
+            costs[name] = started.run().cost
     ratios = {f"cpu_against_{name}": own["cpu_us"] / costs[name]["cpu_us"] for name in peers}
     return {"a_player_a_second": costs, "ratios": ratios}
 
 
 def measure_duels(scene: Crowd) -> Results:
-    duels = run(scene, serve_tanksim, scene.duel_settings)
-    crowd = run(scene, serve_tanksim, scene.settings)
+    duels, crowd = run(scene, scene.duel_settings), run(scene, scene.settings)
     return {
         "scene": scene.description() | {"arenas": duels.after.statistics["arenas"]},
         "a_player_a_second": {"duels": duels.cost, "crowd": crowd.cost},

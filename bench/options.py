@@ -72,6 +72,9 @@ flame_graph = _picture(
     "--flame", "Write a flame graph, as SVG. Sampling slows the run.", (".svg",), flame.py_spy
 )
 seed = click.option("--seed", type=click.IntRange(0, 2**62), default=1)
+db = click.option(
+    "--db", metavar="URL|none", help="An empty database.  [default: a temporary SQLite file]"
+)
 peers = click.option(
     "--peers", is_flag=True, help="Run other software on the same work, and print the ratios."
 )

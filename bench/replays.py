@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tanksim import Game, Mode
-from tanksim.bench import crowd, server_process
+from tanksim.bench import crowd
 from tanksim.bench.report import Results, spread
 from tanksim.replays import Replay, recording, verify
 from tanksim.replays._playback import Playback, scenery_of
@@ -25,10 +25,10 @@ def _recording_settings(scene: crowd.Crowd, folder: str) -> Settings:
 
 def measure_recording(scene: crowd.Crowd) -> Results:
     """The same crowd without and with --record. The CPU includes the writing thread's."""
-    plain = crowd.run(scene, server_process.serve_tanksim, scene.settings).cost["cpu_us"]
+    plain = crowd.run(scene, scene.settings).cost["cpu_us"]
     with TemporaryDirectory() as folder:
         settings = partial(_recording_settings, scene, folder)
-        recorded = crowd.run(scene, server_process.serve_tanksim, settings).cost["cpu_us"]
+        recorded = crowd.run(scene, settings).cost["cpu_us"]
         files = list(Path(folder).iterdir())
         seconds = sum(verify(path).seconds for path in files)
         size = sum(path.stat().st_size for path in files)

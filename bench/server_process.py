@@ -24,6 +24,11 @@ Pipe = Connection
 VALIDATE = "validate"
 
 
+def _cpu_seconds(running: psutil.Process) -> float:
+    times = running.cpu_times()
+    return times.user + times.system
+
+
 class ServerProcess:
     def __init__(self, pipe: Pipe, pid: int) -> None:
         self.pid, self._pipe, self._process = pid, pipe, psutil.Process(pid)
@@ -37,8 +42,11 @@ class ServerProcess:
 
     @property
     def cpu_seconds(self) -> float:
-        times = self._process.cpu_times()
-        return times.user + times.system
+        return _cpu_seconds(self._process)
+
+    @property
+    def childrens_cpu_seconds(self) -> float:
+        return sum(map(_cpu_seconds, self._process.children()))
 
     @property
     def resident_bytes(self) -> int:

@@ -1,25 +1,17 @@
-"""What the database can take, and what storing costs the tick."""
+"""What the database can take."""
 
-import os
 import secrets
-import sys
-import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from itertools import count
 from random import Random
 
-import numpy as np
-import psutil
 import sqlalchemy as sa
 
-from tanksim.bench import crowd, server_process
+from tanksim.bench.databases import scratch_database
 from tanksim.bench.report import Results, spread
-from tanksim.server import Settings
 from tanksim.server.storage import address, database, schema
 from tanksim.server.storage.backlog import Write
 from tanksim.server.storage.periods import PERIODS, period_of
@@ -29,24 +21,6 @@ from tanksim.server.storage.store import Store
 MODES = ("stars", "deathmatch", "ctf", "duel")
 RESULTS_A_PLAYER = 10
 TIMED_CALLS = 60
-
-
-@contextmanager
-def scratch_database(url: str | None) -> Iterator[str]:
-    """A temporary SQLite file, or the given database if it has nothing in it to spoil."""
-    with tempfile.TemporaryDirectory() as folder:
-        chosen = str(address.checked_url(url) or f"{address.SQLITE}{folder}/bench.db")
-        address.prepare(chosen)
-        engine = database.open_engine(chosen)
-        try:
-            tables = sa.inspect(engine).get_table_names()
-        except sa.exc.DBAPIError as error:
-            raise ValueError(f"db: {database.describe(error, chosen)}") from None
-        finally:
-            engine.dispose()
-        if tables:
-            raise ValueError("db: the benchmark fills it with made-up players, so it must be empty")
-        yield chosen
 
 
 def _fill(url: str, players: int) -> None:
@@ -114,6 +88,8 @@ class _Writer:
 def measure(url: str | None = None, results: int = 1_000_000, seed: int = 1) -> Results:
     """Query times and one node's write rates, on a database with that many results."""
     players = max(results // RESULTS_A_PLAYER, 1)
+    if url == address.NO_DATABASE:
+        raise ValueError("db: this benchmark needs a database")
     with scratch_database(url) as db, closing(Store(db)) as store:
         _fill(db, players)
         leaders = store.leaderboard("", "all", 100)
@@ -134,56 +110,3 @@ def measure(url: str | None = None, results: int = 1_000_000, seed: int = 1) -> 
                 "result": writer.rate("result", 0),
             },
         }
-
-
-@dataclass(frozen=True)
-class _StoredCrowd(crowd.Crowd):
-    db: str | None = None
-
-    def settings(self) -> Settings:
-        return super().settings().replace(db=self.db)
-
-
-def _serve(scene: _StoredCrowd) -> dict[str, float]:
-    run = crowd.run(scene, server_process.serve_tanksim, scene.settings)
-    before, after = run.before.statistics, run.after.statistics
-    lateness = spread(np.array(run.after.ticks)[:, 1] * 1000)
-    return {f"late_ms_{name}": lateness[name] for name in ("p50", "p99", "max")} | {
-        "cpu_us": run.cost["cpu_us"],
-        "writes_a_second": (after["writes"] - before["writes"]) / scene.seconds,
-        "writes_in_all": after["writes"],
-        "writes_waiting": after["writes_waiting"],
-    }
-
-
-def _move_keeper_off_the_servers_core() -> None:
-    harness = psutil.Process()
-    for child in harness.children(recursive=True):
-        if any("storage.child" in word for word in child.cmdline()):
-            os.sched_setaffinity(child.pid, os.sched_getaffinity(harness.pid))
-
-
-def _kills(url: str) -> int:
-    engine = database.open_engine(url)
-    with engine.connect() as connection:
-        kills = connection.scalar(sa.select(sa.func.sum(schema.totals.c.kills)))
-    engine.dispose()
-    return int(kills or 0)
-
-
-def measure_ticks(url: str | None = None, players: int = 2000, seconds: float = 15) -> Results:
-    """The crowd scene with no database, and then with one.
-
-    The server is held to one core, which its keeper inherits: the case of a machine with a
-    worker on every core. On Linux a third run gives the keeper the harness's core instead.
-    """
-    with scratch_database(url) as db:
-        scene = _StoredCrowd(players, seconds, db=db)
-        runs = {"none": _serve(replace(scene, db=None)), "same_core": _serve(scene)}
-        kills_a_write = _kills(db) / max(runs["same_core"]["writes_in_all"], 1)
-        if sys.platform == "linux":
-            mover = threading.Timer(crowd.WARM_UP_SECONDS, _move_keeper_off_the_servers_core)
-            mover.start()
-            runs["other_core"] = _serve(scene)
-            mover.cancel()
-        return {"storage": runs, "mix": {"kills_a_write": kills_a_write}}

@@ -3,18 +3,18 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
-from posix.mman cimport (
-    MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap,
-)
+from posix.mman cimport munmap
 from posix.unistd cimport close
 
 from collections import deque
 
+from server._kernel.bulletin cimport BULLETIN_BYTES, Bulletin, copy_latest, post
 from server._kernel.link cimport (
     BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, IDLE, NOT_READING,
     TEXT_FRAMES_A_SECOND, Link, Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space,
     keep_watch, read_socket, take_bytes, write_link,
 )
+from server._kernel.memory cimport CACHE_LINE, fetch, reserve
 from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
 from server._kernel.stowage cimport stow, unstow
 from server._kernel.tunnel cimport Tunnel, forget_sealed, read_tunnel, write_tunnel
@@ -24,7 +24,6 @@ from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.body cimport Control
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
-from tanksim._kernel.lanes cimport prefetch
 from tanksim._kernel.maths cimport ticks_after
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
@@ -34,8 +33,6 @@ from tanksim._stopwatch cimport lap
 from tanksim._store cimport Store
 
 cdef enum:
-    CACHE_LINE = 64
-    BULLETIN_BYTES = 1 << 17
     FRAME_BYTES = LONGEST_HEADER + SNAPSHOT_BYTES
     BATCH_PORTS = 96
 
@@ -52,14 +49,6 @@ cdef struct Phases:
     int64_t step
     int64_t mode
     int64_t write
-
-
-cdef uint8_t* reserve(size_t size) except NULL:
-    """Address space that takes no memory until it is written to."""
-    cdef void* memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-    if memory == MAP_FAILED:
-        raise MemoryError
-    return <uint8_t*>memory
 
 
 cdef bytes framed(uint8_t opcode, bytes payload):
@@ -139,7 +128,7 @@ cdef class Port:
         if tank.world is not room.world or self.shift is not self.hub.standing or self.tank.id:
             raise ValueError("an open port sits once, at a tank of the room's world")
         self.room, self.tank = room, Ref(tank.slot, tank.id)
-        self.bulletin_read = room.bulletin_written
+        self.bulletin_read = room.bulletin.written
         while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
             take_oldest(&self.link.inputs)
         self.link.next_tick = self.link.inputs.arrival_tick = room.world.state.tick + 1
@@ -151,7 +140,7 @@ cdef class Port:
         if self.shift is None or (tank is not None and tank.world is not room.world):
             raise ValueError("an open port watches a tank of the room's world")
         if self.room is not room:
-            self.room, self.bulletin_read = room, room.bulletin_written
+            self.room, self.bulletin_read = room, room.bulletin.written
             self.move_to(min(room.shifts, key=len))
         self.tank = Ref(0, 0) if tank is None else Ref(tank.slot, tank.id)
         self.only_watches = True
@@ -214,7 +203,7 @@ cdef class Port:
 
     def send_text(self, bytes text not None):
         """Send one client a message, after what its room has been told."""
-        if self.room is not None and self.bulletin_read != self.room.bulletin_written:
+        if self.room is not None and self.bulletin_read != self.room.bulletin.written:
             self.hub.write_with_bulletin(self, self.hub.frames, 0)
         self.write(framed(TEXT, text))
 
@@ -239,8 +228,7 @@ cdef class Room:
 
     cdef readonly Store world
     cdef list shifts  # the ports, split over the ticks between two snapshots
-    cdef uint8_t* bulletin  # a ring of text frames
-    cdef uint64_t bulletin_written
+    cdef Bulletin bulletin
     cdef uint32_t turn
     cdef bint live
     # Called between a step and its snapshots, if that raised events or reached the alarm.
@@ -250,21 +238,18 @@ cdef class Room:
     def __cinit__(self, Store world not None, bint live=True):
         self.world, self.live = world, live
         self.shifts = [[] for _ in range(world.state.tuning.snapshot_ticks)]
-        self.bulletin = reserve(BULLETIN_BYTES)
+        self.bulletin.ring = reserve(BULLETIN_BYTES)
 
     def __dealloc__(self):
-        if self.bulletin:
-            munmap(self.bulletin, BULLETIN_BYTES)
+        if self.bulletin.ring:
+            munmap(self.bulletin.ring, BULLETIN_BYTES)
 
     def post(self, bytes text not None):
         """Frame a message once. It goes to each seated port in the write of its next snapshot."""
         cdef bytes frame = framed(TEXT, text)
-        cdef uint8_t byte
         if len(frame) > BULLETIN_BYTES // 2:
             raise ValueError(f"a message to a whole arena is at most {BULLETIN_BYTES // 2} bytes")
-        for byte in frame:
-            self.bulletin[self.bulletin_written % BULLETIN_BYTES] = byte
-            self.bulletin_written += 1
+        post(&self.bulletin, frame, len(frame))
 
 
 @cython.final
@@ -356,9 +341,10 @@ cdef class Hub:
             self.waking.append(port)
 
     cdef int write_shift(self, list shift) except -1:
-        cdef Py_ssize_t first
-        for first in range(0, len(shift), BATCH_PORTS):
+        cdef Py_ssize_t first = 0
+        while first < len(shift):
             self.write_batch(shift, first, min(first + BATCH_PORTS, len(shift)))
+            first += BATCH_PORTS
 
     cdef int write_batch(self, list shift, Py_ssize_t first, Py_ssize_t end) except -1:
         """All are encoded before any is sent, as a send pushes the world out of the cache."""
@@ -393,15 +379,12 @@ cdef class Hub:
 
     cdef int write_with_bulletin(self, Port port, const uint8_t* frame, uint32_t size) except -1:
         """Put the text that the port has not had before `frame`, so that one call sends both."""
-        cdef uint64_t unread = port.room.bulletin_written - port.bulletin_read
-        cdef uint32_t start = port.bulletin_read % BULLETIN_BYTES
-        cdef uint32_t before_wrap = min(unread, BULLETIN_BYTES - start)
+        cdef uint64_t unread = port.room.bulletin.written - port.bulletin_read
         if unread > BULLETIN_BYTES:
             fail(&port.link, NOT_READING)
             return 0
         if unread:
-            memcpy(self.scratch, port.room.bulletin + start, before_wrap)
-            memcpy(self.scratch + before_wrap, port.room.bulletin, unread - before_wrap)
+            copy_latest(&port.room.bulletin, unread, self.scratch)
             memcpy(self.scratch + unread, frame, size)
             frame, port.bulletin_read = self.scratch, port.bulletin_read + unread
         write_link(&port.link, frame, unread + size)
@@ -435,13 +418,7 @@ cdef inline bint is_playing(Port port) noexcept:
             and port.room.world.state.tanks[port.tank.slot].id == port.tank.id != 0)
 
 
-# A busy server finds each client's data cold. These start loading it one system call early.
-
-cdef inline void fetch(const void* start, const void* end) noexcept nogil:
-    while start < end:
-        prefetch(start)
-        start = <const char*>start + CACHE_LINE
-
+# A busy server finds each client's data cold. These start loading it two clients early.
 
 cdef inline void fetch_link(void* port) noexcept:
     fetch(port, (<Port>port).link.incoming + CACHE_LINE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tanksim import Player
-from tanksim.protocol import Close, Disconnected, encode
+from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
 from tanksim.server._hub import Port, Room
 from tanksim.server.archive import Archive, Reel
@@ -38,6 +38,10 @@ class Member:
     def __post_init__(self) -> None:
         self.id = player_id(self.token)
 
+    def credentials(self) -> dict[str, object]:
+        tank = self.player.tank.id
+        return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}
+
     def tell(self, message: dict[str, Any]) -> None:
         if self.port:
             self.port.send_text(encode(**message))
@@ -58,15 +62,17 @@ class Arena:
         self._reel = Reel(archive, self.game, seed) if archive else None
         self._ended_round = self._aimed_tick = 0
 
-    def description(self) -> dict[str, Any]:
-        rules = self.game.rules
-        return {
-            "arena": self.name,
-            "mode": self.game.mode.name,
-            "map": self.offer.map_path,
-            "view": [rules.view_width, rules.view_height],
+    def welcome(self, **personal: object) -> bytes:
+        return encode(
+            "welcome",
+            protocol=PROTOCOL_VERSION,
+            **personal,
+            arena=self.name,
+            mode=self.game.mode.name,
+            map=self.offer.map_path,
+            view=[self.game.rules.view_width, self.game.rules.view_height],
             **self.game.display.whole(self.game),
-        }
+        )
 
     def _react(self) -> None:
         self.game.react()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trio
 
-from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
+from tanksim.protocol import Close, Disconnected, Hello
 from tanksim.server._hub import Hub, Port
 from tanksim.server.archive import Archive
 from tanksim.server.arena import Arena, Member
@@ -49,7 +49,7 @@ class Lobby:
             member.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
         self._away[member.arena.offer].pop(member, None)
         member.port, member.end_connection = port, end
-        port.send_text(self._welcome(member, resumed=resumed is not None))
+        port.send_text(member.arena.welcome(**member.credentials(), resumed=resumed is not None))
         port.sit(member.arena.room, member.player.tank)
         member.arena.deliver()
         return member
@@ -71,8 +71,7 @@ class Lobby:
         """Seat a spectator, who keeps the arena open as a player does."""
         self._check_open()
         arena = self.arenas.get(hello.arena or "") or self._busiest_arena(hello)
-        welcome = {"protocol": PROTOCOL_VERSION, "spectating": True, **arena.description()}
-        port.send_text(encode("welcome", **welcome))
+        port.send_text(arena.welcome(spectating=True))
         spectator = Spectator(port, arena.room, end)
         spectator.aim(anew=True)
         arena.spectators.append(spectator)
@@ -106,18 +105,6 @@ class Lobby:
             offer.mode.name: max((len(a.members) for a in arenas if a.game.has_room), default=0)
             for offer, arenas in self._welcoming.items()
         }
-
-    def _welcome(self, member: Member, *, resumed: bool) -> bytes:
-        return encode(
-            "welcome",
-            protocol=PROTOCOL_VERSION,
-            player=member.id,
-            token=member.token,
-            resume=member.resume,
-            resumed=resumed,
-            tank=member.player.tank.id,
-            **member.arena.description(),
-        )
 
     def _check_open(self) -> None:
         if self.is_draining:

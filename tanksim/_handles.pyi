@@ -3,7 +3,7 @@ from typing import final
 from typing_extensions import disjoint_base
 
 from tanksim._core import World
-from tanksim._points import Point
+from tanksim.maps._points import Point
 from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
 from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PERKS as PERKS

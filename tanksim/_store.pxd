@@ -1,5 +1,3 @@
-from libc.stdint cimport int32_t
-
 cimport tanksim._kernel.state as kernel
 
 

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -44,3 +45,8 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("TANKSIM_NO_SKIPS"):
         report.outcome = "failed"
     return report
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -31,8 +31,8 @@ def first_snapshot(port: int) -> None:
 
 @contextmanager
 def _server(given: Inputs) -> Iterator[int]:
-    sizes = {"bots": given.tanks, "arena_size": given.tanks, "max_per_address": 0}
-    settings = partial(Settings, mode="deathmatch", map=str(given.map_file), port=0, **sizes)
+    sizes = Settings(port=0, bots=given.tanks, arena_size=given.tanks, max_per_address=0)
+    settings = partial(sizes.replace, mode="deathmatch", map=str(given.map_file))
     with server_process.started(server_process.serve_tanksim, settings) as server:
         yield server.port
 

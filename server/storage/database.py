@@ -1,7 +1,7 @@
 """Connecting and migrating: all that differs between SQLite and PostgreSQL."""
 
 import fcntl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -62,10 +62,20 @@ def migrate(engine: sa.Engine) -> None:
         command.upgrade(config, "head")
 
 
-def upsert(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-    return (
-        postgresql.insert(table) if connection.engine.name == "postgresql" else sqlite.insert(table)
-    )
+def upsert(engine: sa.Engine, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if engine.name == "postgresql" else sqlite.insert(table)
+
+
+class Bulk:
+    """An insert of whole rows of text and integers, which go to the driver as they are."""
+
+    def __init__(self, engine: sa.Engine, insert: sa.Insert) -> None:
+        style = "format" if engine.name == "postgresql" else "qmark"
+        self._sql = str(insert.compile(dialect=type(engine.dialect)(paramstyle=style)))  # type: ignore[call-arg]
+
+    def run(self, connection: sa.Connection, rows: Sequence[tuple[object, ...]]) -> None:
+        if rows:
+            connection.exec_driver_sql(self._sql, rows)
 
 
 def describe(error: Exception, url: str) -> str:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tanksim.server.arena import Arena, Member
 
 # A total is behind by these two and the time of a write.
-SWEEP_SECONDS = 1
+SWEEP_SECONDS = 1.5
 FLUSH_SECONDS = 0.15
 RETRY_SECONDS = 0.5
 HOLD_SECONDS = 1  # a result waits this long to be told as saved
@@ -29,7 +29,7 @@ PRUNE_SECONDS = 20
 # Small enough that the work on either fits between two ticks.
 SWEPT_AT_ONCE = 100
 MOST_TURNS = 20  # of a sweep, as each waits for a tick
-BATCH_SIZE = 100
+BATCH_SIZE = 250
 LARGEST_BATCH = 500  # for catching up, and for a database that is far away
 MAX_SAVED_BYTES = 4096
 RESULT_KEYS = ("won", "place", "score", "seconds", *COUNTS)

@@ -28,7 +28,7 @@ class Store:
     def __init__(self, url: str) -> None:
         self._engine = database.open_engine(url)
         self._reader = self._engine.execution_options(is_reading=True)
-        self._is_migrated = False
+        self._writer, self._is_migrated = writing.Writer(self._engine), False
         self._own_row: sa.ColumnElement[bool] | None = None
 
     def _transaction(self, *, is_reading: bool = False) -> AbstractContextManager[sa.Connection]:
@@ -43,8 +43,8 @@ class Store:
     def write(self, writer: str, batch: int, writes: list[Write]) -> None:
         """All or nothing. A writer's batches count up, and one that comes again is ignored."""
         with self._transaction() as connection:
-            if writing.is_new_batch(connection, writer, batch, time.time()):
-                writing.apply(connection, writes)
+            if self._writer.is_new_batch(connection, writer, batch, time.time()):
+                self._writer.apply(connection, writes)
 
     def prune(self, now: float) -> None:
         with self._transaction() as connection:
@@ -94,7 +94,7 @@ class Store:
         )
         self._own_row = sa.and_(nodes.c.fleet == fleet, nodes.c.url == url)
         with self._transaction() as connection:
-            insert = database.upsert(connection, nodes).values(fleet=fleet, url=url, **latest)
+            insert = database.upsert(self._engine, nodes).values(fleet=fleet, url=url, **latest)
             connection.execute(
                 insert.on_conflict_do_update(index_elements=["fleet", "url"], set_=latest)
             )

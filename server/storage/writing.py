@@ -1,42 +1,48 @@
 """Turns a batch of writes into rows, and clears out the rows that have had their time."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from operator import add, itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from tanksim.server.storage import schema
 from tanksim.server.storage.backlog import COUNTS, Write
-from tanksim.server.storage.database import upsert
+from tanksim.server.storage.database import Bulk, upsert
 from tanksim.server.storage.periods import DAY_SECONDS, PERIODS, day_of, period_of
 
 GUEST_DAYS = 30
 REGULAR_FROM = 10  # kills and finished rounds together
 PRUNED_AT_ONCE = 500
 
-Sums = defaultdict[tuple[str, ...], Counter[str]]
+_counts_of = itemgetter(*COUNTS)
+
+Sums = dict[tuple[str, ...], tuple[int, ...]]
+"""The numbers of a table's rows, by their keys."""
 
 
-def is_new_batch(connection: sa.Connection, writer: str, batch: int, now: float) -> bool:
-    """Notes the batch's number, in the transaction that goes on to apply it."""
-    table, latest = schema.writers, {"batch": batch, "day": day_of(now)}
-    noting = upsert(connection, table).values(id=writer, **latest)
-    noting = noting.on_conflict_do_update(
-        index_elements=["id"], set_=latest, where=table.c.batch < batch
-    )
-    return connection.scalar(noting.returning(table.c.id)) is not None
+class Writer:
+    """Building a statement costs more than running it for a whole batch, so each is built once."""
 
+    def __init__(self, engine: sa.Engine) -> None:
+        self._noting, self._replacing = _noting(engine), _replacing(engine)
+        self._naming = Bulk(engine, _naming(engine))
+        self._adding_totals = Bulk(engine, _adding(engine, schema.totals))
+        self._adding_standings = Bulk(engine, _adding(engine, schema.standings))
 
-def apply(connection: sa.Connection, writes: list[Write]) -> None:
-    _name_players(connection, writes)
-    totals, standings = _sums(writes)
-    _add(connection, schema.totals, totals)
-    _add(connection, schema.standings, standings)
-    if results := _rows(schema.results, "result", writes):
-        connection.execute(sa.insert(schema.results), results)
-    if saves := _rows(schema.saves, "save", writes):
-        _replace(connection, saves)
+    def is_new_batch(self, connection: sa.Connection, writer: str, batch: int, now: float) -> bool:
+        """Notes the batch's number, in the transaction that goes on to apply it."""
+        row = {"id": writer, "batch": batch, "day": day_of(now)}
+        return connection.scalar(self._noting, row) is not None
+
+    def apply(self, connection: sa.Connection, writes: list[Write]) -> None:
+        self._naming.run(connection, _players(writes))
+        totals, standings = _sums(writes)
+        self._adding_totals.run(connection, [key + sums for key, sums in totals.items()])
+        self._adding_standings.run(connection, [key + sums for key, sums in standings.items()])
+        if results := _rows(schema.results, "result", writes):
+            connection.execute(sa.insert(schema.results), results)
+        if saves := _rows(schema.saves, "save", writes):
+            connection.execute(self._replacing, saves)
 
 
 def _rows(table: sa.Table, kind: str, writes: list[Write]) -> list[dict[str, Any]]:
@@ -44,63 +50,63 @@ def _rows(table: sa.Table, kind: str, writes: list[Write]) -> list[dict[str, Any
     return [{k: w[k] for k in w.keys() & names} for w in writes if w["kind"] == kind]
 
 
-def _name_players(connection: sa.Connection, writes: list[Write]) -> None:
-    """This locks the players, in an order that all nodes share, so that none deadlock."""
-    table, latest = schema.players, {write["player"]: write for write in writes}
-    rows = [
-        {"id": player, "name": write["name"], "review_day": day_of(write["at"]) + GUEST_DAYS}
-        for player, write in sorted(latest.items())
-    ]
-    insert = upsert(connection, table)
-    new = {name: insert.excluded[name] for name in ("name", "review_day")}
-    differs = sa.or_(*(table.c[name].is_distinct_from(value) for name, value in new.items()))
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=["id"], set_=new, where=differs), rows
-    )
+def _players(writes: list[Write]) -> list[tuple[str, str, int]]:
+    """Naming them locks them, in an order that all nodes share, so that none deadlock."""
+    latest = {write["player"]: write for write in writes}
+    return sorted((player, w["name"], day_of(w["at"]) + GUEST_DAYS) for player, w in latest.items())
 
 
-def _gains(write: Write) -> Mapping[str, int]:
-    """A result's kills are left out, because tallies have brought them."""
-    if write["kind"] == "tally":
-        return {name: write[name] for name in COUNTS}
-    return {"rounds": 1, "wins": int(write["won"])} if write["kind"] == "result" else {}
+def _add(sums: Sums, key: tuple[str, ...], gains: tuple[int, ...]) -> None:
+    sums[key] = tuple(map(add, sums[key], gains)) if key in sums else gains
 
 
 def _sums(writes: list[Write]) -> tuple[Sums, Sums]:
-    totals: Sums = defaultdict(Counter)
-    standings: Sums = defaultdict(Counter)
+    """A result's kills are left out, because tallies have brought them."""
+    totals: Sums = {}
+    standings: Sums = {}
     for write in writes:
-        if gains := _gains(write):
-            totals[write["player"], write["mode"]].update(gains)
-        if gains.get("kills") or gains.get("wins"):
-            for kind in PERIODS:
-                for mode in write["mode"], "":
-                    standings[write["player"], period_of(kind, write["at"]), mode].update(gains)
+        if write["kind"] == "save":
+            continue
+        is_tally, player = write["kind"] == "tally", write["player"]
+        gains = (*_counts_of(write), 0, 0) if is_tally else (0, 0, 0, 0, 1, int(write["won"]))
+        _add(totals, (player, write["mode"]), gains)
+        kills, *_, wins = gains
+        for kind in PERIODS if kills or wins else ():
+            for mode in write["mode"], "":
+                _add(standings, (player, period_of(kind, write["at"]), mode), (kills, wins))
     return totals, standings
 
 
-def _add(connection: sa.Connection, table: sa.Table, sums: Sums) -> None:
-    keys = [column.name for column in table.primary_key]
-    numbers = [column.name for column in table.c if not column.primary_key]
-    rows = [
-        dict(zip(keys, key, strict=True)) | {name: gains[name] for name in numbers}
-        for key, gains in sums.items()
-    ]
-    insert = upsert(connection, table)
-    added = {name: table.c[name] + insert.excluded[name] for name in numbers}
-    if rows:
-        connection.execute(insert.on_conflict_do_update(index_elements=keys, set_=added), rows)
+def _noting(engine: sa.Engine) -> sa.Executable:
+    table, insert = schema.writers, upsert(engine, schema.writers)
+    return insert.on_conflict_do_update(
+        index_elements=["id"],
+        set_={name: insert.excluded[name] for name in ("batch", "day")},
+        where=table.c.batch < insert.excluded.batch,
+    ).returning(table.c.id)
 
 
-def _replace(connection: sa.Connection, saves: list[dict[str, Any]]) -> None:
+def _naming(engine: sa.Engine) -> sa.Insert:
+    table, insert = schema.players, upsert(engine, schema.players)
+    new = {name: insert.excluded[name] for name in ("name", "review_day")}
+    differs = sa.or_(*(table.c[name].is_distinct_from(value) for name, value in new.items()))
+    return insert.on_conflict_do_update(index_elements=["id"], set_=new, where=differs)
+
+
+def _adding(engine: sa.Engine, table: sa.Table) -> sa.Insert:
+    insert = upsert(engine, table)
+    added = {c.name: c + insert.excluded[c.name] for c in table.c if not c.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=added)
+
+
+def _replacing(engine: sa.Engine) -> sa.Insert:
     """After an outage the nodes write in any order, so the time of leaving decides."""
-    insert = upsert(connection, schema.saves)
-    replacing = insert.on_conflict_do_update(
+    insert = upsert(engine, schema.saves)
+    return insert.on_conflict_do_update(
         index_elements=["player", "mode"],
         set_={name: insert.excluded[name] for name in ("at", "data")},
         where=schema.saves.c.at <= insert.excluded.at,
     )
-    connection.execute(replacing, saves)
 
 
 def prune(connection: sa.Connection, now: float) -> None:

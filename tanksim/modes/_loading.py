@@ -1,17 +1,14 @@
 """Finds a mode by name or in a file, and the map that it asks for."""
 
 import importlib
-import importlib.util
 import inspect
-import sys
-import traceback
 from functools import cache
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
 from pydantic import BaseModel, Field, InstanceOf
 
+from tanksim._user_code import run_file
 from tanksim._validation import blaming
 from tanksim.maps import Map
 from tanksim.modes._mode import Mode
@@ -39,19 +36,9 @@ _load_once = cache(Map.load)
 
 
 def _run_file(path: Path) -> ModuleType:
-    loader = SourceFileLoader(f"tanksim_mode_{path.stem}", str(path))
-    spec = importlib.util.spec_from_loader(loader.name, loader)
-    if not (path.is_file() and spec):
+    if not path.is_file():
         raise ValueError(f"no such file, and the built-in modes are {', '.join(BUILTIN_MODES)}")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
-    try:
-        loader.exec_module(module)
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == loader.path]
-        raise ValueError(f"{''.join(lines[-1:])}{type(error).__name__}: {error}") from None
-    return module
+    return run_file(path, f"tanksim_mode_{path.stem}")
 
 
 def load_mode(name: str) -> type[Mode]:

@@ -32,10 +32,8 @@ class Duel(Mode):
         game = self.game
         game.is_open, game.status, game.choices = False, "", []
         game.world.clear_bullets()  # the first player may have been practising
-        for player in [
-            *reversed(game.players),
-            *game.players,
-        ]:  # twice, so that both spawns free up
+        # Twice, so that both spawns free up.
+        for player in [*reversed(game.players), *game.players]:
             player.tank.respawn()
             player.tank.clear_counts()
             player.tank.grant("frozen", COUNTDOWN_SECONDS)

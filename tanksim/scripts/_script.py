@@ -2,21 +2,20 @@
 
 import math
 import signal
-import sys
 import traceback
 from collections.abc import Callable
 from numbers import Real
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import FrameType
 
 from tanksim import Controls, View
-from tanksim._validation import blaming, read_at_most
+from tanksim._user_code import run_file
+from tanksim._validation import blaming
 from tanksim.protocol import MAX_NAME_LENGTH
 
 TURNS_A_SECOND = 20
 STUCK_SECONDS = 1
 SHOWN_TRACEBACKS = 3
-MAX_FILE_BYTES = 16 << 20
 BUILTIN_BOTS = {"builtin:hunter": Path(__file__).with_name("hunter.py")}
 
 
@@ -37,17 +36,7 @@ def name_of(bot: str) -> str:
 
 
 def _load(path: Path) -> Callable[[View], object]:
-    source = read_at_most(path, MAX_FILE_BYTES)
-    module = sys.modules["tanksim_bot"] = ModuleType("tanksim_bot")
-    module.__file__ = str(path)
-    sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(path)]
-        raise ValueError(f"{''.join(lines[-1:])}{type(error).__name__}: {error}") from None
-    act: Callable[[View], object] | None = vars(module).get("act")
+    act: Callable[[View], object] | None = vars(run_file(path, "tanksim_bot")).get("act")
     if not callable(act):
         raise ValueError("it defines no function act(view)")
     return act

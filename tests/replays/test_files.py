@@ -120,7 +120,7 @@ def test_a_starting_world_is_checked_before_it_is_stepped(record, monkeypatch):
     dump = _saved_world.save
     for forged, cause in (
         (with_a_wild_slot, "a slot of the tanks is out of range"),
-        (lambda world, with_map: sealed(dump(world)[:-5]), "has the wrong size"),
+        (lambda world, with_map: sealed(dump(world)[:-5]), "arrays have the wrong size"),
     ):
         monkeypatch.setattr(_saved_world, "save", forged)
         with pytest.raises(ValueError, match=cause):

@@ -1,0 +1,25 @@
+"""Runs a Python file of the user's: a mode or a bot."""
+
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from tanksim._validation import read_at_most
+
+MAX_FILE_BYTES = 16 << 20
+
+
+def run_file(path: Path, module_name: str) -> ModuleType:
+    """Whatever it raises becomes a ValueError that gives the line."""
+    source = read_at_most(path, MAX_FILE_BYTES)
+    module = sys.modules[module_name] = ModuleType(module_name)
+    module.__file__ = str(path)
+    sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(path)]
+        raise ValueError(f"{''.join(lines[-1:])}{type(error).__name__}: {error}") from None
+    return module
