@@ -15,7 +15,9 @@ from server._kernel.link cimport (
     keep_watch, read_socket, take_bytes, write_link,
 )
 from server._kernel.memory cimport CACHE_LINE, fetch, reserve
-from server._kernel.readiness cimport DRAINED, open_poller, unwatch, update_flags, watch
+from server._kernel.readiness cimport (
+    DRAINED, EVENTS_AT_ONCE, epoll_event, open_poller, poll, readiness_of, unwatch, watch,
+)
 from server._kernel.stowage cimport stow, unstow
 from server._kernel.tunnel cimport Tunnel, forget_sealed, read_tunnel, write_tunnel
 from tanksim._checks cimport set_controls
@@ -34,7 +36,7 @@ from tanksim._store cimport Store
 
 cdef enum:
     FRAME_BYTES = LONGEST_HEADER + SNAPSHOT_BYTES
-    BATCH_PORTS = 96
+    MAX_LETTERS = 1024
 
 # A snapshot that is encoded and not yet sent.
 cdef struct Letter:
@@ -44,11 +46,15 @@ cdef struct Letter:
 
 # Nanoseconds, summed over the ticks that were timed.
 cdef struct Phases:
-    int64_t poll
     int64_t read
+    int64_t inputs
     int64_t step
     int64_t mode
-    int64_t write
+    int64_t encode
+    int64_t send
+
+
+cdef list NOBODY = []
 
 
 cdef bytes framed(uint8_t opcode, bytes payload):
@@ -110,7 +116,7 @@ cdef class Port:
         if cipher is not None:
             self.cipher, self.tunnel = cipher, Tunnel(cipher.descriptor, True, 0)
         if self.shift is None and self.socket() != CARRIED:
-            watch(self.hub.poller, self.socket(), &self.link.readiness)
+            self.link.readiness = watch(self.hub.poller, self.socket(), <void*>self)
         self.move_to(self.hub.standing)
 
     def detach(self):
@@ -194,6 +200,12 @@ cdef class Port:
         self.link.closing |= len(data) > 0 and data[0] == FINAL | CLOSE
         self.carry_out()
 
+    cdef int read(self) except -1:
+        if self.cipher is None:
+            read_socket(&self.link)
+        else:
+            read_tunnel(&self.tunnel, &self.link, self.cipher)
+
     cdef int carry_out(self) except -1:
         if self.link.backlog_size and self.cipher is not None:
             write_tunnel(&self.tunnel, &self.link, self.cipher)
@@ -244,6 +256,13 @@ cdef class Room:
         if self.bulletin.ring:
             munmap(self.bulletin.ring, BULLETIN_BYTES)
 
+    cdef list next_shift(self, bint thinning):
+        """Those who get a snapshot on this tick. With `thinning`, every second tick has none."""
+        self.turn = (self.turn + 1) % (2 * len(self.shifts))
+        if not thinning:
+            return self.shifts[self.turn % len(self.shifts)]
+        return self.shifts[self.turn // 2] if self.turn % 2 else NOBODY
+
     def post(self, bytes text not None):
         """Frame a message once. It goes to each seated port in the write of its next snapshot."""
         cdef bytes frame = framed(TEXT, text)
@@ -272,7 +291,10 @@ cdef class Hub:
     cdef uint64_t snapshots_skipped
     cdef Lookout lookout
     cdef Mirror mirror
-    cdef uint8_t[<int>BATCH_PORTS * <int>FRAME_BYTES + <int>BITS_SLACK] frames
+    cdef Letter[<int>MAX_LETTERS] letters
+    cdef int32_t letter_count
+    cdef uint32_t frames_size
+    cdef uint8_t[<int>MAX_LETTERS * <int>FRAME_BYTES + <int>BITS_SLACK] frames
     cdef uint8_t[<int>BULLETIN_BYTES + <int>FRAME_BYTES] scratch
 
     def __cinit__(self, int32_t tick_rate, int32_t idle_seconds=0):
@@ -285,49 +307,60 @@ cdef class Hub:
             close(self.poller)
 
     def tick(self):
-        """Each room is finished before the next begins, while its sockets are still in cache."""
+        """System calls push the game out of the cache, so they all come before it or after it."""
         cdef Room room
         lap(&self.lap_start)
-        update_flags(self.poller)
-        self.note_time(&self.phases.poll)
-        self.read_shift(self.standing)
+        self.read_sockets()
+        self.note_time(&self.phases.read)
+        self.tend_shift(self.standing)
         for room in self.rooms:
             for shift in room.shifts:
-                self.read_shift(<list>shift)
-            self.note_time(&self.phases.read)
-            room.world._claim()
-            room.world.state.event_count = 0
-            if room.live:
-                room.world._step_once()
-            self.note_time(&self.phases.step)
-            room.alarm_ticks -= 1
-            if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
-                room.on_events()
-                self.note_time(&self.phases.mode)
-            room.turn = (room.turn + 1) % (2 * len(room.shifts))
-            if not self.thinning:
-                self.write_shift(<list>room.shifts[room.turn % len(room.shifts)])
-            elif room.turn % 2:
-                self.write_shift(<list>room.shifts[room.turn // 2])
-            self.note_time(&self.phases.write)
+                self.tend_shift(<list>shift)
+            self.note_time(&self.phases.inputs)
+            self.play(room)
+            self.encode_shift(room.next_shift(self.thinning))
+            self.note_time(&self.phases.encode)
+        self.send_letters()
+
+    cdef int play(self, Room room) except -1:
+        room.world._claim()
+        room.world.state.event_count = 0
+        if room.live:
+            room.world._step_once()
+        self.note_time(&self.phases.step)
+        room.alarm_ticks -= 1
+        if (room.world.state.event_count or not room.alarm_ticks) and room.on_events:
+            room.on_events()
+            self.note_time(&self.phases.mode)
 
     cdef void note_time(self, int64_t* phase) noexcept:
         if self.timed:
             phase[0] += lap(&self.lap_start)
 
-    cdef int read_shift(self, list shift) except -1:
+    cdef int read_sockets(self) except -1:
+        """Each is read while the poller's look at it is still in the cache."""
+        cdef epoll_event[<int>EVENTS_AT_ONCE] events
+        cdef int i, count = EVENTS_AT_ONCE
+        cdef Port port
+        while count == EVENTS_AT_ONCE:
+            count = poll(self.poller, events)
+            for i in range(count):
+                if i + 2 < count:
+                    fetch_link(events[i + 2].data.ptr)
+                port = <Port>events[i].data.ptr
+                port.link.readiness = readiness_of(&events[i])
+                port.read()
+
+    cdef int tend_shift(self, list shift) except -1:
         cdef Py_ssize_t i
         for i in range(len(shift)):
             if i + 2 < len(shift):
                 fetch_link(<void*>shift[i + 2])
-            self.read_port(<Port>shift[i])
+            self.tend(<Port>shift[i])
 
-    cdef int read_port(self, Port port) except -1:
+    cdef int tend(self, Port port) except -1:
         cdef Link* link = &port.link
-        if port.cipher is None:
-            read_socket(link)
-        else:
-            read_tunnel(&port.tunnel, link, port.cipher)
+        port.read()  # what there was no room for, or all of it where there is no poller
         keep_watch(link)
         port.carry_out()
         if is_playing(port) and not port.only_watches:
@@ -340,33 +373,36 @@ cdef class Hub:
             port.waking = True
             self.waking.append(port)
 
-    cdef int write_shift(self, list shift) except -1:
-        cdef Py_ssize_t first = 0
-        while first < len(shift):
-            self.write_batch(shift, first, min(first + BATCH_PORTS, len(shift)))
-            first += BATCH_PORTS
-
-    cdef int write_batch(self, list shift, Py_ssize_t first, Py_ssize_t end) except -1:
-        """All are encoded before any is sent, as a send pushes the world out of the cache."""
-        cdef Letter[<int>BATCH_PORTS] letters
-        cdef uint8_t* space = self.frames
-        cdef Py_ssize_t i, count = 0
+    cdef int encode_shift(self, list shift) except -1:
+        cdef Py_ssize_t i
         cdef Port port
-        for i in range(first, end):
+        for i in range(len(shift)):
             port = <Port>shift[i]
-            if i + 2 < end:
+            if i + 2 < len(shift):
                 fetch_mirror(<void*>shift[i + 2])
             if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
                 self.snapshots_skipped += 1
             elif is_playing(port) and port.describe is None:
-                letters[count] = self.encode(port, space + LONGEST_HEADER)
-                space, count = letters[count].frame + letters[count].size, count + 1
+                self.encode(port)
             elif is_playing(port):
                 port.send_text(port.describe())
-        for i in range(count):
-            self.write_with_bulletin(<Port>letters[i].port, letters[i].frame, letters[i].size)
 
-    cdef Letter encode(self, Port port, uint8_t* payload) noexcept:
+    cdef int send_letters(self) except -1:
+        cdef Letter letter
+        cdef int32_t i
+        self.note_time(&self.phases.encode)
+        for i in range(self.letter_count):
+            letter = self.letters[i]
+            if i + 1 < self.letter_count:
+                fetch(self.letters[i + 1].port, &(<Port>self.letters[i + 1].port).link.inputs)
+            self.write_with_bulletin(<Port>letter.port, letter.frame, letter.size)
+        self.letter_count = self.frames_size = 0
+        self.note_time(&self.phases.send)
+
+    cdef int encode(self, Port port) except -1:
+        if self.letter_count == MAX_LETTERS:
+            self.send_letters()
+        cdef uint8_t* payload = self.frames + self.frames_size + LONGEST_HEADER
         unstow(&self.mirror, port.stowed)
         cdef uint32_t size = write_snapshot(
             &self.lookout, &port.room.world.state, &self.mirror, port.tank.slot,
@@ -375,7 +411,9 @@ cdef class Hub:
         cdef uint8_t* frame = write_header_before(payload, BINARY, size)
         self.snapshots += 1
         self.snapshot_bytes += size
-        return Letter(<void*>port, frame, payload + size - frame)
+        self.letters[self.letter_count] = Letter(<void*>port, frame, payload + size - frame)
+        self.letter_count += 1
+        self.frames_size += LONGEST_HEADER + size
 
     cdef int write_with_bulletin(self, Port port, const uint8_t* frame, uint32_t size) except -1:
         """Put the text that the port has not had before `frame`, so that one call sends both."""

@@ -41,7 +41,7 @@ class Link(trio.abc.Stream):
         self._stream, self._cipher = stream, cipher
         self._handshake, self._closed = request.head, False
         descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
-        self._is_carried = descriptor is None and cipher is None
+        self._descriptor = cipher.descriptor if cipher else descriptor
         self.port = Port(hub, descriptor)
         self._overflowed = self.port.feed(request.early) < len(request.early)
 
@@ -87,8 +87,10 @@ class Link(trio.abc.Stream):
             raise Disconnected(Close.TOO_LARGE, "too much was sent before the handshake ended")
         if self._cipher:
             await self._flush()  # trio holds back the session tickets until its first write
+        if self._descriptor is not None:  # or each packet would also call on trio's poller
+            trio.lowlevel.notify_closing(self._descriptor)
         self.port.open(self._cipher)
-        if self._is_carried:
+        if self._descriptor is None:
             nursery.start_soon(self._carry_in)
             nursery.start_soon(self._carry_out)
 
@@ -125,7 +127,7 @@ class Link(trio.abc.Stream):
         self.port.send_close(why.code, why.reason.encode()[:123].decode(errors="ignore").encode())
         self.port.detach()
         with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
-            if self._is_carried:
+            if self._descriptor is None:
                 await trio.sleep_forever()  # while the carriers do the same as below
             await self._flush()
             await drain(self._stream)

@@ -59,14 +59,14 @@ async def start_child(module: str, orders: object, **options: Any) -> trio.Proce
         child = await trio.lowlevel.open_process(
             command, stdin=subprocess.PIPE, process_group=0, **options
         )
-        await send_line(child, orders)
+        await send_line(child, json.dumps(orders).encode())
     return child
 
 
-async def send_line(child: trio.Process, document: object) -> None:
+async def send_line(child: trio.Process, line: bytes) -> None:
     assert child.stdin
     with suppress(trio.BrokenResourceError):  # its death shows in the answer
-        await child.stdin.send_all(json.dumps(document).encode() + b"\n")
+        await child.stdin.send_all(line + b"\n")
 
 
 async def read_line(child: trio.Process) -> bytes:

@@ -17,7 +17,7 @@ from tanksim._kernel.pool cimport Pool
 from tanksim._kernel.props cimport install_prop
 from tanksim._kernel.routes cimport survey_route
 from tanksim._kernel.sectors cimport (
-    NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, enter_sectors, nowhere,
+    NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, empty_sectors, enter_sectors,
 )
 from tanksim._kernel.shots cimport HIT_WALL
 from tanksim._kernel.spawning cimport is_on_open_ground
@@ -41,11 +41,11 @@ cdef int make_sectors(Store store, Sectors* sectors, str name, int capacity, int
     sectors.column_bits = int(sectors.columns - 1).bit_length()
     sectors.per_unit = 1.0 / side
     sectors.heads = <int32_t*>store._allocate(
-        f"{name}_heads", np.full(sectors.columns * sectors.rows, NO_SLOT, np.int32))
+        f"{name}_heads", np.empty(sectors.columns * sectors.rows, np.int32))
     sectors.residents = <Resident*>store._allocate(
         f"{name}_residents",
         np.zeros((1 + capacity + SPARE_RESIDENTS) * sizeof(Resident), np.uint8)) + 1
-    sectors.residents[<int>NO_SLOT] = nowhere()
+    empty_sectors(sectors)
 
 
 cdef int make_tanks(Store store, int32_t capacity) except -1:

@@ -15,7 +15,7 @@ from tanksim._kernel.body cimport Control, set_heading
 from tanksim._kernel.looks cimport LOOKS, Placing, placed_at
 from tanksim._kernel.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
 from tanksim._kernel.mirror cimport seen_steps, seen_units
-from tanksim._kernel.sectors cimport NO_SLOT, Sectors, enter_sectors
+from tanksim._kernel.sectors cimport NO_SLOT, empty_sectors, enter_sectors
 from tanksim._kernel.shots cimport HIT_BULLET, HOMING, Shot
 from tanksim._kernel.terrain cimport MAX_COORDINATE
 from tanksim._kernel.tuning cimport LEVELS
@@ -267,12 +267,6 @@ cdef inline float units(int32_t steps) noexcept nogil:
     return seen_units(within(steps, -8 * MAX_COORDINATE, 8 * MAX_COORDINATE))
 
 
-cdef void empty(Sectors* sectors) noexcept nogil:
-    memset(sectors.heads, NO_SLOT, sectors.columns * sectors.rows * sizeof(int32_t))
-    memset(sectors.residents, 0, sectors.reached * sizeof(sectors.residents[0]))
-    sectors.count = sectors.reached = 0
-
-
 cdef void stage_tank(
     kernel.State* world, int32_t slot, const int32_t* pose, const int32_t* row
 ) noexcept nogil:
@@ -330,9 +324,9 @@ def stage(Store world not None, uint32_t tick, dict frame not None):
     world._claim()
     state.tick = tick
     state.tank_pool.touched, state.prop_pool.touched = tanks.shape[0], props.shape[0]
-    empty(&state.tank_sectors)
-    empty(&state.bullet_sectors)
-    empty(&state.prop_sectors)
+    empty_sectors(&state.tank_sectors)
+    empty_sectors(&state.bullet_sectors)
+    empty_sectors(&state.prop_sectors)
     for slot in range(tanks.shape[0]):
         stage_tank(state, slot, &poses[slot, 0], &tanks[slot, 0])
     for slot in range(bullets.shape[0]):

@@ -27,7 +27,7 @@ cdef extern from * nogil:
     int epoll_wait(int poller, epoll_event* events, int most, int timeout)
 
 cdef enum:
-    EVENTS_AT_ONCE = 256
+    EVENTS_AT_ONCE = 64
 
 cdef enum Readiness:
     DRAINED
@@ -39,22 +39,19 @@ cdef inline int open_poller() noexcept nogil:
     return epoll_create1(EPOLL_CLOEXEC)
 
 
-cdef inline void watch(int poller, int descriptor, Readiness* flag) noexcept nogil:
+cdef inline Readiness watch(int poller, int descriptor, void* owner) noexcept nogil:
     cdef epoll_event event
-    event.events, event.data.ptr = EPOLLIN | EPOLLRDHUP | EPOLLET, flag
-    flag[0] = ALWAYS if epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, &event) else READABLE
+    event.events, event.data.ptr = EPOLLIN | EPOLLRDHUP | EPOLLET, owner
+    return ALWAYS if epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, &event) else READABLE
 
 
 cdef inline void unwatch(int poller, int descriptor) noexcept nogil:
     epoll_ctl(poller, EPOLL_CTL_DEL, descriptor, NULL)
 
 
-cdef inline void update_flags(int poller) noexcept nogil:
-    cdef epoll_event[<int>EVENTS_AT_ONCE] events
-    cdef Readiness* flag
-    cdef int count = EVENTS_AT_ONCE, i
-    while count == EVENTS_AT_ONCE:
-        count = epoll_wait(poller, events, EVENTS_AT_ONCE, 0)
-        for i in range(count):
-            flag = <Readiness*>events[i].data.ptr
-            flag[0] = READABLE if events[i].events == EPOLLIN else ALWAYS
+cdef inline int poll(int poller, epoll_event* events) noexcept nogil:
+    return epoll_wait(poller, events, EVENTS_AT_ONCE, 0)
+
+
+cdef inline Readiness readiness_of(const epoll_event* event) noexcept nogil:
+    return READABLE if event.events == EPOLLIN else ALWAYS

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from sqlalchemy.exc import DataError, IntegrityError
 
 from tanksim.server.storage.database import describe
@@ -30,12 +31,13 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(NICENESS)
     logging.disable()  # the node logs each failure, once and without the password
-    url = json.loads(sys.stdin.readline())
+    url = json.loads(sys.stdin.buffer.readline())
     store = Store(url)
     with open(1, "wb", buffering=0) as answers, suppress(BrokenPipeError):
-        for line in sys.stdin:
-            if line.endswith("\n"):  # otherwise the node died as it wrote
-                answers.write(json.dumps(_answer(store, url, *json.loads(line))).encode() + b"\n")
+        for line in sys.stdin.buffer:
+            if line.endswith(b"\n"):  # otherwise the node died as it wrote
+                answer = _answer(store, url, *msgspec.json.decode(line))
+                answers.write(json.dumps(answer).encode() + b"\n")
     _answer(store, url, "withdraw")  # even after kill -9, which is sooner than a missed heartbeat
     store.close()
 

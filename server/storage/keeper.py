@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+import msgspec
 import trio
 
 from tanksim.server import process
@@ -30,7 +31,7 @@ class RejectedError(UnavailableError):
 
 @dataclass
 class _Call:
-    request: list[Any]
+    request: bytes
     answer: dict[str, Any] = field(default_factory=dict)
     answered: trio.Event = field(default_factory=trio.Event)
 
@@ -44,7 +45,11 @@ class Keeper:
 
     async def call(self, method: str, *arguments: object) -> Any:
         """Run a method of `Store`. Calls are taken in turn, and may be cancelled."""
-        await self._calls.send(call := _Call([method, *arguments]))
+        try:
+            call = _Call(msgspec.json.encode([method, *arguments]))
+        except (TypeError, UnicodeError) as error:  # a mode can put anything in a name
+            raise RejectedError(str(error)) from None
+        await self._calls.send(call)
         await call.answered.wait()
         if "unavailable" in call.answer:
             raise UnavailableError

@@ -22,15 +22,14 @@ if TYPE_CHECKING:
 
 # A total is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5
-FLUSH_SECONDS = 0.15
+FLUSH_SECONDS = 0.3
 RETRY_SECONDS = 0.5
 HOLD_SECONDS = 1  # a result waits this long to be told as saved
 PRUNE_SECONDS = 20
 # Small enough that the work on either fits between two ticks.
 SWEPT_AT_ONCE = 100
 MOST_TURNS = 20  # of a sweep, as each waits for a tick
-BATCH_SIZE = 250
-LARGEST_BATCH = 500  # for catching up, and for a database that is far away
+BATCH_SIZE = 500
 MAX_SAVED_BYTES = 4096
 RESULT_KEYS = ("won", "place", "score", "seconds", *COUNTS)
 ZEROS = (0,) * len(COUNTS)
@@ -200,10 +199,9 @@ class Records:
         readers = list(islice(self._unread, SWEPT_AT_ONCE))
         if self._batch:
             await self._send_batch(keeper)
-        size = min(max(BATCH_SIZE, len(self._backlog) // 8), LARGEST_BATCH)
-        for _ in range(0, len(self._backlog), size):
+        for _ in range(0, len(self._backlog), BATCH_SIZE):
             await lull()
-            self._batch, self._batch_number = self._backlog.take(size), next(self._numbers)
+            self._batch, self._batch_number = self._backlog.take(BATCH_SIZE), next(self._numbers)
             await self._send_batch(keeper)
         if readers:
             wanted = [(member.id, member.arena.offer.mode.name) for member in readers]

@@ -13,7 +13,7 @@ from tanksim._kernel.maths cimport Vec, endless
 cdef enum:
     NO_SLOT = -1
     SECTOR_ORIGIN = 16384  # sectors left of zero, so that truncation rounds down
-    SPARE_RESIDENTS = 3  # after the last slot, as they are read four at a time
+    SPARE_RESIDENTS = 31  # after the last slot, as a scan reads 32 at a time
     SLOTS_A_SECTOR = 16  # that can be scanned in the time that one sector is visited
 
 cdef struct Resident:
@@ -25,7 +25,7 @@ cdef struct Sectors:
     # Each sector's list runs from its highest slot down, so that a query's answer depends only on
     # where things are and not on how they came there. A loaded world then plays like the saved one.
     int32_t* heads
-    Resident* residents  # by slot; NO_SLOT has one too, which is nowhere
+    Resident* residents  # by slot; NO_SLOT has one too. Those of no sector are nowhere.
     int32_t columns  # a power of two, as rows is
     int32_t column_bits
     int32_t rows
@@ -55,15 +55,26 @@ cdef inline int32_t sector_at(const Sectors* sectors, Vec at) noexcept nogil:
     return sector_index(sectors, sector_line(sectors, at.x), sector_line(sectors, at.y))
 
 
+cdef inline void empty_sectors(Sectors* sectors) noexcept nogil:
+    cdef int32_t i
+    for i in range(sectors.columns * sectors.rows):
+        sectors.heads[i] = NO_SLOT
+    for i in range(NO_SLOT, sectors.reached + SPARE_RESIDENTS):
+        sectors.residents[i] = nowhere()
+    sectors.count = sectors.reached = 0
+
+
 cdef inline void enter_sectors(Sectors* sectors, int32_t slot, Vec at) noexcept nogil:
     cdef int32_t sector = sector_at(sectors, at)
     cdef int32_t* link = &sectors.heads[sector]
     while link[0] > slot:
         link = &sectors.residents[link[0]].next
+    while sectors.reached <= slot:  # zeros would be a place, which a scan could find
+        sectors.residents[sectors.reached + SPARE_RESIDENTS] = nowhere()
+        sectors.reached += 1
     sectors.residents[slot] = Resident(at, sector + 1, link[0])
     link[0] = slot
     sectors.count += 1
-    sectors.reached = max(sectors.reached, slot + 1)
 
 
 cdef inline void leave_sectors(Sectors* sectors, int32_t slot) noexcept nogil:
@@ -83,29 +94,28 @@ cdef inline void move_in_sectors(Sectors* sectors, int32_t slot, Vec at) noexcep
         enter_sectors(sectors, slot, at)
 
 
-cdef inline uint64_t four_inside(const Resident* four, Bounds box) noexcept nogil:
-    cdef Lanes x = lanes(four[0].at.x, four[1].at.x, four[2].at.x, four[3].at.x)
-    cdef Lanes y = lanes(four[0].at.y, four[1].at.y, four[2].at.y, four[3].at.y)
-    return 15 ^ lanes_set(lanes_below(x, spread(box.left)) | lanes_below(spread(box.right), x)
-                          | lanes_below(y, spread(box.top)) | lanes_below(spread(box.bottom), y))
+cdef inline uint64_t sides_missed(const Resident* two, Bounds box) noexcept nogil:
+    """A bit for each of their four coordinates that is outside the box."""
+    cdef Lanes at = lanes(two[0].at.x, two[0].at.y, two[1].at.x, two[1].at.y)
+    return lanes_set(lanes_below(at, lanes(box.left, box.top, box.left, box.top))
+                     | lanes_below(lanes(box.right, box.bottom, box.right, box.bottom), at))
 
 
 cdef inline int32_t scan(
     const Sectors* sectors, Bounds box, int32_t first, int32_t* found
 ) noexcept nogil:
-    """Look at every slot from `first` on, 64 to a word. That hardly branches."""
-    cdef int32_t count = 0, i, slot
-    cdef uint64_t inside
+    """Look at every slot from `first` on, 32 to a word. That hardly branches."""
+    cdef int32_t count = 0, i
+    cdef uint64_t missed, inside
     while first < sectors.reached:
-        inside = 0
-        for i in range(0, min(sectors.reached - first, 64), 4):
-            inside |= four_inside(sectors.residents + first + i, box) << i
+        missed = 0
+        for i in range(0, 32, 2):
+            missed |= sides_missed(sectors.residents + first + i, box) << 2 * i
+        inside = ~(missed | missed >> 1) & 0x5555555555555555ULL
         while inside:
-            slot, inside = first + trailing_zeros(inside), inside & inside - 1
-            if sectors.residents[slot].sector:
-                found[count] = slot
-                count += 1
-        first += 64
+            found[count], inside = first + trailing_zeros(inside) // 2, inside & inside - 1
+            count += 1
+        first += 32
     return count
 
 
