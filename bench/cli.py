@@ -20,6 +20,7 @@ from tanksim.bench import (
     feel,
     full_game,
     options,
+    race,
     replays,
 )
 from tanksim.bench.crowd import Crowd
@@ -121,7 +122,9 @@ def net(peers: bool, flame: Path | None, plot: Path | None, **given: Any) -> Res
         raise click.UsageError("the peers have no TLS, JSON or leavers")
     servers = {name: extras.module(module) for name, module in SERVERS.items() if peers}
     results = crowd.measure(scene, flame)
-    return _plotted(results | crowd.compare(scene, results, servers) if peers else results, plot)
+    if servers:
+        results |= race.measure(scene, results["a_player_a_second"]["tanksim"], servers)
+    return _plotted(results, plot)
 
 
 @bench.command()

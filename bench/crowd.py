@@ -4,10 +4,9 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -75,20 +74,27 @@ class Trial:
     """A server that is still empty, and the scene's players."""
 
     def __init__(self, scene: Crowd, server: ServerProcess, load: Load) -> None:
-        self._scene, self.server, self._load = scene, server, load
+        self._scene, self.server, self.load = scene, server, load
+        self._idle_bytes = 0
+
+    def fill(self) -> None:
+        self._idle_bytes = self.server.resident_bytes
+        self.load.join(self._scene.players)
+        self.load.play(min(WARM_UP_SECONDS, self._scene.seconds))
 
     def run(self, flame_graph: Path | None = None) -> Run:
-        scene, server, load = self._scene, self.server, self._load
-        idle_bytes = server.resident_bytes
-        load.join(scene.players)
-        load.play(min(WARM_UP_SECONDS, scene.seconds))
+        self.fill()
+        return self.timed(self._scene.seconds, flame_graph)
+
+    def timed(self, seconds: float, flame_graph: Path | None = None) -> Run:
+        scene, server = self._scene, self.server
         with flame.sampling(server.pid, flame_graph):
             before, start = server.ask(), time.monotonic()
             cpu_seconds, keeper_seconds = server.cpu_seconds, server.childrens_cpu_seconds
-            tally = load.play(scene.seconds, scene.leavers_a_second)
+            tally = self.load.play(seconds, scene.leavers_a_second)
             cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.monotonic() - start
             keeper_seconds = server.childrens_cpu_seconds - keeper_seconds
-            grown_bytes, after = server.resident_bytes - idle_bytes, server.ask()
+            grown_bytes, after = server.resident_bytes - self._idle_bytes, server.ask()
         player_seconds = scene.players * seconds
         cost = {
             "players": scene.players,
@@ -103,7 +109,7 @@ class Trial:
 
 
 @contextmanager
-def _trial_of(
+def trial_of(
     scene: Crowd, main: Callable[..., None], argument: object, tls: ssl.SSLContext | None = None
 ) -> Iterator[Trial]:
     swarm = Swarm(scene.seed, scene.fire, main is serve_tanksim, scene.format == "json")
@@ -129,7 +135,7 @@ def trial(scene: Crowd, settings: Callable[[], Settings]) -> Iterator[Trial]:
             pem = authority.issue_cert(LOOPBACK).private_key_and_cert_chain_pem
             certificate = stack.enter_context(pem.tempfile())
         changed = partial(_changed, settings, db=db, tls_cert=certificate)
-        yield stack.enter_context(_trial_of(scene, serve_tanksim, changed, tls))
+        yield stack.enter_context(trial_of(scene, serve_tanksim, changed, tls))
 
 
 def run(scene: Crowd, settings: Callable[[], Settings]) -> Run:
@@ -187,19 +193,6 @@ def results_of(scene: Crowd, done: Run) -> Results:
 def measure(scene: Crowd, flame_graph: Path | None = None) -> Results:
     with trial(scene, scene.settings) as started:
         return results_of(scene, started.run(flame_graph))
-
-
-def compare(scene: Crowd, results: Results, peers: dict[str, ModuleType]) -> Results:
-    """Give each peer the same players, and have it send as many messages and bytes."""
-    costs = dict(results["a_player_a_second"])
-    own = costs["tanksim"]
-    message_bytes = round(own["bytes_out"] / own["snapshots_out"]) - 2  # less the frame's header
-    for name, peer in peers.items():
-        players = min(scene.players, getattr(peer, "MOST_PLAYERS", scene.players))
-        with _trial_of(replace(scene, players=players), peer.main, message_bytes) as started:
-            costs[name] = started.run().cost
-    ratios = {f"cpu_against_{name}": own["cpu_us"] / costs[name]["cpu_us"] for name in peers}
-    return {"a_player_a_second": costs, "ratios": ratios}
 
 
 def measure_duels(scene: Crowd) -> Results:

@@ -32,10 +32,11 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _median(values: list[Any]) -> Any:
+def medians(values: list[Any]) -> Any:
+    """Of numbers, or of each number in mappings of them."""
     if isinstance(values[0], Mapping):
         names = {name: None for value in values for name in value}
-        return {name: _median([v[name] for v in values if name in v]) for name in names}
+        return {name: medians([v[name] for v in values if name in v]) for name in names}
     if all(value == values[0] for value in values) or not is_number(values[0]):
         return values[0]
     return statistics.median(values)
@@ -44,10 +45,10 @@ def _median(values: list[Any]) -> Any:
 def median_of(runs: list[Results]) -> Results:
     """Each figure's median, but each check's worst. The scene and the series are the first's."""
     first = runs[0]
-    medians = {title: _median([run[title] for run in runs]) for title in first if title != SERIES}
+    found = {title: medians([run[title] for run in runs]) for title in first if title != SERIES}
     if "checks" in first:
-        medians["checks"] = {name: max(r["checks"][name] for r in runs) for name in first["checks"]}
-    return first | medians | {"scene": first["scene"] | {"seeds": len(runs)}}
+        found["checks"] = {name: max(r["checks"][name] for r in runs) for name in first["checks"]}
+    return first | found | {"scene": first["scene"] | {"seeds": len(runs)}}
 
 
 def machine() -> Results:

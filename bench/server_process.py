@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -22,9 +24,13 @@ Pipe = Connection
 """A server sends its port or an error, answers each message, and stops when the pipe closes."""
 
 VALIDATE = "validate"
+CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 
 
 def _cpu_seconds(running: psutil.Process) -> float:
+    """psutil counts in hundredths of a second. Linux has a clock for each process, by its id."""
+    if sys.platform == "linux":
+        return time.clock_gettime(~running.pid << 3 | 2)
     times = running.cpu_times()
     return times.user + times.system
 
@@ -56,6 +62,12 @@ class ServerProcess:
     def descriptors(self) -> int:
         return self._process.num_fds()
 
+    def suspend(self) -> None:
+        self._process.suspend()
+
+    def resume(self) -> None:
+        self._process.resume()
+
     def ask(self, question: str | None = None) -> Any:
         self._pipe.send(question)
         return self._pipe.recv()
@@ -63,16 +75,16 @@ class ServerProcess:
 
 @contextmanager
 def _on_separate_cores(pid: int) -> Iterator[None]:
-    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-    if len(cores) < 2:
+    if len(CORES) < 2:
         yield
         return
-    os.sched_setaffinity(pid, cores[-1:])
-    os.sched_setaffinity(0, cores[:-1])
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(pid, CORES[-1:])
+    os.sched_setaffinity(0, CORES[:-1])
     try:
         yield
     finally:
-        os.sched_setaffinity(0, cores)
+        os.sched_setaffinity(0, before)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from tanksim._kernel.body cimport Control, set_heading
 from tanksim._kernel.looks cimport LOOKS, Placing, placed_at
 from tanksim._kernel.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
 from tanksim._kernel.mirror cimport seen_steps, seen_units
-from tanksim._kernel.sectors cimport NO_SLOT, empty_sectors, enter_sectors
+from tanksim._kernel.sectors cimport empty_sectors, enter_sectors
 from tanksim._kernel.shots cimport HIT_BULLET, HOMING, Shot
 from tanksim._kernel.terrain cimport MAX_COORDINATE
 from tanksim._kernel.tuning cimport LEVELS

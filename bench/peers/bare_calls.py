@@ -12,6 +12,7 @@ from wsproto.frame_protocol import FrameProtocol
 
 from tanksim.bench import _floor
 from tanksim.bench.load import LOOPBACK, TICK_RATE
+from tanksim.bench.peers import next_tick
 from tanksim.bench.server_process import Pipe
 
 
@@ -28,12 +29,13 @@ def _accept(listener: socket.socket) -> int:
 
 def main(pipe: Pipe, message_bytes: int) -> None:
     frame = bytes(FrameProtocol(client=False, extensions=[]).send_data(bytes(message_bytes)))
-    descriptors, start = array("i"), time.monotonic()
+    descriptors, due = array("i"), time.monotonic()
     with socket.create_server((LOOPBACK, 0), backlog=4096) as listener, suppress(EOFError):
         listener.setblocking(False)
         pipe.send(listener.getsockname()[1])
         for number in count():
-            if pipe.poll(max(start + number / TICK_RATE - time.monotonic(), 0)):
+            due = next_tick(due, time.monotonic(), 1 / TICK_RATE)
+            while pipe.poll(max(due - time.monotonic(), 0)):
                 pipe.send(pipe.recv())
             with suppress(BlockingIOError):
                 for _ in range(16):

@@ -8,6 +8,7 @@ import uvloop
 from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_create_server
 
 from tanksim.bench.load import LOOPBACK, TICK_RATE
+from tanksim.bench.peers import next_tick
 from tanksim.bench.server_process import Pipe
 
 SHIFTS = 3
@@ -25,9 +26,10 @@ class _Player(WSListener):
 
 async def _tick(shifts: list[list[WSTransport]], message: bytes) -> None:
     loop = asyncio.get_running_loop()
-    start, binary = loop.time(), WSMsgType.BINARY
+    due, binary = loop.time(), WSMsgType.BINARY
     for tick in count():
-        await asyncio.sleep(start + tick / TICK_RATE - loop.time())
+        due = next_tick(due, loop.time(), 1 / TICK_RATE)
+        await asyncio.sleep(due - loop.time())
         for transport in shifts[tick % SHIFTS]:
             transport.send(binary, message)
 

@@ -8,6 +8,7 @@ import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, WebSocketServer
 
 from tanksim.bench.load import LOOPBACK
+from tanksim.bench.peers import next_tick
 from tanksim.bench.server_process import Pipe
 
 SNAPSHOT_SECONDS = 1 / 20
@@ -20,7 +21,8 @@ async def _write(socket: WebSocketConnection, message: bytes) -> None:
     with suppress(ConnectionClosed):
         while True:
             await socket.send_message(message)
-            await trio.sleep_until(deadline := deadline + SNAPSHOT_SECONDS)
+            deadline = next_tick(deadline, trio.current_time(), SNAPSHOT_SECONDS)
+            await trio.sleep_until(deadline)
 
 
 async def _serve(pipe: Pipe, message: bytes) -> None:

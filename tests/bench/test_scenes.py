@@ -83,9 +83,10 @@ def test_net_checks_what_it_receives_and_gives_each_peer_the_same_traffic():
     assert found["scene"]["arenas"] == 2
     assert found["checks"]["damaged_snapshots"] == found["checks"]["players_dropped"] == 0
     assert found["a_snapshot"]["tanks_in_view"] > 10
-    assert list(found["a_player_a_second"]) == ["tanksim", "picows", "trio_websocket", "bare_calls"]
-    sizes = [row["bytes_out"] / row["snapshots_out"] for row in found["a_player_a_second"].values()]
-    assert sizes == pytest.approx([sizes[0]] * len(sizes), abs=1)
+    own, peers = found["a_player_a_second"]["tanksim"], found["in_turns_with_peers"]
+    for name in "picows", "trio_websocket", "bare_calls":
+        size = peers[name]["bytes_out"] / peers[name]["snapshots_out"]
+        assert size == pytest.approx(own["bytes_out"] / own["snapshots_out"], abs=1)
 
 
 def test_a_snapshot_of_the_crowd_is_within_five_bytes_a_tank():
