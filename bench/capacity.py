@@ -21,8 +21,7 @@ PRECISION = 0.05  # of the search
 
 
 def _intervals_ms(reading: Reading) -> NDArray[np.float64]:
-    ends, _, durations = np.array(reading.ticks).T
-    return np.diff(1000 * (ends - durations))
+    return np.diff([1000 * (end - duration) for end, _, duration in reading.ticks])
 
 
 def _beat(reading: Reading) -> Results:

@@ -34,8 +34,8 @@ def _turn(trial: Trial, seconds: float) -> Results:
 def measure(scene: Crowd, own: Results, peers: dict[str, ModuleType]) -> Results:
     """Each peer sends as many messages and bytes as tanksim did in the run that cost `own`."""
     size = round(own["bytes_out"] / own["snapshots_out"]) - 2  # less the frame's header
-    entrants = {"tanksim": crowd.trial(scene, scene.settings)}
-    entrants |= {name: _peer_trial(scene, peer, size) for name, peer in peers.items()}
+    rivals = {name: _peer_trial(scene, peer, size) for name, peer in peers.items()}
+    entrants = {"tanksim": crowd.trial(scene, scene.settings), **rivals}
     with ExitStack() as stack:
         trials = {}
         for name, entrant in entrants.items():
