@@ -11,7 +11,7 @@ from wsproto import ConnectionType, WSConnection
 from tanksim._validation import explain
 from tanksim.protocol import Close, Disconnected, Hello
 from tanksim.server import door
-from tanksim.server.link import STREAM_ERRORS, Link
+from tanksim.server.link import Link, UntilBroken
 from tanksim.server.reception import Reception
 from tanksim.server.spectators import Visit
 
@@ -30,7 +30,7 @@ def _release_parser(protocol: WSConnection) -> None:
     """wsproto's parser is a generator in a cycle, which only a close frame ends. After a drop it
     would wait for a full collection, and none runs."""
     if protocol.connection:
-        protocol.connection._proto._parse_more.close()
+        del protocol.connection._proto._parse_more
 
 
 async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
@@ -61,9 +61,8 @@ class Connection:
     async def run(self) -> None:
         """The error boundary: whatever goes wrong in here ends this connection and no other."""
         try:
-            await self._serve()
-        except STREAM_ERRORS:
-            pass
+            with UntilBroken():
+                await self._serve()
         except Exception:
             log.exception("a connection failed")
         finally:

@@ -1,7 +1,5 @@
 """The stream between trio-websocket and a port of the native hub."""
 
-from contextlib import suppress
-
 import trio
 
 from tanksim.protocol import Close, Disconnected
@@ -23,6 +21,20 @@ FAULTS = {
     8: (Close.REFUSED, "no control was touched for too long"),
 }
 STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
+
+
+class UntilBroken:
+    """Swallows STREAM_ERRORS. From Python 3.12 on, trio leaves their causes in cycles with their
+    own frames, which would keep the whole connection."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        is_broken = isinstance(error, STREAM_ERRORS)
+        while is_broken and error:
+            error.__traceback__, error = None, error.__context__
+        return is_broken
 
 
 class Link(trio.abc.Stream):
@@ -99,7 +111,7 @@ class Link(trio.abc.Stream):
             await trio.sleep(0.01)  # only while the layer above is a whole buffer behind
 
     async def _carry_in(self) -> None:
-        with suppress(*STREAM_ERRORS):
+        with UntilBroken():
             while data := await self._stream.receive_some(4096):
                 await self._feed(bytes(data))
         self.port.disconnect()
@@ -110,7 +122,7 @@ class Link(trio.abc.Stream):
             self.port.mark_sent(len(backlog))
 
     async def _carry_out(self) -> None:
-        with suppress(*STREAM_ERRORS):
+        with UntilBroken():
             while True:
                 await self._flush()
                 self.port.carrier = woken = trio.Event()
@@ -126,7 +138,7 @@ class Link(trio.abc.Stream):
             return
         self.port.send_close(why.code, why.reason.encode()[:123].decode(errors="ignore").encode())
         self.port.detach()
-        with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
+        with trio.move_on_after(LINGER_SECONDS), UntilBroken():
             if self._descriptor is None:
                 await trio.sleep_forever()  # while the carriers do the same as below
             await self._flush()

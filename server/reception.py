@@ -1,6 +1,6 @@
 """A connection until it becomes a WebSocket: the TLS handshake, and plain requests."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from http import HTTPStatus
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +9,7 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.utilities import RemoteProtocolError
 
 from tanksim.server import http, tls
-from tanksim.server.link import LINGER_SECONDS, STREAM_ERRORS, drain
+from tanksim.server.link import LINGER_SECONDS, UntilBroken, drain
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server
@@ -109,5 +109,5 @@ class Reception:
         return False
 
     async def _linger(self) -> None:
-        with trio.move_on_after(LINGER_SECONDS), suppress(*STREAM_ERRORS):
+        with trio.move_on_after(LINGER_SECONDS), UntilBroken():
             await drain(self.stream)
