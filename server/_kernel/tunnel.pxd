@@ -10,7 +10,7 @@ from server._kernel.link cimport (
 )
 
 cdef enum:
-    READ_BYTES = 4096  # a tick, which bounds the work that one client can cause
+    READ_BYTES = 4096  # at a time, and only when the session has nothing left of the last
     SSL_ERROR_WANT_READ = 2
 
 cdef struct Tunnel:
