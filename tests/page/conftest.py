@@ -6,6 +6,12 @@ from support import program
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
 
+def is_fault(message):
+    """Chromium fetches the icon in its own time, which may be after a test's server has stopped."""
+    is_late_icon = message.location["url"].endswith("icon.svg") and "ERR_CONNECTION" in message.text
+    return message.type == "error" and "WebSocket" not in message.text and not is_late_icon
+
+
 @pytest.fixture(scope="module")
 def browser():
     chromium = program("chromium", "chromium-browser", "google-chrome")
@@ -23,14 +29,7 @@ def open_page(browser):
         contexts.append(context)
         page, origin = context.new_page(), "/".join(url.split("/")[:3])
         page.on("pageerror", faults.append)
-        page.on(
-            "console",
-            lambda m: (
-                m.type == "error"
-                and "WebSocket" not in m.text
-                and faults.append((m.text, m.location))
-            ),
-        )
+        page.on("console", lambda m: is_fault(m) and faults.append((m.text, m.location)))
         page.on("request", lambda r: r.url.startswith(origin) or faults.append(r))
         page.add_init_script(script)
         page.goto(url)
