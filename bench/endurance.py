@@ -88,5 +88,8 @@ def rush(scene: Crowd, newcomers: int) -> Results:
             "joins_a_second": newcomers / seconds,
             "cpu_us_a_join": 1e6 * (cpu_seconds - ticking_seconds) / newcomers,
         },
-        "checks": {"longest_gap_ms": 1000 * tally["longest_gap_seconds"]},
+        "checks": {
+            "players_dropped": tally["players_dropped"],
+            "longest_gap_ms": 1000 * tally["longest_gap_seconds"],
+        },
     }
