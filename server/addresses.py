@@ -27,7 +27,7 @@ def _parse(text: str) -> IPv4Address | IPv6Address | None:
     return getattr(address, "ipv4_mapped", None) or address
 
 
-class _Rate:
+class Rate:
     """Each address may use `burst` at once, and gets it all back over `refill_seconds`."""
 
     def __init__(self, burst: int, refill_seconds: float) -> None:
@@ -69,8 +69,8 @@ class Addresses:
     def __init__(self, settings: Settings) -> None:
         players, self._proxies = settings.max_per_address, settings.trusted_proxy
         self._sockets, self._pending = _Count(players), _Count(PENDING_A_PLAYER * players)
-        self._requests = _Rate(REQUESTS_A_PLAYER * players, REQUESTS_REFILL_SECONDS)
-        self._joins = _Rate(JOINS_A_PLAYER * players, JOINS_REFILL_SECONDS)
+        self._requests = Rate(REQUESTS_A_PLAYER * players, REQUESTS_REFILL_SECONDS)
+        self._joins = Rate(JOINS_A_PLAYER * players, JOINS_REFILL_SECONDS)
 
     def _is_proxy(self, address: IPv4Address | IPv6Address | None) -> bool:
         return address is not None and any(address in network for network in self._proxies)

@@ -106,8 +106,8 @@ def _give_up(file: _File, why: str) -> None:
 class Reel:
     """One arena's recording, which goes on from file to file."""
 
-    def __init__(self, archive: Archive, game: Game, seed: int) -> None:
-        self._archive, self._game, self._seed = archive, game, seed
+    def __init__(self, archive: Archive, game: Game, seed: int, owner: str | None) -> None:
+        self._archive, self._game, self._seed, self._owner = archive, game, seed, owner
         self._begin()
 
     @property

@@ -30,6 +30,8 @@ class Member:
     arena: "Arena"
     player: Player
     token: str
+    address: str = ""
+    """Where they last connected from."""
     resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     port: Port | None = None
     end_connection: Callable[[Disconnected], None] | None = None
@@ -37,6 +39,11 @@ class Member:
 
     def __post_init__(self) -> None:
         self.id = player_id(self.token)
+
+    @property
+    def name(self) -> str:
+        """The one to store."""
+        return self.player.name
 
     def credentials(self) -> dict[str, object]:
         tank = self.player.tank.id
@@ -59,7 +66,7 @@ class Arena:
         self.room.on_events = self._react
         self.game.display.take_changes(self.game)  # each newcomer is told the whole
         self.spectators: list[Spectator] = []
-        self._reel = Reel(archive, self.game, seed) if archive else None
+        self._reel = Reel(archive, self.game, seed, None) if archive else None
         self._ended_round = self._aimed_tick = 0
 
     def welcome(self, **personal: object) -> bytes:

@@ -28,6 +28,8 @@ class Lobby:
         self._hub, self._offers, self._records = hub, offers, records
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
+        self.is_overloaded = False
+        """Then newcomers are refused, and the node says so."""
         record, most_bytes = settings.record, settings.record_megabytes * 10**6
         self.archive = Archive(Path(record), most_bytes) if record else None
         self.usher: Callable[[Hello, Port, End], Visit] | None = None

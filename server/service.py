@@ -55,7 +55,7 @@ class Server:
         self._pending = 0
         self.hub = Hub(next(iter(offered.values())).rules.tick_rate, settings.idle_seconds)
         self._keeper = Keeper(settings.db) if settings.db else None
-        self.records = Records(self._keeper)
+        self.records = Records(self._keeper, settings.max_per_address)
         self.lobby = Lobby(self.hub, offered, self.records, settings)
         self.metrics = Metrics(self.statistics)
         self.ticker = Ticker(self.hub, self.lobby, self.metrics)
@@ -105,7 +105,7 @@ class Server:
         """For a newcomer. Those who are playing come first."""
         if len(self._connections) - self._pending > self.settings.max_connections:
             raise Disconnected(Close.TRY_LATER, "the server is full")
-        if self.ticker.is_overloaded:
+        if self.lobby.is_overloaded:
             raise Disconnected(Close.TRY_LATER, "the server is too busy for a newcomer")
 
     def statistics(self) -> dict[str, int]:
@@ -133,6 +133,8 @@ class Server:
         """The database has no say in it, since games go on without."""
         if self.lobby.is_draining:
             return http.Response(b"draining\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+        if self.lobby.is_overloaded:
+            return http.Response(b"overloaded\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
         return http.Response(b"ok\n")
 
     def _start(self, nursery: trio.Nursery, listeners: list[trio.SocketListener]) -> None:

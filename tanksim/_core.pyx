@@ -218,7 +218,7 @@ cdef class World(Store):
             self._witness.note("clear_bullets", {})
         end_all_bullets(&self.state)
 
-    def raycast(self, x0, y0, x1, y1, *, ignore=None):
+    def raycast(self, x0, y0, x1, y1, ignore=None):
         """What a bullet from (x0, y0) to (x1, y1) would hit first, or None.
 
         It passes through low walls, and through the tank given as `ignore`.

@@ -15,7 +15,7 @@ from tanksim._kernel.routes cimport plan_route
 from tanksim._kernel.spawning cimport (
     find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
 )
-from tanksim._kernel.tuning cimport LEVELS
+from tanksim._kernel.tuning cimport LEVELS, full_health
 from tanksim._store cimport Store
 
 cdef enum:
@@ -164,7 +164,28 @@ cdef class Tank(Handle):
 
     @property
     def hp(self):
+        """It can be set from 1 to `max_hp`. A dead tank stays at 0."""
         return self._record().hp
+
+    @hp.setter
+    def hp(self, hp):
+        cdef uint8_t wanted = integer("hp", hp, 1, self.max_hp)
+        cdef kernel.Tank* tank = self._command("set", {"hp": wanted})
+        tank.hp = wanted if tank.alive else 0
+
+    @property
+    def max_hp(self):
+        return full_health(&self.world.state.tuning, self._record().body.level)
+
+    @property
+    def _respawn_ticks(self):
+        return self._record().respawn_ticks
+
+    def _start_dead(self, respawn_ticks):
+        """End this life without an event or a death, for a player who left dead and is back."""
+        cdef int32_t wait = integer("respawn_ticks", respawn_ticks, 0, 65535)
+        cdef kernel.Tank* tank = self._command("start_dead", {"respawn_ticks": wait})
+        tank.hp, tank.alive, tank.respawn_ticks = 0, False, wait
 
     @property
     def alive(self):

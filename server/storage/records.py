@@ -52,7 +52,7 @@ class _Account:
 class Records:
     """Without a keeper it stores nothing. Only `run` and `flush` ever wait."""
 
-    def __init__(self, keeper: Keeper | None) -> None:
+    def __init__(self, keeper: Keeper | None, max_per_address: int = 0) -> None:
         self._keeper, self._backlog = keeper, Backlog()
         self._writer, self._numbers = secrets.token_hex(12), count(1)
         self._accounts: dict[Member, _Account] = {}

@@ -1,10 +1,18 @@
 """Players and items, as a mode sees them."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from tanksim._core import World
 from tanksim._handles import Prop, Tank
 from tanksim.maps import Zone
+
+
+@dataclass(slots=True, eq=False)
+class Save:
+    """Holds a `player.saved`, so that one person's tabs can share it even when it is replaced."""
+
+    data: dict[str, Any] = field(default_factory=dict)
 
 
 class Player:
@@ -18,10 +26,26 @@ class Player:
         """Those that it is in."""
         self.data: dict[str, Any] = {}
         """For the mode's own use. A new round empties it."""
-        self.saved: dict[str, Any] = {}
-        """A little JSON that the server keeps for this person and mode when they leave."""
+        self.save = Save()
+        self._counts = 0, 0, 0, 0
         self.result: dict[str, Any] | None = None
         """How the last round ended for it, until the next begins."""
+
+    @property
+    def saved(self) -> dict[str, Any]:
+        """A little JSON that the server keeps for this person and mode."""
+        return self.save.data
+
+    @saved.setter
+    def saved(self, saved: dict[str, Any]) -> None:
+        self.save.data = saved
+
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        """Its tank's kills, deaths, shots and hits in this round."""
+        if (tank := self.tank).present:
+            self._counts = tank.kills, tank.deaths, tank.shots, tank.hits
+        return self._counts
 
     @property
     def team(self) -> int:

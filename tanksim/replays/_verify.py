@@ -14,7 +14,7 @@ from tanksim._validation import blaming
 from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 
-SETTABLE = frozenset({"score", "team", "goal", "level"})
+SETTABLE = frozenset({"score", "team", "goal", "level", "hp"})
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
     "respawn": Tank.respawn,
     "show_carrying": Tank.show_carrying,
     "clear_counts": Tank.clear_counts,
+    "start_dead": Tank._start_dead,
     "set": _set,
 }
 
