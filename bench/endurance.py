@@ -31,8 +31,8 @@ def simulate(hours: float, seed: int) -> Results:
             else:
                 game.join("guest").tank.drive(1, game.random.uniform(-0.3, 0.3), fire=True)
             game.step(turn_ticks)
-            game.display.take_changes(game)
-            game.mail.clear()
+            game.take_news()
+            game.display.mail.clear()
         rows[f"{hours * reading / READINGS:.3g}_hours"] = {
             "megabytes": psutil.Process().memory_info().rss / 1e6,
             "kills": game.world.statistics().kills,

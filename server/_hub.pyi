@@ -34,6 +34,7 @@ class Port:
 @final
 class Room:
     on_events: Callable[[], None] | None
+    on_error: Callable[[], None] | None
     alarm_ticks: int
     def __new__(cls, world: World, live: bool = True) -> Room: ...
     @property

@@ -26,7 +26,7 @@ from tanksim._kernel.bits cimport BITS_SLACK
 from tanksim._kernel.body cimport Control
 from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
-from tanksim._kernel.maths cimport ticks_after
+from tanksim._kernel.maths cimport Vec, ticks_after
 from tanksim._kernel.mirror cimport Mirror
 from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.state cimport Ref
@@ -76,6 +76,7 @@ cdef class Port:
     cdef object cipher
     cdef Tunnel tunnel
     cdef Ref tank
+    cdef Vec tank_at  # on the last tick
     cdef list shift  # the list that it is served from: one of its room's, or hub.standing
     cdef uint64_t bulletin_read
     cdef bint waking
@@ -138,7 +139,7 @@ cdef class Port:
         while self.link.inputs.taken != self.link.inputs.received:  # sent along with the hello
             take_oldest(&self.link.inputs)
         self.link.next_tick = self.link.inputs.arrival_tick = room.world.state.tick + 1
-        self.link.inputs.active_tick = self.link.next_tick
+        self.link.inputs.active_tick = self.link.inputs.settled_tick = self.link.next_tick
         self.move_to(min(room.shifts, key=len))
 
     def watch(self, Room room not None, Tank tank):
@@ -245,6 +246,7 @@ cdef class Room:
     cdef bint live
     # Called between a step and its snapshots, if that raised events or reached the alarm.
     cdef public object on_events
+    cdef public object on_error  # called to handle an exception from this room's part of a tick
     cdef public int64_t alarm_ticks  # from now; it counts down, and rings at zero
 
     def __cinit__(self, Store world not None, bint live=True):
@@ -266,9 +268,12 @@ cdef class Room:
     def post(self, bytes text not None):
         """Frame a message once. It goes to each seated port in the write of its next snapshot."""
         cdef bytes frame = framed(TEXT, text)
-        if len(frame) > BULLETIN_BYTES // 2:
-            raise ValueError(f"a message to a whole arena is at most {BULLETIN_BYTES // 2} bytes")
-        post(&self.bulletin, frame, len(frame))
+        if len(frame) <= BULLETIN_BYTES // 4:
+            post(&self.bulletin, frame, len(frame))
+            return
+        for shift in self.shifts:  # it would push out of the ring what is still unread
+            for port in shift:
+                port.send_text(text)
 
 
 @cython.final
@@ -317,8 +322,13 @@ cdef class Hub:
             for shift in room.shifts:
                 self.tend_shift(<list>shift)
             self.note_time(&self.phases.inputs)
-            self.play(room)
-            self.encode_shift(room.next_shift(self.thinning))
+            try:
+                self.play(room)
+                self.encode_shift(room.next_shift(self.thinning))
+            except Exception:
+                if room.on_error is None:
+                    raise
+                room.on_error()
             self.note_time(&self.phases.encode)
         self.send_letters()
 
@@ -366,12 +376,21 @@ cdef class Hub:
         if is_playing(port) and not port.only_watches:
             apply_inputs(&link.inputs, &port.room.world.state.controls[port.tank.slot],
                          link.next_tick, self.tick_rate)
-            if 0 < self.idle_ticks < ticks_after(link.next_tick, link.inputs.active_tick):
-                fail(link, IDLE)
+            if self.idle_ticks:
+                self.check_idle(port)
         link.next_tick += 1
         if (link.up_size or link.fault) and port.reader is not None and not port.waking:
             port.waking = True
             self.waking.append(port)
+
+    cdef void check_idle(self, Port port) noexcept:
+        """A client turns the turret by itself for a moment after its tank has been moved."""
+        cdef Link* link = &port.link
+        cdef Vec at = port.room.world.state.tanks[port.tank.slot].body.at
+        if at.x != port.tank_at.x or at.y != port.tank_at.y:
+            port.tank_at, link.inputs.settled_tick = at, link.next_tick + self.tick_rate
+        if ticks_after(link.next_tick, link.inputs.active_tick) > self.idle_ticks:
+            fail(link, IDLE)
 
     cdef int encode_shift(self, list shift) except -1:
         cdef Py_ssize_t i

@@ -1,10 +1,12 @@
 """Who a connection is from, and how much each address may ask for."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from http import HTTPStatus
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Generic, TypeVar
+from urllib.parse import urlsplit
 
 import trio
 
@@ -18,13 +20,45 @@ PENDING_A_PLAYER = 8
 REQUESTS_A_PLAYER, REQUESTS_REFILL_SECONDS = 128, 60
 JOINS_A_PLAYER, JOINS_REFILL_SECONDS = 4, 30
 
+Key = TypeVar("Key", bound=Hashable)
+Thing = TypeVar("Thing", bound=Hashable)
+
 
 def _parse(text: str) -> IPv4Address | IPv6Address | None:
+    """Some proxies add the port, and put an IPv6 address in brackets."""
+    text = text.strip()
     try:
-        address = ip_address(text.strip())
+        has_port = text.startswith("[") or text.count(":") == 1
+        address = ip_address((urlsplit(f"//{text}").hostname or "") if has_port else text)
     except ValueError:
         return None
     return getattr(address, "ipv4_mapped", None) or address
+
+
+class Groups(Generic[Key, Thing]):
+    """Things by key, the oldest first. A key with none takes no memory."""
+
+    def __init__(self) -> None:
+        self._groups: dict[Key, dict[Thing, None]] = {}
+
+    def __getitem__(self, key: Key) -> Collection[Thing]:
+        return self._groups.get(key, ())
+
+    def values(self) -> Iterable[Collection[Thing]]:
+        return self._groups.values()
+
+    def largest(self) -> Key | None:
+        return max(self._groups, key=lambda key: len(self._groups[key]), default=None)
+
+    def add(self, key: Key, thing: Thing) -> None:
+        self._groups.setdefault(key, {})[thing] = None
+
+    def remove(self, key: Key, thing: Thing) -> None:
+        """It need not be there."""
+        if thing in self[key]:
+            del self._groups[key][thing]
+            if not self._groups[key]:
+                del self._groups[key]
 
 
 class Rate:

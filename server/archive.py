@@ -120,7 +120,7 @@ class Reel:
     def tend(self) -> None:
         self._recorder.tend()
         if self._game.round != self._round or self._is_full():
-            self._game.display.whole(self._game)  # if that raises, the old file is still open
+            self._game.whole_display()  # if that raises, the old file is still open
             self.close()
             self._begin()
 
@@ -135,6 +135,6 @@ class Reel:
         return seconds >= most or self._file.size * FILES_IN_CAP > self._archive.cap_bytes
 
     def _begin(self) -> None:
-        archive, file = self._archive, self._archive.new_file(self._game.mode.name)
+        archive, file = self._archive, self._archive.new_file(type(self._game.mode).name)
         self._file, self._round = file, self._game.round
         self._recorder = Recorder(self._game, self._seed, lambda piece: archive.write(file, piece))

@@ -1,108 +1,195 @@
 """One game on the server: it ties a Game to a room of the hub, and to its people's ports."""
 
-import hashlib
+import logging
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from tanksim import Player
+from tanksim.modes._display import MAX_ANNOUNCEMENTS
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
 from tanksim.server._hub import Port, Room
 from tanksim.server.archive import Archive, Reel
+from tanksim.server.members import Member
 from tanksim.server.offers import Offer
 from tanksim.server.spectators import Spectator
 from tanksim.server.storage.records import Records
 
+FAILED = "the arena had an error"
 AIMS_A_SECOND = 4  # how often spectators are turned to a new leader
 
-
-def player_id(token: str) -> str:
-    """The public name of a secret token, and all that is ever stored of it."""
-    return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
+log = logging.getLogger(__name__)
 
 
-@dataclass(eq=False, slots=True)
-class Member:
-    """A person with a tank, connected or not."""
+class Host(Protocol):
+    """What an arena needs of the lobby."""
 
-    arena: "Arena"
-    player: Player
-    token: str
-    address: str = ""
-    """Where they last connected from."""
-    resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
-    port: Port | None = None
-    end_connection: Callable[[Disconnected], None] | None = None
-    id: str = field(init=False)
+    records: Records
+    archive: Archive | None
 
-    def __post_init__(self) -> None:
-        self.id = player_id(self.token)
-
-    @property
-    def name(self) -> str:
-        """The one to store."""
-        return self.player.name
-
-    def credentials(self) -> dict[str, object]:
-        tank = self.player.tank.id
-        return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}
-
-    def tell(self, message: dict[str, Any]) -> None:
-        if self.port:
-            self.port.send_text(encode(**message))
+    def note_room(self, arena: "Arena") -> None: ...
+    def remove_soon(self, member: Member) -> None: ...
 
 
 class Arena:
-    def __init__(
-        self, name: str, offer: Offer, records: Records, archive: Archive | None, *, public: bool
-    ) -> None:
-        self._records = records
-        self.name, self.offer, self.public = name, offer, public
+    """Everything that it does goes through `run`, so an error here costs no other arena."""
+
+    def __init__(self, offer: Offer, host: Host, name: str | None, owner: str | None) -> None:
+        """One with no `name` is public. `owner` is the address that it counts against."""
+        self._host, self._records = host, host.records
+        self.offer, self.owner = offer, owner
+        self.name, self.public = name or secrets.token_hex(6), name is None
         self.game = offer.new_game(seed := secrets.randbits(63))
         self.members: dict[Player, Member] = {}
-        self.room = Room(self.game.world)
-        self.room.on_events = self._react
-        self.game.display.take_changes(self.game)  # each newcomer is told the whole
+        self.connected = 0
+        """How many of the members are."""
         self.spectators: list[Spectator] = []
-        self._reel = Reel(archive, self.game, seed, None) if archive else None
+        self.room = Room(self.game.world)
+        self.room.on_events, self.room.on_error = self._react, self._fail
+        for line in self.game.take_news().get("announce", ()):  # a newcomer is told all the rest
+            self.game.announce(line)
+        self._reel = Reel(host.archive, self.game, seed, owner) if host.archive else None
         self._ended_round = self._aimed_tick = 0
+        self.has_failed = False
 
-    def welcome(self, **personal: object) -> bytes:
+    @property
+    def is_attended(self) -> bool:
+        return bool(self.connected or self.spectators)
+
+    def run(self, action: Callable[..., object], *arguments: object) -> None:
+        """Do something that may run the mode, and pass on what comes of it."""
+        try:
+            if not self.has_failed:
+                action(*arguments)
+                self._deliver()
+        except Exception:
+            self._fail()
+
+    def join(self, name: str, id: str) -> Player:
+        try:
+            return self.game.join(name, id)
+        except ValueError as error:
+            raise Disconnected(Close.TRY_LATER, str(error)) from None
+        except Exception:
+            self._fail()
+            raise Disconnected(Close.SERVER_ERROR, FAILED) from None
+
+    def seat(self, member: Member, port: Port, *, resumed: bool) -> None:
+        def seat() -> None:
+            port.send_text(self._welcome(**member.credentials(), resumed=resumed))
+            port.sit(self.room, member.player.tank)
+
+        self.run(seat)
+
+    def show_to(self, spectator: Spectator) -> None:
+        def show() -> None:
+            spectator.port.send_text(self._welcome(spectating=True))
+            spectator.aim(anew=True)
+
+        self.spectators.append(spectator)
+        self.run(show)
+
+    def publish(self) -> None:
+        """Post what has changed, as one message for everyone."""
+        self.run(self._publish)
+
+    def send_everyone_away(self, why: Disconnected) -> None:
+        """Those who are connected."""
+        for member in self.members.values():
+            if member.port:
+                self._dismiss(member, why)
+        for spectator in self.spectators:
+            spectator.end(why)
+
+    def close(self) -> None:
+        """Undo the cycles, so that it is freed without the collector."""
+        self.room.on_events = self.room.on_error = None
+        reel, self._reel = self._reel, None
+        try:
+            if reel:
+                reel.close()
+            self.game.close()
+        except Exception:
+            log.exception("an arena of the mode %s did not close cleanly", self.offer.mode.name)
+
+    def _welcome(self, **personal: object) -> bytes:
         return encode(
             "welcome",
             protocol=PROTOCOL_VERSION,
             **personal,
             arena=self.name,
-            mode=self.game.mode.name,
+            mode=self.offer.mode.name,
             map=self.offer.map_path,
             view=[self.game.rules.view_width, self.game.rules.view_height],
-            **self.game.display.whole(self.game),
+            **self.game.whole_display(),
         )
 
     def _react(self) -> None:
-        self.game.react()
-        self.deliver()
+        self.run(self.game.react)
 
-    def deliver(self) -> None:
+    def _fail(self) -> None:
+        """The game has a boundary of its own around the mode. This error has got past that."""
+        log.exception("an arena of the mode %s failed, and is closed", self.offer.mode.name)
+        self.has_failed, self.game.is_open = True, False
+        self.room.on_events = None
+        self._records.release_results(self)
+        self._dismiss_all(Disconnected(Close.SERVER_ERROR, FAILED))
+
+    def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
         game = self.game
         if game.is_playing or game.is_finished:  # a result must come before what follows it
             self._records.release_results(self)
-        self._tend_reel()
+        if self._reel:
+            self._reel.tend()
         if game.display.is_urgent:
-            self.publish()
+            self._publish()
         self._serve_onlookers()
-        for player, message in game.mail:
-            if (member := self.members.get(player)) and message["type"] == "result":
-                self._records.take_result(member, message)
-            elif member:
-                member.tell(message)
-        game.mail.clear()
+        if game.display.mail:
+            self._send_mail()
         self.room.alarm_ticks = min(filter(None, self._alarms()), default=0)
         if game.is_finished:
-            self.send_everyone_away(Disconnected(Close.NORMAL, "the match is over"))
+            self._dismiss_all(Disconnected(Close.NORMAL, "the match is over"))
+        elif self.public and game.has_room:
+            self._host.note_room(self)
+
+    def _send_mail(self) -> None:
+        """A person's lines go in one message, however many the mode has written."""
+        mail, self.game.display.mail = self.game.display.mail, []
+        mail_for = [(self.members[to], message) for to, message in mail if to in self.members]
+        lines: dict[Member, list[str]] = {}
+        for member, message in mail_for:
+            lines.setdefault(member, []).extend(message.get("announce", ()))
+        for member, own in lines.items():
+            if own:
+                member.tell({"type": "news", "announce": own[-MAX_ANNOUNCEMENTS:]})
+        for member, message in mail_for:
+            if message["type"] == "result":
+                self._tell_result(member, message)
+        for member, message in mail_for:
+            if message["type"] == "removed":
+                self._dismiss(member, Disconnected(Close.REMOVED, "the game has removed you"))
+
+    def _tell_result(self, member: Member, result: dict[str, Any]) -> None:
+        """Being sent away is no loss."""
+        if "saved" in result or member.is_dismissed:
+            member.tell(result | {"saved": False})
+        else:
+            self._records.take_result(member, result)
+
+    def _dismiss(self, member: Member, why: Disconnected) -> None:
+        if not member.is_dismissed:
+            member.is_dismissed = True
+            if member.end_connection:
+                member.end_connection(why)
+            else:
+                self._host.remove_soon(member)
+
+    def _dismiss_all(self, why: Disconnected) -> None:
+        self.send_everyone_away(why)
+        for member in self.members.values():
+            self._dismiss(member, why)
 
     @property
     def _aiming_ticks(self) -> int:
@@ -114,13 +201,6 @@ class Arena:
             self._reel.ticks_to_tending if self._reel else None,
             self._aiming_ticks if self.spectators else None,
         )
-
-    def _tend_reel(self) -> None:
-        try:
-            if self._reel:
-                self._reel.tend()
-        except Exception:  # it reads the display, as `publish` does
-            self.game.fail()
 
     def _serve_onlookers(self) -> None:
         game = self.game
@@ -136,29 +216,8 @@ class Arena:
                 if self._reel:
                     self._reel.tell(result)
 
-    def publish(self) -> None:
-        """Post what has changed, as one message for everyone."""
-        game = self.game
-        try:
-            if changes := game.display.take_changes(game):
-                self.room.post(encode("news", **changes))
-                if self._reel:
-                    self._reel.tell({"type": "news", **changes})
-        except Exception:  # what a mode left there to be shown can be anything
-            game.fail()
-            self.deliver()
-
-    def send_everyone_away(self, why: Disconnected) -> None:
-        for member in self.members.values():
-            if member.end_connection:
-                member.end_connection(why)
-        for spectator in self.spectators:
-            spectator.end(why)
-
-    def close(self) -> None:
-        """Undo the cycles, so that it is freed without the collector."""
-        self.room.on_events = None
-        if self._reel:
-            self._reel.close()
-            self._reel = None
-        self.game.close()
+    def _publish(self) -> None:
+        if changes := self.game.take_news():
+            self.room.post(encode("news", **changes))
+            if self._reel:
+                self._reel.tell({"type": "news", **changes})

@@ -90,12 +90,12 @@ class Connection:
             await link.hang_up(self._ending)
             nursery.cancel_scope.cancel()
 
-    async def _enter_lobby(self, hello: Hello, link: Link) -> Visit:
+    async def _enter_lobby(self, hello: Hello, link: Link, address: str) -> Visit:
         server = self._server
         await server.ticker.turn()  # opening an arena can take most of a tick
         if hello.resume not in server.lobby.members:
             server.check_room()
-        return door.admit(server.lobby, server.settings, hello, link.port, self.end)
+        return door.admit(server.lobby, hello, link.port, self.end, address)
 
     def _leave_lobby(self) -> None:
         if visit := self._visit:
@@ -112,7 +112,9 @@ class Connection:
             self._protocol.handshake = NO_HANDSHAKE
             await link.open(nursery)
             with self._server.addresses.playing(address):
-                self._visit = await self._enter_lobby(await _read_hello(socket, link), link)
+                hello = await _read_hello(socket, link)
+                self._visit = await self._enter_lobby(hello, link, address)
+                del hello
                 while True:  # binary inputs never come up this far
                     self._visit.hear(await socket.get_message())
         except Disconnected as why:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from tanksim import Game, Tank
 from tanksim._client import Eye
-from tanksim.modes._display import text
+from tanksim.modes._values import text
 
 RAY_ANGLES = [math.tau * eighth / 8 for eighth in range(8)]
 RAY_REACH = 400

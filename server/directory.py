@@ -66,7 +66,7 @@ class Directory:
             "players": len(self._lobby.members),
             "capacity": self._settings.node_size,
             "waiting": self._lobby.waiting(),
-            "draining": self._lobby.is_draining,
+            "draining": self._lobby.is_draining or self._lobby.is_overloaded,
         }
 
     def _as_seen_from(self, url: str, host_header: bytes) -> str:

@@ -12,22 +12,20 @@ POLL_SECONDS = 0.05
 
 def _is_in_round(arena: Arena) -> bool:
     """A game with no end, or a duel that still waits for a player, has no round to finish."""
-    game, mode = arena.game, arena.offer.mode
+    game, mode = arena.game, arena.game.mode
     return game.is_playing and bool(mode.round_seconds or (mode.one_round and not game.is_open))
 
 
 def _is_worth_waiting_for(arena: Arena) -> bool:
     """After its one round an arena closes by itself, and its players do not want another."""
-    is_closing = arena.offer.mode.one_round and not arena.game.is_playing
-    is_attended = any(member.port for member in arena.members.values())
-    return is_attended and (is_closing or _is_in_round(arena))
+    is_closing = arena.game.mode.one_round and not arena.game.is_playing
+    return arena.connected > 0 and (is_closing or _is_in_round(arena))
 
 
 def _end_rounds(lobby: Lobby) -> None:
     """As if time were up. Otherwise the last to be sent away would win by the others' leaving."""
     for arena in filter(_is_in_round, lobby.arenas.values()):
-        arena.game.end_round(arena.game.leader, STOPPING)
-        arena.deliver()
+        arena.run(lambda game: game.end_round(game.leader, STOPPING), arena.game)
 
 
 async def _send_away_when_free(lobby: Lobby, records: Records, *, patient: bool) -> None:

@@ -1,19 +1,19 @@
 """Puts people into arenas, and keeps a tank for a while for someone whose connection dropped."""
 
 import secrets
-from collections import Counter
 from collections.abc import Callable
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
-
-import trio
 
 from tanksim.protocol import Close, Disconnected, Hello
 from tanksim.server._hub import Hub, Port
+from tanksim.server.addresses import Groups
 from tanksim.server.archive import Archive
-from tanksim.server.arena import Arena, Member
+from tanksim.server.arena import FAILED, Arena
+from tanksim.server.members import HeldTanks, Member, player_id
 from tanksim.server.offers import Offer
 from tanksim.server.settings import Settings
+from tanksim.server.slots import Slots
 from tanksim.server.spectators import End, Spectator, Visit
 from tanksim.server.storage.records import Records
 
@@ -24,8 +24,8 @@ class Lobby:
     def __init__(
         self, hub: Hub, offers: dict[str, Offer], records: Records, settings: Settings
     ) -> None:
-        self._max_arenas = settings.max_arenas
-        self._hub, self._offers, self._records = hub, offers, records
+        self._max_arenas, self._max_per_address = settings.max_arenas, settings.max_per_address
+        self._hub, self._offers, self.records = hub, offers, records
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
         self.is_overloaded = False
@@ -34,96 +34,88 @@ class Lobby:
         self.archive = Archive(Path(record), most_bytes) if record else None
         self.usher: Callable[[Hello, Port, End], Visit] | None = None
         """If set, it takes everyone as a spectator of its own, and no arena is opened."""
-        self.limited: Counter[str] = Counter()
-        """How many are connected, of the kinds of client that have a limit."""
+        is_shared = settings.max_per_address > 0
+        self.spectator_slots = Slots("spectators", settings.max_spectators, is_shared=is_shared)
+        self.json_slots = Slots("JSON clients", settings.max_json_clients, is_shared=is_shared)
         self.arenas: dict[str, Arena] = {}
         self.members: dict[str, Member] = {}  # by resume secret
-        # By mode: the public arenas that had room when last seen, and the people who are away.
-        self._welcoming: dict[Offer, dict[Arena, None]] = {offer: {} for offer in offers.values()}
-        self._away: dict[Offer, dict[Member, float]] = {offer: {} for offer in offers.values()}
+        self._held, self._ticking = HeldTanks(), set[Arena]()
+        self._welcoming = Groups[Offer, Arena]()  # the public ones that had room when last seen
+        self._members_from, self._arenas_from = Groups[str, Member](), Groups[str, Arena]()
 
-    def enter(self, hello: Hello, port: Port, end: End) -> Member:
+    def enter(self, hello: Hello, port: Port, end: End, address: str) -> Member:
         """Seat a newcomer, or give a tank back. `end` closes the connection from our side."""
-        resumed = self.members.get(hello.resume or "")
-        member = resumed or self._new_member(hello)
+        resumed = self._tank_to_resume(hello)
+        member = resumed or self._new_member(hello, address)
         if member.port and member.end_connection:
-            member.port.stand()
             member.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
-        self._away[member.arena.offer].pop(member, None)
+            self._disconnect(member, member.port)
+        self._held.release(member)
         member.port, member.end_connection = port, end
-        port.send_text(member.arena.welcome(**member.credentials(), resumed=resumed is not None))
-        port.sit(member.arena.room, member.player.tank)
-        member.arena.deliver()
+        member.arena.connected += 1
+        self._count_against(address, member)
+        member.arena.seat(member, port, resumed=resumed is not None)
+        self._review(member.arena)
         return member
 
     def part(self, member: Member, port: Port, *, may_return: bool) -> None:
         """The connection on `port` has ended."""
         if member.port is not port:
             return
-        port.stand()
-        member.port = member.end_connection = None
-        offer = member.arena.offer
-        if may_return and offer.mode.resume_seconds and member.player.tank.present:
-            member.player.tank.drive(throttle=0, steer=0, fire=False)
-            self._away[offer][member] = trio.current_time() + offer.mode.resume_seconds
+        self._disconnect(member, port)
+        seconds = member.arena.offer.resume_seconds
+        if may_return and seconds and not member.is_dismissed:
+            self._held.hold(member, seconds)
+            member.arena.run(member.player.tank.drive, 0, 0, None, False)
+            self._review(member.arena)
         else:
             self._remove(member)
 
-    def watch(self, hello: Hello, port: Port, end: End) -> Visit:
+    def watch(self, hello: Hello, port: Port, end: End, address: str) -> Visit:
         """Seat a spectator, who keeps the arena open as a player does."""
         self._check_open()
-        arena = self.arenas.get(hello.arena or "") or self._busiest_arena(hello)
-        port.send_text(arena.welcome(spectating=True))
-        spectator = Spectator(port, arena.room, end)
-        spectator.aim(anew=True)
-        arena.spectators.append(spectator)
-        arena.deliver()
+        arena = self._named_arena(hello) or self._busiest_arena(hello, address)
+        arena.show_to(spectator := Spectator(port, arena.room, end))
+        self._review(arena)
 
         def leave(_: bool) -> None:
             port.stand()
             arena.spectators.remove(spectator)
-            self._close_if_empty(arena)
+            self._review(arena)
 
         return Visit(spectator.hear, leave)
 
+    def note_room(self, arena: Arena) -> None:
+        self._welcoming.add(arena.offer, arena)
+
+    def remove_soon(self, member: Member) -> None:
+        """For one who is not connected. An arena must not close in the middle of its own tick."""
+        self._held.hold(member, 0)
+
     def give_up_on_absent(self, most: int) -> None:
-        now = trio.current_time()
-        for away in self._away.values():
-            for member in [m for m, until in islice(away.items(), most) if until <= now]:
-                del away[member]
-                self._remove(member)
+        for member in self._held.expired(most):
+            self._remove(member)
 
     def give_up_on_all_absent(self) -> None:
         """For a server that has stopped ticking. That closes the last arenas and their replays."""
-        for away in self._away.values():
-            while away:
-                self._remove(away.popitem()[0])
+        for member in [*self._held]:
+            member.is_dismissed = True
+            self._remove(member)
         if self.archive:
             self.archive.flush()
 
     def waiting(self) -> dict[str, int]:
         """By mode, how many people are in the arena that a newcomer would join."""
         return {
-            offer.mode.name: max((len(a.members) for a in arenas if a.game.has_room), default=0)
-            for offer, arenas in self._welcoming.items()
+            name: max((arena.connected for arena in self._with_room(offer)), default=0)
+            for name, offer in self._offers.items()
         }
+
+    # Choosing a tank and an arena.
 
     def _check_open(self) -> None:
         if self.is_draining:
             raise Disconnected(Close.GOING_AWAY, STOPPING)
-
-    def _new_member(self, hello: Hello) -> Member:
-        self._check_open()
-        arena = self.arenas.get(hello.arena or "") or self._find_arena(hello)
-        try:
-            player = arena.game.join(hello.name)
-        except ValueError as error:
-            self._close_if_empty(arena)
-            raise Disconnected(Close.TRY_LATER, str(error)) from None
-        member = Member(arena, player, hello.token or secrets.token_urlsafe(24))
-        self.members[member.resume] = arena.members[player] = member
-        self._records.enter(member, is_returning=hello.token is not None)
-        return member
 
     def _offer_for(self, hello: Hello) -> Offer:
         offer = self._offers.get(hello.mode or next(iter(self._offers)))
@@ -131,47 +123,131 @@ class Lobby:
             raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self._offers)}")
         return offer
 
-    def _busiest_arena(self, hello: Hello) -> Arena:
+    def _named_arena(self, hello: Hello) -> Arena | None:
+        arena = self.arenas.get(hello.arena or "")
+        if arena and arena.has_failed:
+            raise Disconnected(Close.SERVER_ERROR, FAILED)
+        return arena
+
+    def _tank_to_resume(self, hello: Hello) -> Member | None:
+        """The one that the hello names, or else one that is held for its token in that game."""
+        if (member := self.members.get(hello.resume or "")) and not member.is_dismissed:
+            return member
+        for member in self._held.of(player_id(hello.token)) if hello.token else ():
+            arena = member.arena
+            is_same_game = arena.public and arena.offer is self._offers.get(
+                hello.mode or next(iter(self._offers))
+            )
+            is_wanted = arena.name == hello.arena if hello.arena else is_same_game
+            if is_wanted and member.name == hello.name and not member.is_dismissed:
+                return member
+        return None
+
+    def _new_member(self, hello: Hello, address: str) -> Member:
+        self._check_open()
+        token = hello.token or secrets.token_urlsafe(24)
+        if arena := self._named_arena(hello):
+            return self._join(arena, hello, token, address)
+        offer = self._offer_for(hello)
+        if not hello.arena and (arena := self._fullest_with_room(offer, player_id(token))):
+            with suppress(Disconnected):  # its map may have no ground left
+                return self._join(arena, hello, token, address)
+        return self._join(self._open_arena(offer, hello.arena, address), hello, token, address)
+
+    def _join(self, arena: Arena, hello: Hello, token: str, address: str) -> Member:
+        try:
+            player = arena.join(hello.name, player_id(token))
+        except Disconnected:
+            self._review(arena)
+            raise
+        member = Member(arena, player, token, address)
+        self.members[member.resume] = arena.members[player] = member
+        self.records.enter(member, is_returning=hello.token is not None)
+        return member
+
+    def _with_room(self, offer: Offer) -> list[Arena]:
+        for arena in [arena for arena in self._welcoming[offer] if not arena.game.has_room]:
+            self._welcoming.remove(offer, arena)
+        return [*self._welcoming[offer]]
+
+    def _fullest_with_room(self, offer: Offer, id: str) -> Arena | None:
+        """So that people meet. In a match, though, nobody meets their own other tab."""
+        arenas = [
+            a for a in self._with_room(offer) if not (offer.is_match and a.game.has_person(id))
+        ]
+        return max(arenas, key=lambda arena: (arena.connected, len(arena.members)), default=None)
+
+    def _busiest_arena(self, hello: Hello, address: str) -> Arena:
         offer = self._offer_for(hello)
         shown = [
             arena
             for arena in self.arenas.values()
-            if arena.public and arena.offer is offer and not arena.game.is_finished
+            if arena.public and arena.offer is offer
+            if not (arena.game.is_finished or arena.has_failed)
         ]
         if shown and not hello.arena:
-            return max(shown, key=lambda arena: len(arena.members))
-        return self._find_arena(hello)
+            return max(shown, key=lambda arena: (arena.connected, len(arena.members)))
+        return self._open_arena(offer, hello.arena, address)
 
-    def _find_arena(self, hello: Hello) -> Arena:
-        """A new one if it is named, and otherwise the fullest with room, so that people meet."""
-        offer = self._offer_for(hello)
-        welcoming = {arena: None for arena in self._welcoming[offer] if arena.game.has_room}
-        self._welcoming[offer] = welcoming
-        if welcoming and not hello.arena:
-            return max(welcoming, key=lambda arena: len(arena.members))
+    def _open_arena(self, offer: Offer, name: str | None, address: str) -> Arena:
+        owner = address if name and self._max_per_address else None
+        if owner is not None and 2 * len(self._arenas_from[owner]) >= self._max_per_address:
+            self._close_unattended(owner, "too many named arenas from your address")
         if len(self.arenas) >= self._max_arenas:
-            raise Disconnected(Close.TRY_LATER, "the server has no room for another arena")
-        name = hello.arena or secrets.token_hex(6)
-        arena = Arena(name, offer, self._records, self.archive, public=not hello.arena)
+            self._close_unattended(
+                self._arenas_from.largest(), "the server has no room for another arena"
+            )
+        arena = Arena(offer, self, name, owner)
         self.arenas[arena.name] = arena
-        self._hub.rooms.append(arena.room)
-        if arena.public:
-            welcoming[arena] = None
+        if owner is not None:
+            self._arenas_from.add(owner, arena)
         return arena
+
+    # Letting go.
+
+    def _close_unattended(self, owner: str | None, refusal: str) -> None:
+        """Make room by giving up the oldest of an address's arenas that nobody is connected to."""
+        owned = () if owner is None else self._arenas_from[owner]
+        if (arena := next((arena for arena in owned if not arena.is_attended), None)) is None:
+            raise Disconnected(Close.TRY_LATER, refusal)
+        for member in [*arena.members.values()]:
+            self._remove(member)
+
+    def _count_against(self, address: str, member: Member) -> None:
+        """An address has as many tanks as it may have sockets. A held one yields to a live one."""
+        self._members_from.remove(member.address, member)
+        member.address = address
+        self._members_from.add(address, member)
+        tanks = self._members_from[address]
+        is_over = 0 < self._max_per_address < len(tanks)
+        if is_over and (oldest := next((other for other in tanks if not other.port), None)):
+            self._remove(oldest)
+
+    def _disconnect(self, member: Member, port: Port) -> None:
+        port.stand()
+        member.port = member.end_connection = None
+        member.arena.connected -= 1
 
     def _remove(self, member: Member) -> None:
         arena = member.arena
+        with self.records.leaving(member):
+            arena.run(arena.game.leave, member.player)
         del self.members[member.resume], arena.members[member.player]
-        with self._records.leaving(member):
-            arena.game.leave(member.player)
-        arena.deliver()
-        if arena.public:
-            self._welcoming[arena.offer][arena] = None
-        self._close_if_empty(arena)
+        self._held.release(member)
+        self._members_from.remove(member.address, member)
+        self._review(arena)
 
-    def _close_if_empty(self, arena: Arena) -> None:
+    def _review(self, arena: Arena) -> None:
+        """An arena ticks only while someone is connected, and closes when nobody can come back."""
+        if arena.is_attended and arena not in self._ticking:
+            self._ticking.add(arena)
+            self._hub.rooms.append(arena.room)
+        elif not arena.is_attended and arena in self._ticking:
+            self._ticking.remove(arena)
+            self._hub.rooms.remove(arena.room)
         if not (arena.members or arena.spectators):
             del self.arenas[arena.name]
-            self._welcoming[arena.offer].pop(arena, None)
-            self._hub.rooms.remove(arena.room)
+            self._welcoming.remove(arena.offer, arena)
+            if arena.owner is not None:
+                self._arenas_from.remove(arena.owner, arena)
             arena.close()

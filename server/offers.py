@@ -22,6 +22,9 @@ class Offer:
     rules: Rules
     bots: int | None
     max_players: int
+    resume_seconds: float
+    is_match: bool
+    """Whether it is played by a few against each other, and not joined and left at will."""
 
     @cached_property
     def packed_map(self) -> http.Response:
@@ -55,14 +58,15 @@ def chosen_map(settings: Settings) -> Map | None:
 
 
 def _offer(given: str | type[Mode], given_map: Map | None, settings: Settings) -> Offer:
-    mode = load_mode(given) if isinstance(given, str) else given
+    mode = load_mode(given)
     with blaming(f"the mode {mode.name}"):
         arena = given_map or load_map(mode)
         mode.check_map(arena)
     # The setting can enlarge an arena beyond the usual size, but not a mode that is made for few.
     most = mode.max_players if mode.max_players < Mode.max_players else MAX_ARENA_SIZE
     rules = mode.rules.overridden_by(settings.rules or Rules())
-    return Offer(mode, arena, rules, settings.bots, min(settings.arena_size, most))
+    size, is_match = min(settings.arena_size, most), mode.one_round or mode.max_players <= 2
+    return Offer(mode, arena, rules, settings.bots, size, mode.resume_seconds, is_match)
 
 
 def offers(settings: Settings) -> dict[str, Offer]:

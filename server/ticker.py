@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import trio
 
+from tanksim.modes import _watchdog as watchdog
 from tanksim.server._hub import Hub
 from tanksim.server.lobby import Lobby
 from tanksim.server.metrics import Metrics
@@ -70,7 +71,11 @@ class Ticker:
         if self.owns_thread:
             time.sleep(max(deadline - trio.current_time(), 0))  # noqa: ASYNC251
 
-    async def run(self) -> NoReturn:
+    async def run(self) -> None:
+        with watchdog.watching():
+            await self._keep_time()
+
+    async def _keep_time(self) -> NoReturn:
         period, deadline = 1 / self._hub.tick_rate, trio.current_time()
         while True:
             deadline += period

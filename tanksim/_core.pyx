@@ -28,7 +28,7 @@ from tanksim._kernel.sectors cimport NO_SLOT
 from tanksim._kernel.spawning cimport respawn_tanks
 from tanksim._kernel.tanks cimport move_tanks, record_poses, separate_tanks
 from tanksim._kernel.targets cimport Ray, TankHit, first_tank
-from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall
+from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
 from tanksim._kernel.tuning cimport LEVELS
 from tanksim._kernel.zones cimport watch_zones
 from tanksim._stopwatch cimport lap
@@ -65,6 +65,10 @@ cdef class World(Store):
     """
 
     cdef object _views
+    # Counts by which a Game notices what its mode has done to the world directly.
+    cdef readonly int64_t _tanks_removed
+    cdef readonly int64_t _zones_added
+    cdef readonly int64_t _zone_clearings
 
     cdef void _step_once(self) noexcept nogil:
         cdef int phase
@@ -136,6 +140,7 @@ cdef class World(Store):
             raise ValueError(f"{tank!r} is not a tank of this world")
         (<Tank>tank)._command("remove_tank", {})
         spawning.remove_tank(&self.state, (<Tank>tank).slot)
+        self._tanks_removed += 1
 
     def all_tanks(self):
         """A handle for every tank, living or not, in slot order."""
@@ -200,6 +205,7 @@ cdef class World(Store):
     def add_zone(self, zone):
         """Raise "enter" and "exit" events for a Zone."""
         self._watch_zone(zone)
+        self._zones_added += 1
 
     def clear_zones(self):
         """Forget them all, without "exit" events."""
@@ -209,6 +215,7 @@ cdef class World(Store):
             self._witness.note("clear_zones", {})
         self.state.zone_count = self.state.event_count = 0
         self._zones.clear()
+        self._zone_clearings += 1
         for slot in range(self.state.tank_pool.touched):
             self.state.tanks[slot].zones = 0
 
@@ -242,6 +249,12 @@ cdef class World(Store):
         cdef kernel.Ref tank = (kernel.nobody() if hit.slot == NO_SLOT
                                 else kernel.ref_to(&self.state, hit.slot))
         return RayHit(x + dx * distance, y + dy * distance, distance, handle(Tank, self, tank))
+
+    def is_clear(self, x0, y0, x1, y1):
+        """Whether no wall, low or high, and no crate lies between two points."""
+        cdef Vec start = position(x0, y0), end = position(x1, y1)
+        self._claim()
+        return is_clear_between(self.state.terrain, start, end, True)
 
     @property
     def tick(self):

@@ -7,7 +7,7 @@ from tanksim.views import ITEM_LOOKS, LOOKS, PERKS, perk_names
 
 cimport tanksim._kernel.state as kernel
 from tanksim._checks cimport choice, finite, integer, point, position, set_controls, steps_of
-from tanksim._kernel.body cimport Body, Control, set_perk
+from tanksim._kernel.body cimport FROZEN, Body, Control, set_perk
 from tanksim._kernel.geometry cimport Polygon, Quad, corner
 from tanksim._kernel.maths cimport Vec, step_angle
 from tanksim._kernel.movement cimport hull_shape
@@ -180,6 +180,10 @@ cdef class Tank(Handle):
     @property
     def _respawn_ticks(self):
         return self._record().respawn_ticks
+
+    @property
+    def _frozen_ticks(self):
+        return self._record().body.perk_ticks[<int>FROZEN]
 
     def _start_dead(self, respawn_ticks):
         """End this life without an event or a death, for a player who left dead and is back."""

@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
+from tanksim._names import typed_name
+
 PROTOCOL_VERSION = 1
-MAX_NAME_LENGTH = 20
-# Emoji and several scripts are spelled with these, though Python calls them unprintable.
-_JOINERS = dict.fromkeys([0x200C, 0x200D])
 
 
 class Close(IntEnum):
@@ -26,6 +25,7 @@ class Close(IntEnum):
     TRY_LATER = 1013
     DISPLACED = 4000
     TIMED_OUT = 4001
+    REMOVED = 4002
 
 
 RETRIED = frozenset({Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT})
@@ -39,16 +39,7 @@ class Disconnected(ConnectionError):  # noqa: N818
         self.code, self.reason = code, reason
 
 
-def _checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not (letters := name.translate(_JOINERS).strip()) or len(name) > MAX_NAME_LENGTH:
-        raise ValueError(f"must be 1 to {MAX_NAME_LENGTH} characters long")
-    if not letters.isprintable():
-        raise ValueError("must have only printable characters")
-    return name
-
-
-Name = Annotated[str, AfterValidator(_checked_name)]
+Name = Annotated[str, AfterValidator(typed_name)]
 Secret = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{16,64}$")]
 
 

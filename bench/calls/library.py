@@ -42,7 +42,7 @@ def _join_and_leave(mode: str, given: Inputs) -> Call:
 
     def visit() -> None:
         game.leave(game.join("guest"))
-        game.display.take_changes(game)
+        game.take_news()
 
     return visit
 

@@ -18,7 +18,8 @@ from tanksim.server.storage.keeper import Keeper, RejectedError, UnavailableErro
 from tanksim.server.storage.periods import day_of
 
 if TYPE_CHECKING:
-    from tanksim.server.arena import Arena, Member
+    from tanksim.server.arena import Arena
+    from tanksim.server.members import Member
 
 # A total is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5
@@ -234,8 +235,7 @@ class Records:
             del self._unread[member]
             self._accounts[member].saved = data
             if saved := json.loads(data):
-                member.arena.game.restore(member.player, saved)
-                member.arena.deliver()
+                member.arena.run(member.arena.game.restore, member.player, saved)
 
     async def _prune(self, keeper: Keeper) -> NoReturn:
         while True:

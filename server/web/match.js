@@ -1,5 +1,6 @@
 // What a mode shows: team scores, the clock, its status line and buttons, announcements, results.
 
+import { Announcements } from "./announcements.js";
 import { seconds } from "./connection.js";
 import { byId, coloured, element, say } from "./dom.js";
 import { teamColour } from "./view/palette.js";
@@ -9,6 +10,7 @@ import { teamColour } from "./view/palette.js";
 export const clockFace = (left) => `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
 
 export class Match {
+  #announcements = new Announcements();
   #clock = element("span", "");
   /** @type {number | null} */
   #endsAt = null;
@@ -34,7 +36,10 @@ export class Match {
   /** @param {any} message */
   onMessage(message) {
     if (message.type === "result") return this.#showResult(message);
-    if (message.type === "welcome") this.#isReplay = message.replay === true;
+    if (message.type === "welcome") {
+      this.#isReplay = message.replay === true;
+      this.#announcements.clear();
+    }
     if ("round" in message) {
       byId("result").hidden = true;
       this.verdict = "";
@@ -50,10 +55,11 @@ export class Match {
     if ("clock" in message || "teams" in message) this.#showTally();
     if ("status" in message) say(byId("mode-status"), message.status);
     if ("choices" in message) this.#offer(message.choices);
-    if ("announce" in message) byId("announcement").replaceChildren(element("span", "", message.announce.at(-1)));
+    if ("announce" in message) this.#announcements.add(message.announce);
   }
 
   update() {
+    this.#announcements.update();
     /** @param {number} time */
     const until = (time) => Math.max(0, Math.ceil(time - (this.#isReplay ? this.#toldAt : seconds())));
     say(this.#clock, this.#endsAt === null ? "" : clockFace(until(this.#endsAt)));

@@ -1,6 +1,6 @@
 # The input message, "from this tick, hold these controls", and the server's queue of them.
 
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t
 
 from tanksim._kernel.body cimport Control
 from tanksim._kernel.maths cimport angle_steps, step_angle, ticks_after, whole
@@ -12,6 +12,7 @@ cdef enum:
     QUEUED_INPUTS = 32  # a power of two; one more makes the oldest take effect early
     MAX_LEAD_SECONDS = 2  # an input for a later tick than that is for the next one
     SILENCE_SECONDS = 2  # then the controls go neutral
+    LEAST_AIMING = 128  # of the 65,536 steps to a turn; less is a camera that settles
 
 # Exactly the bytes on the wire.
 cdef packed struct Input:
@@ -28,6 +29,8 @@ cdef struct InputQueue:
     uint32_t taken
     uint32_t arrival_tick  # the first tick that the latest input was in time for
     uint32_t active_tick  # the same for the latest that drove, fired or moved the turret
+    uint32_t settled_tick  # until then a changed aim is the client's answer to a respawn or a push
+    uint16_t active_aim
     Input held
     bint changed  # `held` is newer than the tank's controls
     bint pressed  # one of the inputs taken for this tick fired
@@ -53,6 +56,15 @@ cdef inline void take_oldest(InputQueue* queue) noexcept nogil:
     queue.pressed |= queue.held.buttons & FIRE_BUTTON
 
 
+cdef inline void note_activity(InputQueue* queue, Input given, uint32_t next_tick) noexcept nogil:
+    cdef bint has_aimed = not -LEAST_AIMING < <int16_t>(given.aim - queue.active_aim) < LEAST_AIMING
+    cdef bint is_settled = ticks_after(next_tick, queue.settled_tick) > 0
+    if given.throttle or given.steer or given.buttons or (has_aimed and is_settled):
+        queue.active_tick = next_tick
+    if has_aimed or not is_settled:
+        queue.active_aim = given.aim
+
+
 cdef inline void queue_input(
     InputQueue* queue, Input given, uint32_t next_tick, int32_t tick_rate
 ) noexcept nogil:
@@ -60,9 +72,7 @@ cdef inline void queue_input(
         given.tick = next_tick
     if queue.received - queue.taken == QUEUED_INPUTS:
         take_oldest(queue)
-    if (given.throttle or given.steer or given.buttons
-            or given.aim != queue.waiting[(queue.received - 1) % QUEUED_INPUTS].aim):
-        queue.active_tick = next_tick
+    note_activity(queue, given, next_tick)
     queue.waiting[queue.received % QUEUED_INPUTS] = given
     queue.received += 1
     queue.arrival_tick = next_tick

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from tanksim._kernel.body cimport FROZEN, Body, Control, clean_aim, clean_axis
 from tanksim._kernel.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
 from tanksim._kernel.inputs cimport Input, to_input
-from tanksim._kernel.maths cimport ticks_after, whole
+from tanksim._kernel.maths cimport step_angle, ticks_after, whole
 from tanksim._kernel.mirror cimport (
     OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Mirror, own_body,
     own_status,
@@ -162,7 +162,8 @@ cdef inline Input wished_input(Replica* replica, double seconds) noexcept nogil:
     cdef uint32_t tick = mirror.tick + <uint32_t>lead + 1, last = last_sent(&replica.outbox).tick
     cdef Control control = replica.wish
     control.throttle, control.steer = clean_axis(control.throttle), clean_axis(control.steer)
-    control.aim = clean_aim(control.aim, turret)
+    # With no aim it holds the last. Following the late news of its turret would swing it for ever.
+    control.aim = clean_aim(control.aim, step_angle(last_sent(&replica.outbox).aim))
     # A client that draws sees the others on the delayed timeline; a script sees each snapshot.
     cdef bint is_drawing = seconds - replica.drawn_seconds < 0.5
     cdef double lag = lead + (delay_ticks(replica, seconds) if is_drawing else 0)

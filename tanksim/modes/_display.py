@@ -1,85 +1,132 @@
 """What the page is told about a game, as data. docs/protocol.md lists the keys."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tanksim.modes._pieces import Player
-
-if TYPE_CHECKING:
-    from tanksim.modes._game import Game
+from tanksim._core import World
+from tanksim.maps import Zone
+from tanksim.modes._pieces import Item, Player
+from tanksim.modes._values import TeamScores, of_type, text
 
 FEED_LINES = 5
 SCOREBOARD_LINES = 10
-MAX_TEXT_LENGTH = 200
+MAX_ANNOUNCEMENTS = 32
 MAX_CHOICES = 6
 MAX_MARKERS = 16
+MAX_ZONE_CORNERS = 10_000  # so that a welcome holds them all
+
+Message = dict[str, Any]
 
 
-def text(value: object) -> str:
-    """A mode's words, cut to a length that a banner and a message can hold."""
-    return str(value)[:MAX_TEXT_LENGTH].encode(errors="replace").decode()
+class Clock(NamedTuple):
+    round: int
+    seconds_left: float | None
 
 
-def roster_row(player: Player) -> list[Any]:
+def check_marker(item: object) -> Item:
+    return of_type("each of game.marked", item, Item)
+
+
+def check_zones(zones: Iterable[Zone]) -> None:
+    if sum(len(zone.points) for zone in zones) > MAX_ZONE_CORNERS:
+        raise ValueError(f"a round's zones have at most {MAX_ZONE_CORNERS:,} corners in all")
+
+
+def _roster_row(player: Player) -> list[Any]:
     return [player.tank.id, player.name, player.is_bot]
 
 
-def _state(game: "Game") -> dict[str, Any]:
-    marked = [item for item in game.marked if item.carrier or item.is_on_ground][:MAX_MARKERS]
-    return {
-        "round": game.round,
-        "scores": game.world._standings(SCOREBOARD_LINES),
-        "teams": [[int(team), int(score)] for team, score in game.team_scores.items()],
-        "status": text(game.status),
-        "choices": [text(choice) for choice in game.choices[:MAX_CHOICES]],
-        "markers": [[item.look, item.team, *map(round, item.place)] for item in marked],
-    }
+def _zone_row(zone: Zone) -> Message:
+    points = np.round(zone.points).astype(int).tolist()
+    return {"name": text(zone.name), "team": zone.team, "points": points}
 
 
-def _zones(game: "Game") -> list[dict[str, Any]]:
-    return [
-        {
-            "name": text(zone.name),
-            "team": zone.team,
-            "points": np.round(zone.points).astype(int).tolist(),
-        }
-        for zone in game.zones
-    ]
+def _keep_latest(rows: list[Any], row: object, most: int) -> None:
+    rows.append(row)
+    del rows[:-most]
 
 
 class Display:
-    """Gathers what has happened, and remembers what was last told so as to tell only changes."""
+    """Holds what a mode shows and what has happened, and tells only what has changed."""
 
-    def __init__(self) -> None:
+    def __init__(self, world: World) -> None:
+        self._world = world
         self.is_stale = True
         """Something may have changed. Most arenas, most of the time, are not looked at."""
         self.is_urgent = False
-        self._happened: dict[str, Any] = {}
-        self._told: dict[str, Any] = {}
+        self.mail: list[tuple[Player, Message]] = []
+        """Messages for one person each, until the server takes them."""
+        self._happened: Message = {}
+        self._named: dict[Player, None] = {}
+        self._told: Message = {}
+        self._has_new_zones_or_clock = False
+        self.clear()
 
-    def note(self, key: str, row: object, most: int | None = None) -> None:
-        rows = self._happened.setdefault(key, [])
-        rows.append(row)
-        del rows[: -most if most else 0]
+    def clear(self) -> None:
+        self.status = ""
+        self.choices: list[Any] = []
+        self.marked: list[Item] = []
+        self.team_scores = TeamScores()
+        self.refresh()
+
+    def announce(self, line: object, to: Player | None) -> None:
+        if to is None:
+            _keep_latest(self._happened.setdefault("announce", []), text(line), MAX_ANNOUNCEMENTS)
+            self.is_stale = self.is_urgent = True
+        elif not to.is_bot:
+            self.mail.append((to, {"type": "news", "announce": [text(line)]}))
+
+    def note_kill(self, killer_id: int, victim_id: int) -> None:
+        _keep_latest(self._happened.setdefault("feed", []), (killer_id, victim_id), FEED_LINES)
+
+    def note_name(self, player: Player) -> None:
+        self._named[player], self.is_stale = None, True
+
+    def note_departure(self, player: Player) -> None:
+        self._happened.setdefault("left", []).append(player.tank.id)
         self.is_stale = True
+        if not player.is_bot:
+            self.mail.append((player, {"type": "removed"}))
 
-    def note_zones_and_clock(self, game: "Game") -> None:
-        self._happened |= {"zones": _zones(game), "clock": game.seconds_left}
-        self.is_stale = self.is_urgent = True
+    def note_zones_and_clock(self) -> None:
+        self._has_new_zones_or_clock = self.is_stale = self.is_urgent = True
 
-    def whole(self, game: "Game") -> dict[str, Any]:
+    def choice_labelled(self, label: str) -> list[Any]:
+        """The mode's own value for a button, in a list that is empty if there is none."""
+        return [choice for choice in self.choices[:MAX_CHOICES] if text(choice) == label][:1]
+
+    def whole(self, clock: Clock, players: Iterable[Player], score_name: str) -> Message:
         """For a newcomer."""
-        return _state(game) | {
-            "score_name": text(game.mode.score_name),
-            "joined": [roster_row(player) for player in game.players],
-            "zones": _zones(game),
-            "clock": game.seconds_left,
+        roster = {"score_name": text(score_name), "joined": [*map(_roster_row, players)]}
+        return self._state(clock) | roster | self._zones_and_clock(clock)
+
+    def take_changes(self, clock: Clock) -> Message:
+        changes, self._happened = self._happened, {}
+        if self._named:
+            changes["joined"], self._named = [*map(_roster_row, self._named)], {}
+        if self._has_new_zones_or_clock:
+            changes |= self._zones_and_clock(clock)
+        state = self._state(clock)
+        changes |= {key: value for key, value in state.items() if self._told.get(key) != value}
+        self._told, self.is_stale = state, any(item.carrier for item in self.marked)
+        self._has_new_zones_or_clock = self.is_urgent = False
+        return changes
+
+    def refresh(self) -> None:
+        """Read what the mode shows. It can fail, as a list may be changed under another name."""
+        marked = [i for i in map(check_marker, self.marked) if i.carrier or i.is_on_ground]
+        self._shown = {
+            "teams": self.team_scores.rows(),
+            "status": self.status,
+            "choices": [text(choice) for choice in self.choices[:MAX_CHOICES]],
+            "markers": [[i.look, i.team, *map(round, i.place)] for i in marked[:MAX_MARKERS]],
         }
 
-    def take_changes(self, game: "Game") -> dict[str, Any]:
-        state = _state(game)
-        changes = {key: value for key, value in state.items() if self._told.get(key) != value}
-        changes, self._happened, self._told = self._happened | changes, {}, state
-        self.is_stale, self.is_urgent = any(item.carrier for item in game.marked), False
-        return changes
+    def _state(self, clock: Clock) -> Message:
+        scores = self._world._standings(SCOREBOARD_LINES)
+        return {"round": clock.round, "scores": scores} | self._shown
+
+    def _zones_and_clock(self, clock: Clock) -> Message:
+        return {"zones": [*map(_zone_row, self._world._zones)], "clock": clock.seconds_left}

@@ -1,39 +1,42 @@
-"""Runs a mode on a world: players, rounds, timers, and the hooks that events call."""
+"""Runs a mode on a world. These are the commands of a mode, and of the server that drives it."""
 
-import logging
-import math
-import random
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, MutableMapping, MutableSequence
 from functools import partial
+from os import PathLike
+from random import Random
+from types import MappingProxyType
 from typing import Any
 
 from tanksim._core import World
-from tanksim._handles import Prop
+from tanksim._names import given_name
 from tanksim.maps import Map, Zone
-from tanksim.modes import _display, _events
+from tanksim.modes._definition import check_runs_at_once
+from tanksim.modes._display import Display, Message, check_marker, check_zones
 from tanksim.modes._loading import load_map, load_mode
 from tanksim.modes._mode import Mode
 from tanksim.modes._pieces import Item, Player
-from tanksim.modes._results import Winner, leader_of, results
-from tanksim.modes._roster import Roster
-from tanksim.modes._timers import Timer, Timers
+from tanksim.modes._results import Winner, checked_winner, leader_of
+from tanksim.modes._rounds import Rounds
+from tanksim.modes._timers import Timer
+from tanksim.modes._values import CheckedList, SpellChecked, TeamScores, as_list, of_type, text
 from tanksim.rules import Rules
 
-BOT_SKILLS = (1, 2, 1, 2, 3)
-
-log = logging.getLogger("tanksim.modes")
+OWN_BOTS = 16  # places beyond max_players, so that a mode's own bots keep no person out
 
 
-class Game:
+class Game(SpellChecked):
     """One arena of one mode. The server drives it, and so can a test: `join`, then `step`.
 
     `rules` overrides only the keys that it names. `bots` and `max_players` default to the mode's.
     """
 
+    _settable = MappingProxyType(
+        {name: f"game.{name}" for name in ("status", "choices", "marked", "team_scores", "is_open")}
+    )
+
     def __init__(
         self,
-        mode: type[Mode] | str,
+        mode: type[Mode] | str | PathLike[str],
         map: Map | None = None,
         rules: Rules | None = None,
         *,
@@ -41,40 +44,46 @@ class Game:
         bots: int | None = None,
         max_players: int | None = None,
     ) -> None:
-        kind = load_mode(mode) if isinstance(mode, str) else mode
-        self.map = map or load_map(kind)
-        kind.check_map(self.map)
-        self.rules = kind.rules.overridden_by(rules) if rules else kind.rules
-        self.max_players = kind.max_players if max_players is None else max_players
-        self.world = World(self.map, self.rules, self.max_players, seed)
-        self.random = random.Random(seed)
-        """Use this, so that one seed gives one game."""
-        self.team_scores: dict[int, int] = {}
-        self.status = ""
-        """A line that stays on everyone's screen."""
-        self.choices: list[str] = []
-        """Buttons under that line, which call `on_choice`."""
-        self.marked: list[Item] = []
-        """Items that show on the minimap wherever they are."""
-        self.is_open = True
-        """Whether newcomers are let in."""
-        self.is_playing = self.is_finished = False
-        self.round = self.errors = 0
-        self.display = _display.Display()
-        self.mail: list[tuple[Player, dict[str, Any]]] = []
-        """Messages for one person each, until the server takes them."""
+        kind = load_mode(mode)
+        map = load_map(kind) if map is None else of_type("map", map, Map)
+        kind.check_map(map)
+        rules = kind.rules.overridden_by(of_type("rules", rules, Rules)) if rules else kind.rules
+        self._max_players = most = kind.max_players if max_players is None else max_players
+        if not (hasattr(most, "__index__") and most > 0):
+            raise ValueError(f"max_players must be a whole number above 0, not {most!r:.60}")
+        self._world, self._random = World(map, rules, most + OWN_BOTS, seed), Random(seed)
         wanted = 0 if kind.bots is None else kind.bots if bots is None else bots
-        self._filled_to = min(wanted, self.max_players)
-        self._roster, self._timers = Roster(self.world, kind.teams), Timers()
-        self._lying: dict[Prop, Item] = {}
-        self._ticks = self._round_start = 0
-        self._time_limit: Timer | None = None
-        self.world.raise_only(_events.needed_by(kind))
-        self.mode = kind.__new__(kind)
-        self._start_round()
-        self._even_out()
+        self._rounds = rounds = Rounds(self, kind, self._world, min(wanted, most))
+        self._hooks, self._roster, self._display = rounds.hooks, rounds.roster, rounds.display
+        rounds.begin()
 
     # What a mode can ask.
+
+    @property
+    def world(self) -> World:
+        return self._world
+
+    @property
+    def map(self) -> Map:
+        return self._world.map
+
+    @property
+    def rules(self) -> Rules:
+        return self._world.rules
+
+    @property
+    def random(self) -> Random:
+        """Use this, so that one seed gives one game."""
+        return self._random
+
+    @property
+    def mode(self) -> Mode:
+        """This round's instance."""
+        return self._hooks.mode
+
+    @property
+    def max_players(self) -> int:
+        return self._max_players
 
     @property
     def players(self) -> list[Player]:
@@ -88,48 +97,107 @@ class Game:
     @property
     def items(self) -> list[Item]:
         """Those on the ground."""
-        return list(self._lying.values())
+        return list(self._rounds.events.lying.values())
 
     @property
     def zones(self) -> list[Zone]:
-        return list(self.world._zones)
+        return list(self._world._zones)
 
     def players_in(self, zone: Zone) -> list[Player]:
-        return [player for player in self._roster.by_tank.values() if zone in player.zones]
+        of_type("zone", zone, Zone)
+        return [player for player in self._roster.by_tank.values() if zone in player._zones]
 
     @property
     def leader(self) -> Winner:
         """The team, or without teams the player, with the highest score. None in a tie."""
-        return leader_of(self)
+        return leader_of(self.team_scores or {player: player.score for player in self.players})
+
+    @property
+    def round(self) -> int:
+        return self._rounds.number
+
+    @property
+    def is_playing(self) -> bool:
+        return self._hooks.are_enabled
+
+    @property
+    def is_finished(self) -> bool:
+        return self._rounds.is_finished
+
+    @property
+    def errors(self) -> int:
+        """How many times the mode has failed."""
+        return self._rounds.errors
 
     @property
     def seconds(self) -> float:
         """Since the round began."""
-        return (self._now() - self._round_start) / self.rules.tick_rate
+        return self._rounds.seconds
 
     @property
     def seconds_left(self) -> float | None:
-        limit = self.mode.round_seconds
-        return round(limit - self.seconds, 2) if limit and self.is_playing else None
+        return self._rounds.clock.seconds_left
+
+    # What a mode can set.
+
+    @property
+    def status(self) -> str:
+        """A line that stays on everyone's screen."""
+        return self._display.status
+
+    @status.setter
+    def status(self, status: object) -> None:
+        self._display.status = text(status)
+
+    @property
+    def choices(self) -> MutableSequence[Any]:
+        """Buttons under that line, which call `on_choice`."""
+        return CheckedList.over(self._display.choices, text)
+
+    @choices.setter
+    def choices(self, choices: Iterable[Any]) -> None:
+        self._display.choices = as_list("game.choices", choices, text)
+
+    @property
+    def marked(self) -> MutableSequence[Item]:
+        """Items that show on the minimap wherever they are."""
+        return CheckedList.over(self._display.marked, check_marker)
+
+    @marked.setter
+    def marked(self, items: Iterable[Item]) -> None:
+        self._display.marked = as_list("game.marked", items, check_marker)
+
+    @property
+    def team_scores(self) -> MutableMapping[int, int]:
+        return self._display.team_scores
+
+    @team_scores.setter
+    def team_scores(self, scores: MutableMapping[int, int]) -> None:
+        (checked := TeamScores.over(scores)).rows()
+        self._display.team_scores = checked
+
+    @property
+    def is_open(self) -> bool:
+        """Whether newcomers are let in."""
+        return self._rounds.is_open
+
+    @is_open.setter
+    def is_open(self, is_open: bool) -> None:
+        self._rounds.is_open = bool(is_open) and not self.is_finished
 
     # What a mode can do. A tank's own commands are on `player.tank`.
 
     def after(self, seconds: float, action: Callable[..., object], *arguments: object) -> Timer:
-        return self._timers.add(
-            self._now() + self._delay(seconds), None, partial(action, *arguments)
-        )
+        check_runs_at_once("a timer's action", action)
+        return self._rounds.set_timer(seconds, partial(action, *arguments), repeats=False)
 
     def every(self, seconds: float, action: Callable[..., object], *arguments: object) -> Timer:
-        period = self._delay(seconds)
-        return self._timers.add(self._now() + period, period, partial(action, *arguments))
+        check_runs_at_once("a timer's action", action)
+        return self._rounds.set_timer(seconds, partial(action, *arguments), repeats=True)
 
     def announce(self, text: str, to: Player | None = None) -> None:
         """Show a line for a moment, to everyone or to one player."""
-        if to is None:
-            self.display.note("announce", _display.text(text), _display.FEED_LINES)
-            self.display.is_urgent = True
-        elif not to.is_bot:
-            self.mail.append((to, {"type": "news", "announce": [_display.text(text)]}))
+        self._display.announce(text, None if to is None else of_type("to", to, Player))
 
     def drop_item(
         self,
@@ -142,205 +210,100 @@ class Game:
         barred_team: int = 0,
     ) -> Item:
         """Put down a new item, in the colour of `team`, for anyone outside `barred_team`."""
-        item = Item(self.world, self._lying, look, team)
+        item = Item(self._world, self._rounds.events.lying, look, team)
         item.put_down(x, y, seconds=seconds, barred_team=barred_team)
         return item
 
     def add_zone(self, zone: Zone) -> Zone:
         """Draw it, and call `on_enter` and `on_exit` for it, until the round ends."""
-        self.world.add_zone(zone)
-        self.display.note_zones_and_clock(self)
+        check_zones([*self._world._zones, of_type("zone", zone, Zone)])
+        self._world.add_zone(zone)
+        self._display.note_zones_and_clock()
         return zone
 
     def add_bot(self, skill: int = 2, name: str | None = None) -> Player:
-        return self._add(name, self._roster.neediest_team(for_bot=True), skill)
+        """A bot that yields to nobody. If the mode adds it, it goes when the next round begins."""
+        return self._roster.add_bot(None if name is None else given_name(name), skill)
+
+    def leave(self, player: Player) -> None:
+        """Take a person or a bot out of the game, unless that has been done."""
+        if of_type("player", player, Player).tank in self._roster.by_tank:
+            has_quit = not (player.is_bot or self._hooks.are_running)
+            (self._rounds.forfeit if has_quit else self._roster.remove)(player)
+            self._roster.even_out()
 
     def restart_clock(self) -> None:
         """Count `seconds`, and the round's time limit, from now."""
-        self._round_start = self._now()
-        if self._time_limit:
-            self._time_limit.cancel()
-        if self.mode.round_seconds:
-            self._time_limit = self.after(self.mode.round_seconds, self.mode.on_time_up)
-        self.display.note_zones_and_clock(self)
+        self._rounds.restart_clock()
 
     def end_round(self, winner: Winner = None, reason: str = "") -> None:
         """Tell everyone the result. `winner` is a player, a team's number, or None for a draw."""
-        if not self.is_playing:
-            return
-        for player, result in results(self, winner, reason):
-            player.result = result
-            self.mail += [] if player.is_bot else [(player, result)]
-        self.is_playing, self.status, self.choices = False, "", []
-        self.is_open &= not self.mode.one_round
-        self._timers.clear()
-        self.world.clear_bullets()
-        for player in self.players:
-            self._freeze(player)
-        self.after(
-            self.mode.pause_seconds, self.close if self.mode.one_round else self._start_round
-        )
-        self.display.note_zones_and_clock(self)
+        self._rounds.end(checked_winner(winner), text(reason))
 
     # What the server, or a test, does.
 
     @property
     def has_room(self) -> bool:
-        return self.is_open and len(self._roster.people) < self.max_players
+        return self.is_open and len(self._roster.people) < self._max_players
 
-    def join(self, name: str) -> Player:
-        """Add a person. A bot gives up its place."""
-        self._forget_the_tankless()
+    def has_person(self, id: str) -> bool:
+        return self._roster.has_id(id)
+
+    def join(self, name: str, id: str | None = None) -> Player:
+        """Add a person, whom `id` tells from all others. A bot gives up its place."""
+        name, id = given_name(name), None if id is None else of_type("id", id, str)
         if not self.has_room:
             raise ValueError("that arena is full")
-        team = self._roster.neediest_team(for_bot=False)
-        is_filled = len(self._roster.by_tank) >= (self._filled_to or self.max_players)
-        if is_filled and (bot := self._roster.spare_bot(team)):
-            self._remove(bot)
-        player = self._add(name, team, None)
-        self._even_out()
-        return player
+        if self._roster.has_id(id):
+            self._rounds.events.raise_all()
+        return self._roster.join(name, id)
 
     def restore(self, player: Player, saved: dict[str, Any]) -> None:
         player.saved = saved
-        self._call(self.mode.on_restore, player)
-
-    def leave(self, player: Player) -> None:
-        """Take a person or a bot out of the game, unless that has been done."""
-        self._forget_the_tankless()
         if player.tank in self._roster.by_tank:
-            self._remove(player)
-            self._even_out()
+            self._hooks.call("on_restore", player)
 
     def choose(self, player: Player, choice: str) -> None:
-        if choice in self.choices:
-            self._call(self.mode.on_choice, player, choice)
+        """Press the button that has that label."""
+        if player.tank in self._roster.by_tank:
+            self._hooks.run(self._choose, player, choice)
 
     def step(self, ticks: int = 1) -> None:
+        if self._hooks.are_running:
+            raise ValueError("a hook cannot step its own game")
         for _ in range(ticks):
-            self.world.step()
-            self.react()
+            self._world.step()
+            self._rounds.react()
 
     def react(self) -> None:
         """Call the hooks for the step that the world has just made, then the due timers."""
-        for event in self.world.events:
-            self._guarded(_events.HANDLERS[event.kind], self, event)
-        for action in self._timers.take_due(self._now()):
-            self._guarded(action)
+        self._rounds.react()
 
     @property
     def ticks_to_next_timer(self) -> int | None:
-        due = self._timers.next_due
-        return None if due is None else due - self._now()
+        return self._rounds.ticks_to_next_timer
 
-    def fail(self) -> None:
-        """Log the exception that is being handled. It costs this arena's round, and no more."""
-        self.errors += 1
-        log.exception("the mode %s failed", self.mode.name)
-        self.team_scores, self.marked, self.status, self.choices = {}, [], "", []
-        self._forget_the_tankless()
-        self.end_round(None, "the mode had an error")
+    @property
+    def display(self) -> Display:
+        return self._display
+
+    def whole_display(self) -> Message:
+        """All that the page shows, for a newcomer."""
+        self._hooks.run(self._display.refresh)
+        return self._display.whole(self._rounds.clock, self.players, self.mode.score_name)
+
+    def take_news(self) -> Message:
+        """The parts of the display that have changed since the last call."""
+        self._hooks.run(self._display.refresh)
+        return self._display.take_changes(self._rounds.clock)
 
     def close(self) -> None:
-        """End the game for good, and let go of the mode, which refers back to it."""
-        self.is_finished, self.is_open, self.is_playing = True, False, False
-        self._timers.clear()
-        self._clear_round()
-        vars(self.mode).clear()
+        """End the game for good, and undo its cycles, so that it is freed without the collector."""
+        self._rounds.close()
 
-    def _now(self) -> int:
-        """The world's tick, without the wrap."""
-        self._ticks += (self.world.tick - self._ticks) % 2**32
-        return self._ticks
+    def _choose(self, player: Player, label: str) -> None:
+        for choice in self._display.choice_labelled(text(label)):
+            self._hooks.call("on_choice", player, choice)
 
-    def _delay(self, seconds: float) -> int:
-        if not 0 <= seconds < math.inf:
-            raise ValueError(f"seconds must be zero or more, not {seconds!r}")
-        return max(self.rules.ticks(seconds), 1)
-
-    def _guarded(self, action: Callable[..., object], *arguments: object) -> None:
-        self.display.is_stale = True
-        try:
-            action(*arguments)
-        except (Exception, SystemExit):
-            self.fail()
-
-    def _call(self, hook: Callable[..., object], *arguments: object) -> None:
-        if self.is_playing:
-            self._guarded(hook, *arguments)
-
-    def _freeze(self, player: Player) -> None:
-        player.tank.grant("frozen", self.mode.pause_seconds + 1)
-
-    def _clear_round(self) -> None:
-        for item in [*self.items, *(player.item for player in self.players if player.item)]:
-            item.remove()
-        for player in self.players:
-            player.data.clear()
-            player.zones.clear()
-        self.world.clear_zones()
-        self.marked, self._time_limit = [], None
-
-    def _start_round(self) -> None:
-        kind, players = type(self.mode), self.players
-        self._clear_round()
-        vars(self.mode).clear()
-        self.round, self.is_playing = self.round + 1, True
-        self.team_scores = dict.fromkeys(range(1, kind.teams + 1), 0)
-        for player in players:
-            player.result, player.tank.level, player.tank.goal = None, 1, None
-            player.tank.clear_counts()
-            player.tank.grant("frozen", 0)
-            with suppress(ValueError):  # on a crowded map it stays where it is
-                player.tank.respawn()
-        self.mode = kind.__new__(kind)
-        self.restart_clock()
-        self._call(self.mode.__init__, self)  # type: ignore[misc]
-        self._call(self.mode.on_start)
-        for player in players:
-            self._call(self.mode.on_join, player)
-
-    def _add(self, name: str | None, team: int, skill: int | None) -> Player:
-        player = self._roster.add(name, team, skill)
-        self.display.note("joined", _display.roster_row(player))
-        if not self.is_playing:
-            self._freeze(player)
-        self._call(self.mode.on_join, player)
-        return player
-
-    def _remove(self, player: Player) -> None:
-        self._roster.remove(player)
-        self._let_go(player)
-        self._call(self.mode.on_leave, player)
-        self.display.note("left", player.tank.id)
-        self.world.remove_tank(player.tank)
-
-    def _forget_the_tankless(self) -> None:
-        """A mode may have taken a player's tank out of the world behind the game's back."""
-        for player in self.players:
-            if not player.tank.present:
-                self._roster.remove(player)
-                self.display.note("left", player.tank.id)
-
-    def _let_go(self, player: Player) -> None:
-        while player.zones:
-            self._call(self.mode.on_exit, player, player.zones.pop())
-        self._drop_load(player)
-
-    def _drop_load(self, player: Player) -> None:
-        if item := player.item:
-            item.put_down(*item.place)
-            self._call(self.mode.on_drop, player, item)
-
-    def _even_out(self) -> None:
-        with suppress(ValueError):  # a small map has room for fewer
-            while len(self._roster.by_tank) < self._filled_to and not self.is_finished:
-                # Each team is dealt the same skills.
-                turn = len(self._roster.by_tank) // (self.mode.teams or 1)
-                self.add_bot(BOT_SKILLS[turn % len(BOT_SKILLS)])
-            while player := self._roster.surplus_player():
-                self._drop_load(player)
-                player.tank.team = self._roster.neediest_team(for_bot=True)
-                self.announce("You have been moved to the other team", to=player)
-                if self.is_playing:
-                    player.tank.respawn()
+    def _set_time_limit(self) -> None:
+        self._rounds.set_time_limit()

@@ -3,34 +3,18 @@
 import importlib
 import inspect
 from functools import cache
+from os import PathLike, fspath
 from pathlib import Path
 from types import ModuleType
-
-from pydantic import BaseModel, Field, InstanceOf
 
 from tanksim._user_code import run_file
 from tanksim._validation import blaming
 from tanksim.maps import Map
+from tanksim.modes._definition import check_definition
 from tanksim.modes._mode import Mode
-from tanksim.rules import Rules
 
 BUILTIN_MODES = ("stars", "deathmatch", "duel", "ctf")
 """The default first."""
-
-
-class _Attributes(BaseModel, strict=True, defer_build=True):
-    """The ranges of a mode's class attributes."""
-
-    name: str = Field(pattern=r"^\w[\w-]{0,31}$")
-    title: str
-    rules: InstanceOf[Rules]
-    teams: int = Field(ge=0, le=255)
-    max_players: int = Field(ge=1)
-    bots: int | None = Field(ge=0)
-    round_seconds: float | None = Field(gt=0, lt=1e9)
-    pause_seconds: float = Field(ge=0, le=240)
-    resume_seconds: float = Field(ge=0, le=3600)
-
 
 _load_once = cache(Map.load)
 
@@ -41,8 +25,14 @@ def _run_file(path: Path) -> ModuleType:
     return run_file(path, f"tanksim_mode_{path.stem}")
 
 
-def load_mode(name: str) -> type[Mode]:
-    """A built-in mode, or the last Mode that a Python file defines. The file is run."""
+def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
+    """A built-in mode, the last Mode that a Python file defines, or a class, once it is checked.
+
+    The file is run.
+    """
+    if not isinstance(given, str | PathLike):
+        return check_definition(given)
+    name = fspath(given)
     with blaming(name):
         is_builtin = name in BUILTIN_MODES
         module = (
@@ -59,8 +49,7 @@ def load_mode(name: str) -> type[Mode]:
         ]
         if not modes:
             raise ValueError("it defines no subclass of tanksim.Mode")
-        _Attributes(**{key: getattr(modes[-1], key) for key in _Attributes.model_fields})
-        return modes[-1]
+        return check_definition(modes[-1])
 
 
 def load_map(mode: type[Mode]) -> Map:

@@ -1,14 +1,28 @@
 """The class that a game's author writes."""
 
+import inspect
+import warnings
 from os import PathLike
 from typing import TYPE_CHECKING, ClassVar
 
+from tanksim._validation import blaming
 from tanksim.maps import Map, Zone
+from tanksim.modes._attributes import RoundAttributes
 from tanksim.rules import Rules
 
 if TYPE_CHECKING:
     from tanksim.modes._game import Game
     from tanksim.modes._pieces import Item, Player
+
+# The attributes that are read from the class alone, and the kinds of value that they take.
+FIXED = {
+    "rules": (Rules,),
+    "map": (Map,),
+    "teams": (int,),
+    "max_players": (int,),
+    "bots": (int,),
+    "resume_seconds": (int, float),
+}
 
 
 class Mode:
@@ -38,13 +52,31 @@ class Mode:
     resume_seconds: ClassVar[float] = 30
     """How long a tank waits for a player whose connection dropped."""
     score_name: ClassVar[str] = "Score"
+    game: "Game"
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__.lower())
         cls.title = vars(cls).get("title", cls.__name__)
 
-    def __init__(self, game: "Game") -> None:
-        self.game = game
+    def __init__(self, game: "Game | None" = None) -> None:
+        """`self.game` is set before this is called, so an override need not take `game`."""
+        if game is not None:
+            self.game = game
+
+    def _initialise(self) -> None:
+        self.__init__(*[self.game] * takes_game(type(self)))  # type: ignore[misc]
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name in RoundAttributes.model_fields:
+                with blaming(f"the mode {type(self).__name__}"):
+                    RoundAttributes(**{name: value})
+            elif type(value) in FIXED.get(name, ()):
+                _warn_if_changed(self, name, value)
+            super().__setattr__(name, value)
+            if name == "round_seconds" and "game" in vars(self):
+                self.game._set_time_limit()
 
     @classmethod
     def check_map(cls, arena: Map) -> None:
@@ -66,7 +98,7 @@ class Mode:
         """A dead player has come back by the rules."""
 
     def on_hit(self, player: "Player", by: "Player | None") -> None:
-        """`by` is None if the shooter has left."""
+        """`by` is None if the shooter has left, or is the same person in another tab."""
 
     def on_kill(self, player: "Player", by: "Player | None") -> None:
         pass
@@ -91,3 +123,21 @@ class Mode:
 
     def on_time_up(self) -> None:
         self.game.end_round(self.game.leader, "time is up")
+
+
+def takes_game(mode: type[Mode]) -> bool:
+    """Whether its `__init__` wants the game as an argument."""
+    if mode.__init__ is Mode.__init__:
+        return False
+    parameters = [*inspect.signature(mode.__init__).parameters.values()][1:2]
+    return any(
+        p.name == "game" or (p.default is p.empty and p.kind is not p.VAR_KEYWORD)
+        for p in parameters
+    )
+
+
+def _warn_if_changed(mode: Mode, name: str, value: object) -> None:
+    """It is no error, because a mode may keep something of its own under that name."""
+    in_force = getattr(getattr(mode, "game", None), name, getattr(type(mode), name))
+    if value is not in_force and value != in_force:
+        warnings.warn(f"self.{name} does not change the game: set it in the class", stacklevel=3)

@@ -1,11 +1,30 @@
 """Players and items, as a mode sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from operator import add, lt, sub
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from tanksim._core import World
 from tanksim._handles import Prop, Tank
+from tanksim._names import given_name
 from tanksim.maps import Zone
+from tanksim.modes._values import SpellChecked, of_type, team_number
+from tanksim.views import ITEM_LOOKS
+
+
+class Counts(NamedTuple):
+    kills: int = 0
+    deaths: int = 0
+    shots: int = 0
+    hits: int = 0
+
+    def plus(self, other: "Counts") -> "Counts":
+        return Counts(*map(add, self, other))
+
+
+NO_COUNTS = Counts()
 
 
 @dataclass(slots=True, eq=False)
@@ -15,76 +34,178 @@ class Save:
     data: dict[str, Any] = field(default_factory=dict)
 
 
-class Player:
+class Player(SpellChecked):
     """A person or a bot. Its level, health, perks and place are its tank's."""
 
-    def __init__(self, name: str, tank: Tank) -> None:
-        self.name, self.tank, self.is_bot = name, tank, tank.bot
-        self.item: Item | None = None
+    _settable = MappingProxyType(
+        {name: f"player.{name}" for name in ("name", "score", "data", "saved")}
+        | {name: f"player.tank.{name}" for name in ("hp", "level", "goal")}
+    )
+
+    def __init__(
+        self, name: str, tank: Tank, id: str | None, on_rename: Callable[["Player"], None]
+    ) -> None:
+        self._name = self._unnumbered_name = name
+        self._tank, self._id, self._is_bot, self._on_rename = tank, id, tank.bot, on_rename
+        self._item: Item | None = None
+        self._zones: list[Zone] = []
+        self._data: dict[str, Any] = {}
+        self._save = Save()
+        self._result: dict[str, Any] | None = None
+        self._tank_counts = self._against_self = self._before_rejoining = NO_COUNTS
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = self._unnumbered_name = given_name(name)
+        self._on_rename(self)
+
+    @property
+    def id(self) -> str | None:
+        """A person's lasting public id, the same in all their tabs. None for a bot."""
+        return self._id
+
+    @property
+    def tank(self) -> Tank:
+        return self._tank
+
+    @property
+    def is_bot(self) -> bool:
+        return self._is_bot
+
+    @property
+    def team(self) -> int:
+        return self._tank.team
+
+    @property
+    def score(self) -> int:
+        return self._tank.score
+
+    @score.setter
+    def score(self, score: int) -> None:
+        self._tank.score = score
+
+    @property
+    def item(self) -> "Item | None":
         """What it carries."""
-        self.zones: list[Zone] = []
+        return self._item
+
+    @property
+    def zones(self) -> list[Zone]:
         """Those that it is in."""
-        self.data: dict[str, Any] = {}
-        """For the mode's own use. A new round empties it."""
-        self.save = Save()
-        self._counts = 0, 0, 0, 0
-        self.result: dict[str, Any] | None = None
+        return list(self._zones)
+
+    @property
+    def result(self) -> dict[str, Any] | None:
         """How the last round ended for it, until the next begins."""
+        return self._result and dict(self._result)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """For the mode's own use. A new round empties it."""
+        return self._data
+
+    @data.setter
+    def data(self, data: dict[str, Any]) -> None:
+        self._data = of_type("player.data", data, dict)
 
     @property
     def saved(self) -> dict[str, Any]:
         """A little JSON that the server keeps for this person and mode."""
-        return self.save.data
+        return self._save.data
 
     @saved.setter
     def saved(self, saved: dict[str, Any]) -> None:
-        self.save.data = saved
+        self._save.data = of_type("player.saved", saved, dict)
 
     @property
-    def counts(self) -> tuple[int, int, int, int]:
-        """Its tank's kills, deaths, shots and hits in this round."""
-        if (tank := self.tank).present:
-            self._counts = tank.kills, tank.deaths, tank.shots, tank.hits
-        return self._counts
+    def save(self) -> Save:
+        return self._save
+
+    @save.setter
+    def save(self, save: Save) -> None:
+        self._save = of_type("player.save, which is not player.saved,", save, Save)
 
     @property
-    def team(self) -> int:
-        return self.tank.team
+    def counts(self) -> Counts:
+        """This tank's in this round, less what one person's tabs did to each other."""
+        if (tank := self._tank).present:
+            now = tank.kills, tank.deaths, tank.shots, tank.hits
+            if now != self._tank_counts:
+                if any(map(lt, now, self._tank_counts)):  # the mode has cleared them
+                    self._against_self = self._before_rejoining = NO_COUNTS
+                self._tank_counts = Counts(*now)
+        if self._against_self is NO_COUNTS:
+            return self._tank_counts
+        return Counts(*(max(n, 0) for n in map(sub, self._tank_counts, self._against_self)))
 
     @property
-    def score(self) -> int:
-        return self.tank.score
+    def _round_counts(self) -> Counts:
+        return self.counts.plus(self._before_rejoining)
 
-    @score.setter
-    def score(self, score: int) -> None:
-        self.tank.score = score
+    def _discount(self, counts: Counts) -> None:
+        _ = self.counts  # so that an earlier clearing is noticed first
+        self._against_self = self._against_self.plus(counts)
 
     def carry(self, item: "Item") -> None:
         """Hold an item until it is put down or removed, or the player dies. One at a time."""
-        if self.item:
-            self.item.put_down(self.tank.x, self.tank.y)
+        place = self._tank.x, self._tank.y
+        if of_type("what a player carries", item, Item)._world is not self._tank.world:
+            raise ValueError(f"{item!r} is of another arena")
+        if self._item:
+            self._item.put_down(*place)
         item.remove()
-        self.item, item.carrier = item, self
-        self.tank.show_carrying(item.look, item.team)
+        self._item, item._carrier, item._place = item, self, place
+        self._tank.show_carrying(item.look, item.team)
 
     def __repr__(self) -> str:
-        return f"<Player {self.name!r}>"
+        return f"<Player {self._name!r}>"
 
 
-class Item:
-    """From `Game.drop_item`. It lies on the ground, is carried, or is nowhere."""
+class Item(SpellChecked):
+    """From `Game.drop_item`. It lies on the ground, is carried, or is nowhere.
+
+    A new `look` or `team` shows once it is next put down or carried.
+    """
 
     def __init__(self, world: World, lying: "dict[Prop, Item]", look: str, team: int) -> None:
         self.look, self.team = look, team
-        self.carrier: Player | None = None
         self._world, self._lying = world, lying
+        self._carrier: Player | None = None
         self._prop: Prop | None = None
         self._place = 0.0, 0.0
 
     @property
+    def look(self) -> str:
+        return self._look
+
+    @look.setter
+    def look(self, look: str) -> None:
+        if not (isinstance(look, str) and look in ITEM_LOOKS):
+            raise ValueError(f"look must be one of {', '.join(ITEM_LOOKS)}, not {look!r:.60}")
+        self._look = look
+
+    @property
+    def team(self) -> int:
+        return self._team
+
+    @team.setter
+    def team(self, team: int) -> None:
+        self._team = team_number("team", team)
+
+    @property
+    def carrier(self) -> Player | None:
+        return self._carrier
+
+    @property
     def place(self) -> tuple[float, float]:
         """Where it is, or last was."""
-        return (self.carrier.tank.x, self.carrier.tank.y) if self.carrier else self._place
+        if self._carrier and (tank := self._carrier.tank).present:
+            return tank.x, tank.y
+        return self._place
 
     @property
     def is_on_ground(self) -> bool:
@@ -96,17 +217,18 @@ class Item:
         """Lay it at (x, y), wherever it is now. At the rules' `max_items` it is left nowhere."""
         self.remove()
         self._prop = self._world.add_item(
-            self.look, x, y, team=self.team, seconds=seconds, barred_team=barred_team
+            self._look, x, y, team=self._team, seconds=seconds, barred_team=barred_team
         )
-        self._place = x, y
+        self._place = float(x), float(y)
         if self._prop:
             self._lying[self._prop] = self
 
     def remove(self) -> None:
-        if self.carrier:
+        if carrier := self._carrier:
             self._place = self.place
-            self.carrier.tank.show_carrying(None)
-            self.carrier.item, self.carrier = None, None
+            carrier._item = self._carrier = None
+            if carrier.tank.present:
+                carrier.tank.show_carrying(None)
         if self._prop:
             self._lying.pop(self._prop, None)
             if self._prop.present:
@@ -114,4 +236,4 @@ class Item:
             self._prop = None
 
     def __repr__(self) -> str:
-        return f"<Item {self.look!r}>"
+        return f"<Item {self._look!r}>"

@@ -1,13 +1,11 @@
 """Who leads, and what each player is told at the end of a round."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
-from tanksim.modes._display import SCOREBOARD_LINES, text
+from tanksim.modes._display import SCOREBOARD_LINES, Message
 from tanksim.modes._pieces import Player
-
-if TYPE_CHECKING:
-    from tanksim.modes._game import Game
+from tanksim.modes._values import team_number
 
 TEAM_NAMES = ("Red", "Blue", "Green", "Yellow", "Purple", "Orange")
 
@@ -20,32 +18,37 @@ def team_name(team: int) -> str:
     return TEAM_NAMES[team - 1] if 1 <= team <= len(TEAM_NAMES) else f"Team {team}"
 
 
-def leader_of(game: "Game") -> Winner:
-    scores: dict[Any, int] = game.team_scores or {player: player.score for player in game.players}
+def checked_winner(winner: object) -> Winner:
+    if winner is None or isinstance(winner, Player):
+        return winner
+    return team_number("the winner, unless it is a player or None,", winner)
+
+
+def leader_of(scores: Mapping[Any, int]) -> Winner:
     best = max(scores.values(), default=0)
     leaders: list[Winner] = [who for who, score in scores.items() if score == best]
     return leaders[0] if len(leaders) == 1 else None
 
 
-def results(game: "Game", winner: Winner, reason: str) -> Iterator[tuple[Player, dict[str, Any]]]:
-    ranked = sorted(game.players, key=lambda player: (-player.score, player.tank.deaths))
+def own_result(player: Player, place: int, *, won: bool) -> Message:
+    return player._round_counts._asdict() | {"score": player.score, "place": place, "won": won}
+
+
+def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player, Message]]:
+    """What everyone is told, and each one's own part. Equals share a place."""
+    counts = {player: player._round_counts for player in players}
+    ranks = {p: (p is not winner, -p.score, counts[p].deaths) for p in players}
+    ranked, places = sorted(players, key=ranks.__getitem__), dict[object, int]()
+    for place, player in enumerate(ranked, 1):
+        places.setdefault(ranks[player], place)
     shared = {
-        "type": "result",
         "winner": team_name(winner) if isinstance(winner, int) else winner and winner.name,
-        "reason": text(reason),
-        "seconds": round(game.seconds, 1),
-        "next_round_seconds": None if game.mode.one_round else game.mode.pause_seconds,
         "standings": [
-            [player.tank.id, player.name, player.score, player.tank.kills, player.tank.deaths]
+            [player.tank.id, player.name, player.score, counts[player].kills, counts[player].deaths]
             for player in ranked[:SCOREBOARD_LINES]
         ],
     }
-    for place, player in enumerate(ranked, 1):
-        counts = {
-            name: getattr(player.tank, name)
-            for name in ("score", "shots", "hits", "kills", "deaths")
-        }
-        yield (
-            player,
-            shared | counts | {"place": place, "won": winner in (player, player.team or -1)},
-        )
+    return shared, {
+        player: own_result(player, places[ranks[player]], won=winner in (player, player.team or -1))
+        for player in players
+    }

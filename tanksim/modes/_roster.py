@@ -1,66 +1,241 @@
-"""Who is in a game: people, the bots that fill in for them, and their teams."""
+"""Who is in a game: people, the mode's own bots, and the bots that fill the empty places."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 
 from tanksim._core import World
 from tanksim._handles import Tank
+from tanksim._names import appearance, distinct_name
+from tanksim.modes._display import Display
+from tanksim.modes._hooks import Hooks
 from tanksim.modes._pieces import Player
+from tanksim.modes._rejoining import Condition, Departures
+from tanksim.modes._teams import neediest_team, next_transfer
 
+FILLER_SKILLS = (1, 2, 1, 2, 3)
 CALL_SIGNS = (
     "Anvil Badger Cinder Dune Ember Flint Gravel Hornet Ingot Jackal Kiln Lynx Mortar Nickel Ochre "
     "Piston Quartz Rivet Sabre Tinder Umber Viper Wrench Yarrow Zinc"
 )
 
 
+def _call_signs() -> Iterator[str]:
+    for lap in count():
+        for sign in CALL_SIGNS.split():
+            yield f"Bot {sign} {lap % 99 + 1}" if lap else f"Bot {sign}"
+
+
 class Roster:
-    def __init__(self, world: World, teams: int) -> None:
-        self._world, self._teams = world, range(1, teams + 1)
-        self.by_tank: dict[Tank | None, Player] = {}
+    def __init__(
+        self, world: World, hooks: Hooks, display: Display, *, teams: int, filled_to: int
+    ) -> None:
+        self._world, self._hooks, self._display = world, hooks, display
+        self._teams, self._filled_to = range(1, teams + 1), filled_to
+        self._by_tank: dict[Tank | None, Player] = {}
+        self._people: list[Player] = []
+        self._fillers: dict[Player, None] = {}
+        self._round_bots: set[Player] = set()
+        self._appearances: dict[Player, str] = {}
+        self._tabs: Counter[str | None] = Counter()
+        self._rivals: set[object] = set()  # two at most, of those who have been in this round
+        self._on_both_sides: set[str | None] = set()
+        self._departures, self._call_signs = Departures(), _call_signs()
+        self._tanks_removed = 0
+        self.pause_seconds: float | None = None
+        """Set between two rounds, when newcomers are frozen like the rest."""
+
+    @property
+    def by_tank(self) -> dict[Tank | None, Player]:
         """Oldest first."""
-        self.people: list[Player] = []
-        self._signs = CALL_SIGNS.split()
-        self._bots_made = count()
+        self.forget_the_tankless()
+        return self._by_tank
 
-    def _sizes(self, players: list[Player]) -> Counter[int]:
-        return Counter(player.team for player in players)
+    @property
+    def people(self) -> list[Player]:
+        self.forget_the_tankless()
+        return self._people
 
-    def neediest_team(self, *, for_bot: bool) -> int:
-        """People are spread evenly first, so that one team is not left to the bots."""
-        if not self._teams:
-            return 0
-        tanks, people = self._sizes([*self.by_tank.values()]), self._sizes(self.people)
-        return min(self._teams, key=lambda team: (0 if for_bot else people[team], tanks[team]))
+    def counts_for_record(self, player: Player) -> bool:
+        """A round with nobody else, or against one's own other tab, counts for nothing."""
+        return len(self._rivals) > 1 and player.id not in self._on_both_sides
 
-    def spare_bot(self, team: int) -> Player | None:
-        """The newest, of `team` if it has any."""
-        bots = [player for player in reversed(self.by_tank.values()) if player.is_bot]
-        return next((bot for bot in bots if bot.team == team), bots[0] if bots else None)
+    def has_id(self, id: str | None) -> bool:
+        return id in self._tabs
 
-    def surplus_player(self) -> Player | None:
-        """Who should change sides, if one team has two more than another: a bot if possible."""
-        sizes = self._sizes([*self.by_tank.values()]) if self._teams else Counter()
-        ranked = sorted(self._teams, key=sizes.__getitem__)
-        if not ranked or sizes[ranked[-1]] - sizes[ranked[0]] < 2:
-            return None
-        largest = [player for player in self.by_tank.values() if player.team == ranked[-1]]
-        return max(reversed(largest), key=lambda player: (player.is_bot, player.item is None))
+    def join(self, name: str, id: str | None) -> Player:
+        """Add a person. Coming back, or in a second tab, they are no better off than before."""
+        departure, other_tab = self._departures.take(id), self._other_tab(id)
+        conditions = [departure.condition] if departure else []
+        conditions += [Condition.of(other_tab)] if other_tab else []
+        team = departure.team if departure else self._neediest_team(for_bot=False)
+        if len(self.by_tank) >= self._filled_to:
+            self._remove_a_filler(team)
+        shown = distinct_name(name, set(self._appearances.values()))
+        player = self._enter(shown, self._world.add_tank(team=team), id)
+        player._unnumbered_name = name
+        if departure:
+            departure.hand_back(player)
+        self._hooks.call("on_join", player)
+        self.even_out()
+        for condition in conditions:
+            if player.tank.present and self.pause_seconds is None:
+                condition.impose_on(player)
+        return player
 
-    def add(self, name: str | None, team: int, skill: int | None) -> Player:
-        """A bot has a skill, and gets a call sign if it has no name."""
-        tank = self._world.add_tank(team=team, bot=skill is not None, skill=skill or 1)
-        if name is None:
-            lap, place = divmod(next(self._bots_made), len(self._signs))
-            name = (
-                f"Bot {self._signs[place]} {lap % 99 + 1}" if lap else f"Bot {self._signs[place]}"
-            )
-        player = self.by_tank[tank] = Player(name, tank)
-        if not player.is_bot:
-            self.people.append(player)
+    def add_bot(self, name: str | None, skill: int) -> Player:
+        """One that a hook or a timer adds belongs to this round."""
+        if len(self.by_tank) >= len(self._world.tanks.id):
+            self._remove_a_filler(0)
+        player = self._enter_bot(name, skill)
+        if self._hooks.are_running:
+            self._round_bots.add(player)
+        self._hooks.call("on_join", player)
         return player
 
     def remove(self, player: Player) -> None:
-        """Its tank stays in the world, for the mode's last look."""
-        del self.by_tank[player.tank]
+        """The tank stays in the world for the mode's last look."""
+        if self.by_tank.get(player.tank) is not player:
+            return
+        self._departures.note(player)
+        self._unlist(player)
+        try:
+            self.exit_zones(player)
+            self.drop_load(player)
+            self._hooks.call("on_leave", player)
+        finally:
+            if player.item:
+                player.item.remove()
+            if player.tank.present:
+                self._tanks_removed += 1
+                self._world.remove_tank(player.tank)
+
+    def forget_the_tankless(self) -> None:
+        """A mode may have taken a player's tank out of the world directly."""
+        if self._tanks_removed != self._world._tanks_removed:
+            self._tanks_removed = self._world._tanks_removed
+            for player in [p for p in self._by_tank.values() if not p.tank.present]:
+                self._unlist(player)
+                if player.item:
+                    player.item.put_down(*player.item.place)
+
+    def exit_zones(self, player: Player) -> None:
+        while player._zones:
+            self._hooks.call("on_exit", player, player._zones.pop())
+
+    def drop_load(self, player: Player) -> None:
+        if item := player.item:
+            item.put_down(*item.place)
+            self._hooks.call("on_drop", player, item)
+
+    def freeze_if_paused(self, player: Player) -> None:
+        if self.pause_seconds is not None:
+            player.tank.grant("frozen", self.pause_seconds + 1)
+
+    def begin_round(self) -> None:
+        """Hooks are off. People change sides now, when it interrupts nothing."""
+        for bot in [player for player in self.by_tank.values() if player in self._round_bots]:
+            self.remove(bot)
+        for players in self.people, self.by_tank.values():
+            while transfer := next_transfer(self._teams, players):
+                self._transfer(*transfer)
+        self._departures.clear()
+        self._rivals.clear()
+        self._on_both_sides.clear()
+        for player in self.by_tank.values():
+            self._note_rival(player)
+
+    def even_out(self) -> None:
+        """Fill the empty places with bots, and keep the teams within one tank of each other."""
+        if len(self.by_tank) < self._filled_to or self._teams:
+            self._hooks.run(self._even_out)
+            if not self._hooks.are_enabled:  # a hook may have failed half way
+                self._hooks.run(self._even_out)
+
+    def close(self) -> None:
+        self._filled_to = 0
+        for player in self._by_tank.values():
+            player._on_rename = _ignore_rename
+
+    def _even_out(self) -> None:
+        while len(self.by_tank) < self._filled_to:
+            turn = len(self._by_tank) // (len(self._teams) or 1)  # each team gets the same skills
+            try:
+                bot = self._enter_bot(None, FILLER_SKILLS[turn % len(FILLER_SKILLS)])
+            except ValueError:  # a small map has room for fewer
+                break
+            self._fillers[bot] = None
+            self._hooks.call("on_join", bot)
+        while transfer := next_transfer(self._teams, self.by_tank.values()):
+            player, team = transfer
+            self._transfer(player, team)
+            self.drop_load(player)
+            if player.tank.present and player.tank.alive and self.pause_seconds is None:
+                with suppress(ValueError):  # on a crowded map it stays where it is
+                    player.tank.respawn()
+
+    def _transfer(self, player: Player, team: int) -> None:
+        player.tank.team = team
+        self._note_rival(player)
+        self._display.announce("You have been moved to the other team", player)
+
+    def _neediest_team(self, *, for_bot: bool) -> int:
+        return neediest_team(self._teams, self.by_tank.values(), for_bot=for_bot)
+
+    def _other_tab(self, id: str | None) -> Player | None:
+        return next((p for p in self.people if p.id == id), None) if self.has_id(id) else None
+
+    def _remove_a_filler(self, team: int) -> None:
+        """The newest, of `team` if it has any."""
+        newest_first = [*reversed(self._fillers)]
+        if newest_first:
+            self.remove(next((bot for bot in newest_first if bot.team == team), newest_first[0]))
+
+    def _enter_bot(self, name: str | None, skill: int) -> Player:
+        if name is None:
+            taken = {self._appearances[person] for person in self.people}
+            name = next(sign for sign in self._call_signs if appearance(sign) not in taken)
+        tank = self._world.add_tank(team=self._neediest_team(for_bot=True), bot=True, skill=skill)
+        return self._enter(name, tank, None)
+
+    def _enter(self, name: str, tank: Tank, id: str | None) -> Player:
+        player = self._by_tank[tank] = Player(name, tank, id, self._note_name)
         if not player.is_bot:
-            self.people.remove(player)
+            self._people.append(player)
+        if id is not None:
+            self._tabs[id] += 1
+        self._note_name(player)
+        self._note_rival(player)
+        self.freeze_if_paused(player)
+        return player
+
+    def _note_name(self, player: Player) -> None:
+        self._appearances[player] = appearance(player.name)
+        self._display.note_name(player)
+
+    def _note_rival(self, player: Player) -> None:
+        if len(self._rivals) < 2:
+            self._rivals.add(player.id or player.tank.id)
+        has_tabs = self._tabs[player.id] > 1
+        if has_tabs and len({tab.team for tab in self._people if tab.id == player.id}) > 1:
+            self._on_both_sides.add(player.id)
+
+    def _unlist(self, player: Player) -> None:
+        _ = player.counts  # they are kept for after the tank has gone
+        del self._by_tank[player.tank]
+        self._appearances.pop(player, None)
+        self._fillers.pop(player, None)
+        self._round_bots.discard(player)
+        player._on_rename = _ignore_rename
+        if not player.is_bot:
+            self._people.remove(player)
+        if player.id is not None:
+            self._tabs[player.id] -= 1
+            if not self._tabs[player.id]:
+                del self._tabs[player.id]
+        self._display.note_departure(player)
+
+
+def _ignore_rename(_: Player) -> None:
+    pass

@@ -6,6 +6,7 @@ CAPTURES_TO_WIN = 3
 CAPTURE_SCORE = 5
 RETURN_SECONDS = 20
 BASE_RADIUS = 90
+LOOK_AGAIN_SECONDS = 0.1
 
 
 class CaptureTheFlag(Mode):
@@ -66,12 +67,18 @@ class CaptureTheFlag(Mode):
 
     def on_enter(self, player: Player, zone: Zone) -> None:
         if player.item and zone.team == player.team and self.is_home(player.team):
-            player.score += CAPTURE_SCORE
-            self.game.team_scores[player.team] += 1
-            self.game.announce(f"{player.name} scores for {team_name(player.team).lower()}")
-            self.send_home(player.item.team)
-            if self.game.team_scores[player.team] == CAPTURES_TO_WIN:
-                self.game.end_round(player.team, f"{CAPTURES_TO_WIN} captures")
+            if self.game.world.is_clear(*player.item.place, *self.homes[player.team]):
+                self.capture(player, player.item)
+            else:  # a base's circle may reach through a wall
+                self.game.after(LOOK_AGAIN_SECONDS, self.check_base, player.team)
+
+    def capture(self, player: Player, flag: Item) -> None:
+        player.score += CAPTURE_SCORE
+        self.game.team_scores[player.team] += 1
+        self.game.announce(f"{player.name} scores for {team_name(player.team).lower()}")
+        self.send_home(flag.team)
+        if self.game.team_scores[player.team] == CAPTURES_TO_WIN:
+            self.game.end_round(player.team, f"{CAPTURES_TO_WIN} captures")
 
     def on_kill(self, player: Player, by: Player | None) -> None:
         if by:

@@ -43,9 +43,12 @@ class Duel(Mode):
         game.after(COUNTDOWN_SECONDS, game.restart_clock)
 
     def on_kill(self, player: Player, by: Player | None) -> None:
+        """Both can be hit on one tick, and are then both dead at the first call."""
+        survivors = [other for other in self.game.players if other.tank.alive]
         if by:
-            by.score += 1
-        self.game.end_round(by, "the first hit")
+            by.score, player.score = 1, int(not survivors)
+        winner, reason = (survivors[0], "the first hit") if survivors else (None, "both were hit")
+        self.game.end_round(winner, reason)
 
     def on_leave(self, player: Player) -> None:
         for other in self.game.players:

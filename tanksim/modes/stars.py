@@ -1,5 +1,6 @@
 """The `stars` mode."""
 
+import secrets
 from contextlib import suppress
 
 from tanksim import Item, Map, Mode, Player, Rules
@@ -12,6 +13,7 @@ ITEM_SECONDS = 30
 PERK_SECONDS = {"shield": 6, "speed": 12, "rapid_fire": 10, "ricochet": 15, "missile": 10}
 BOXES_AT_START = 0.4  # of their cap, so that the first player does not find a desert
 FEW_PEOPLE = 10
+THIS_RUN = secrets.token_hex(4)  # marks a saved level as in use, until a restart
 
 
 class Stars(Mode):
@@ -39,14 +41,33 @@ class Stars(Mode):
 
     def on_leave(self, player: Player) -> None:
         tank = player.tank
-        player.saved = {"level": tank.level, "place": [tank.x, tank.y]} if tank.alive else {}
+        kept = {"level": tank.level, "hp": tank.hp, "place": [tank.x, tank.y]}
+        self.save(player, kept if tank.alive else {})
+
+    def save(self, player: Player, saved: dict[str, object]) -> None:
+        if not (player.is_bot or "is_second_tab" in player.data):
+            player.saved = saved
+
+    def save_level(self, player: Player) -> None:
+        """So that it outlasts a crash of the server."""
+        level = player.tank.level
+        self.save(player, {"level": level, "in_use": THIS_RUN} if level > 1 else {})
 
     def on_restore(self, player: Player) -> None:
         """Someone who left alive goes on where they were, unless a wall stands there now."""
-        if player.saved and not player.tank.deaths:
-            player.tank.level = max(player.tank.level, player.saved["level"])
-            with suppress(ValueError):
-                player.tank.respawn(*player.saved["place"])
+        tank, saved = player.tank, player.saved
+        if saved.get("in_use") == THIS_RUN:
+            player.data["is_second_tab"] = True  # one level must not be in two tanks
+            return
+        if tank.alive and not tank.deaths:
+            hp_if_hurt = tank.hp if tank.hp < tank.max_hp else None
+            tank.level = max(tank.level, saved.get("level", 1))
+            if "place" in saved:
+                with suppress(ValueError):
+                    tank.respawn(*saved["place"])
+                tank.grant("shield", 0)
+            tank.hp = min(saved.get("hp", tank.max_hp), hp_if_hurt or tank.max_hp)
+        self.save_level(player)
 
     def on_spawn(self, player: Player) -> None:
         """In a thinly peopled arena, a person starts within sight of a small bot."""
@@ -61,8 +82,10 @@ class Stars(Mode):
         tank = player.tank
         is_gold = not player.is_bot and tank.level >= GOLD_FROM_LEVEL
         look = "gold_star" if is_gold else "silver_star"
-        self.game.drop_item(look, tank.x, tank.y, seconds=ITEM_SECONDS)
+        if by:
+            self.game.drop_item(look, tank.x, tank.y, seconds=ITEM_SECONDS)
         tank.level, player.score, player.data["silver"] = 1, 0, 0
+        self.save_level(player)
 
     def on_break(self, player: Player | None, x: float, y: float) -> None:
         self.game.drop_item(self.game.random.choice([*PERK_SECONDS]), x, y, seconds=ITEM_SECONDS)
@@ -78,4 +101,5 @@ class Stars(Mode):
         if player.data["silver"] >= SILVER_A_LEVEL and player.tank.level < TOP_LEVEL:
             player.data["silver"] -= SILVER_A_LEVEL
             player.tank.level += 1
+            self.save_level(player)
             self.game.announce(f"Level {player.tank.level}", to=player)

@@ -55,7 +55,7 @@ class Recorder:
 
     def __init__(self, game: Game, seed: int, write: Callable[[Piece], object]) -> None:
         self._game, self._write, self._tape = game, write, Tape()
-        self._display = game.display.whole(game)
+        self._display = game.whole_display()
         self._messages: list[tuple[int, dict[str, Any]]] = []
         self._stretch_ticks = game.rules.ticks(STRETCH_SECONDS)
         self.ticks = 0
@@ -63,7 +63,7 @@ class Recorder:
         world = game.world
         self._tape.attach(world)
         start = _saved_world.save(world, with_map=False)
-        write(partial(_opening, world, start, game.mode.name, seed, world.tick))
+        write(partial(_opening, world, start, type(game.mode).name, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:
@@ -75,7 +75,7 @@ class Recorder:
 
     def tend(self) -> None:
         if self._tape.now >= self._stretch_ticks:
-            display = self._game.display.whole(self._game)
+            display = self._game.whole_display()
             self._cut(is_last=False)
             self._display = display
 

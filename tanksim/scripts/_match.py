@@ -32,7 +32,9 @@ class Setup:
     def new_game(self, seed: int, players: int) -> Game:
         game = Game(self.mode, self.map, self.rules, seed=seed, bots=self.bots)
         if players > game.max_players:
-            raise ValueError(f"the mode {game.mode.name} has room for {game.max_players} bots")
+            raise ValueError(
+                f"the mode {type(game.mode).name} has room for {game.max_players} bots"
+            )
         return game
 
 
@@ -51,7 +53,7 @@ def distinct_names(bots: Iterable[str]) -> list[str]:
 
 
 def _left_out(game: Game, seat: _Seat) -> ValueError:
-    return ValueError(f"the mode {game.mode.name} took {seat.process.name} out of the match")
+    return ValueError(f"the mode {type(game.mode).name} took {seat.process.name} out of the match")
 
 
 class _Match:
@@ -84,8 +86,8 @@ class _Match:
 
     def _pass_on_news(self) -> None:
         game = self._game
-        game.mail.clear()
-        if game.display.is_stale and (changes := game.display.take_changes(game)):
+        game.display.mail.clear()
+        if game.display.is_stale and (changes := game.take_news()):
             for seat in self._seats:
                 seat.process.news.append(changes)
             if self._recorder:
@@ -111,10 +113,10 @@ def _line(game: Game, seat: _Seat) -> dict[str, Any]:
 
 def _outcome(game: Game, seats: list[_Seat], seed: int) -> dict[str, Any]:
     if game.errors:
-        raise ValueError(f"the mode {game.mode.name} had an error")
+        raise ValueError(f"the mode {type(game.mode).name} had an error")
     lines, ending = [_line(game, seat) for seat in seats], shared_result(game) or {}
     return {
-        "mode": game.mode.name,
+        "mode": type(game.mode).name,
         "seed": seed,
         **{key: ending[key] for key in ("winner", "reason", "seconds")},
         "ticks": game.world.tick,

@@ -152,20 +152,20 @@ def test_teams_stay_even_as_people_come_and_go(bots):
 def test_the_display_tells_the_whole_once_and_then_only_changes():
     game = Game(type("Sides", (Bare,), {"teams": 2, "round_seconds": 60}))
     ada = game.join("ada")
-    game.display.take_changes(game)
+    game.take_news()
     game.step(60)
-    assert game.display.take_changes(game) == {}
+    assert game.take_news() == {}
     ada.score, game.team_scores[2], game.status = 7, 1, "x" * 999
     game.marked = [game.drop_item("flag", 10, 20, team=2)]
     game.announce("hello")
-    assert game.display.take_changes(game) == {
+    assert game.take_news() == {
         "announce": ["hello"],
         "scores": [[ada.tank.id, 7, 1]],
         "teams": [[1, 0], [2, 1]],
         "status": "x" * 200,
         "markers": [["flag", 2, 10, 20]],
     }
-    assert game.display.whole(game)["clock"] == 59
+    assert game.whole_display()["clock"] == 59
 
 
 @pytest.mark.parametrize("name", BUILTIN_MODES)

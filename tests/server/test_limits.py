@@ -16,6 +16,7 @@ import tanksim
 from support import program, run, running
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
 from support.page import wait_for
+from tanksim.bench.proxy import Network
 from tanksim.server import open_server, service
 from tanksim.server.http import WEB_FOLDER
 
@@ -111,6 +112,24 @@ async def test_a_player_who_touches_nothing_is_sent_away(autojump_clock):
         assert served.server.statistics()["players"] == 1
 
 
+@pytest.mark.parametrize("mode", ["stars", "ctf"])
+async def test_dying_and_being_pushed_about_do_not_count_as_playing(autojump_clock, mode):
+    settings = quiet_settings(mode=mode, map=None, bots=None, idle_seconds=12)
+    async with memory_server(settings, Network(80)) as served, served.join("idle") as idle:
+        (member,) = served.server.lobby.members.values()
+        member.arena.game.every(2, member.player.tank.respawn)
+        with pytest.raises(tanksim.Disconnected, match="no control was touched"):
+            await view_where(idle, lambda view: False, seconds=14)
+
+
+async def test_aiming_counts_as_playing(autojump_clock):
+    async with memory_server(quiet_settings(idle_seconds=3)) as served, served.join("ada") as ada:
+        for turn in range(10):
+            ada.drive(aim=turn / 10)
+            await trio.sleep(1)
+        assert served.server.statistics()["players"] == 1
+
+
 def slow_down(server, clock, seconds):
     """Make each tick take that long."""
     tick = type(server.ticker)._tick
@@ -133,10 +152,13 @@ async def test_under_overload_newcomers_are_refused_and_snapshots_thinned(autoju
         await until(lambda: served.server.ticker.is_overloaded)
         assert await refusal(served) == "the server is too busy for a newcomer"
         assert await snapshot_gaps(ada) == {6}
+        assert await status_of(served, b"/readyz") == 503
+        assert served.server.directory.servers(None) == []
         assert served.server.statistics()["ticks_dropped"] == 0
         slow_down(served.server, autojump_clock, 0.001)
         await until(lambda: not served.server.ticker.is_overloaded)
         assert (await snapshot_gaps(ada), await refusal(served)) == ({3}, None)
+        assert await status_of(served, b"/readyz") == 200
 
 
 @pytest.mark.parametrize(("stall", "ticks"), [(0.08, 64), (10, 61)])
@@ -264,4 +286,6 @@ def test_play_goes_on_when_nothing_more_can_be_written(tmp_path):
             time.sleep(1)
         assert server.poll() is None
         server.kill()
-        assert "WARNING" in (log := server.stderr.read()) or "ERROR" in log
+        log = server.stderr.read()
+        assert "ends early: File too large" in log
+        assert "the database is unavailable, so writes wait" in log

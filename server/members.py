@@ -1,0 +1,88 @@
+"""People with a tank, and the tanks that are held for those whose connection dropped."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING, Any
+
+import trio
+
+from tanksim import Player
+from tanksim.protocol import Disconnected, encode
+from tanksim.server._hub import Port
+from tanksim.server.addresses import Groups
+
+if TYPE_CHECKING:
+    from tanksim.server.arena import Arena
+
+
+def player_id(token: str) -> str:
+    """The public name of a secret token, and all that is ever stored of it."""
+    return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
+
+
+@dataclass(eq=False, slots=True)
+class Member:
+    """A person with a tank, connected or not."""
+
+    arena: "Arena"
+    player: Player
+    token: str
+    address: str = ""
+    """Where they last connected from."""
+    resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    port: Port | None = None
+    end_connection: Callable[[Disconnected], None] | None = None
+    is_dismissed: bool = False
+    """The server or the mode has sent them away, so their tank cannot be resumed."""
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.id = player_id(self.token)
+
+    @property
+    def name(self) -> str:
+        """The one to store, without the number that tells twins apart."""
+        return self.player._unnumbered_name
+
+    def credentials(self) -> dict[str, object]:
+        tank = self.player.tank.id
+        return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}
+
+    def tell(self, message: dict[str, Any]) -> None:
+        if self.port:
+            self.port.send_text(encode(**message))
+
+
+class HeldTanks:
+    def __init__(self) -> None:
+        # Those that are held equally long expire in the order that they came.
+        self._by_seconds, self._by_id = Groups[float, Member](), Groups[str, Member]()
+        self._terms: dict[Member, tuple[float, float]] = {}
+
+    def hold(self, member: Member, seconds: float) -> None:
+        self.release(member)
+        self._terms[member] = seconds, trio.current_time() + seconds
+        self._by_seconds.add(seconds, member)
+        self._by_id.add(member.id, member)
+
+    def release(self, member: Member) -> None:
+        if member in self._terms:
+            self._by_seconds.remove(self._terms.pop(member)[0], member)
+            self._by_id.remove(member.id, member)
+
+    def __iter__(self) -> Iterator[Member]:
+        return iter(self._terms)
+
+    def of(self, id: str) -> Iterator[Member]:
+        return iter(self._by_id[id])
+
+    def expired(self, most: int) -> list[Member]:
+        now = trio.current_time()
+        return [
+            member
+            for held in self._by_seconds.values()
+            for member in takewhile(lambda m: self._terms[m][1] <= now, islice(held, most))
+        ]

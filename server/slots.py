@@ -1,0 +1,41 @@
+"""The places for a kind of client that a node takes few of, shared fairly between addresses."""
+
+from collections.abc import Callable
+
+from tanksim.protocol import Close, Disconnected
+from tanksim.server.addresses import Groups
+from tanksim.server.spectators import End, Visit
+
+
+class Slots:
+    """One address may use them all, but gives its newest up to an address that has fewer."""
+
+    def __init__(self, kind: str, most: int, *, is_shared: bool) -> None:
+        self._kind, self._most, self._is_shared = kind, most, is_shared
+        self._holders = Groups[str, End]()
+
+    def admit(self, address: str, end: End, enter: Callable[[], Visit]) -> Visit:
+        if not self._most:
+            raise Disconnected(Close.REFUSED, f"this server takes no {self._kind}")
+        is_full = sum(map(len, self._holders.values())) >= self._most
+        yielder = self._yielder_to(address) if is_full else None
+        visit = enter()
+        if yielder is not None:
+            *_, newest = self._holders[yielder]
+            self._holders.remove(yielder, newest)
+            why = f"your address has more than its share of the places for {self._kind}"
+            newest(Disconnected(Close.TRY_LATER, why))
+        self._holders.add(address, end)
+
+        def leave(may_return: bool) -> None:
+            self._holders.remove(address, end)
+            visit.leave(may_return)
+
+        return Visit(visit.hear, leave)
+
+    def _yielder_to(self, address: str) -> str:
+        largest = self._holders.largest() if self._is_shared else None
+        if largest is None or len(self._holders[largest]) < len(self._holders[address]) + 2:
+            why = f"this server has its limit of {self._most} {self._kind}"
+            raise Disconnected(Close.TRY_LATER, why)
+        return largest

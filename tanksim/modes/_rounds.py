@@ -1,0 +1,198 @@
+"""A game's rounds: their start, their clock, their end, and what a mode's failure costs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
+
+from tanksim._core import World
+from tanksim.modes._display import Clock, Display, Message
+from tanksim.modes._events import Events
+from tanksim.modes._hooks import Failure, Hooks
+from tanksim.modes._mode import Mode
+from tanksim.modes._pieces import NO_COUNTS, Player
+from tanksim.modes._results import Winner, own_result, results
+from tanksim.modes._roster import Roster
+from tanksim.modes._timers import Timer, Timers
+from tanksim.modes._values import TeamScores
+
+MOST_TIMEOUTS = 2  # each stalls every arena, so this many close the one that causes them
+LEAST_PAUSE_AFTER_ERROR = 1
+LONGEST_DELAY_SECONDS = 1e15
+
+
+class Rounds:
+    """It owns the parts of a game. `game` is only handed to each round's mode."""
+
+    def __init__(self, game: object, kind: type[Mode], world: World, filled_to: int) -> None:
+        self._game, self._world = game, world
+        self.display, self._timers = Display(world), Timers()
+        self.hooks = hooks = Hooks(object.__new__(kind), self._follow_world, self._fail)
+        self.roster = Roster(world, hooks, self.display, teams=kind.teams, filled_to=filled_to)
+        self.events = Events(world, hooks, self.roster, self.display)
+        self.is_open, self.is_finished = True, False
+        self.number = self.errors = 0
+        self._timeouts = self._ticks = self._start_tick = 0
+        self._time_limit: Timer | None = None
+        self._is_paused = False
+
+    def begin(self) -> None:
+        self.hooks.run(self._start)
+        self.roster.even_out()
+
+    @property
+    def seconds(self) -> float:
+        return (self._now() - self._start_tick) / self._world.rules.tick_rate
+
+    @property
+    def clock(self) -> Clock:
+        limit = self.hooks.mode.round_seconds if self.hooks.are_enabled else None
+        return Clock(self.number, round(float(limit) - self.seconds, 2) if limit else None)
+
+    @property
+    def ticks_to_next_timer(self) -> int | None:
+        due = self._timers.next_due
+        return None if due is None else due - self._now()
+
+    def set_timer(self, seconds: float, action: Callable[[], object], *, repeats: bool) -> Timer:
+        if not (hasattr(seconds, "__float__") and 0 <= seconds < LONGEST_DELAY_SECONDS):
+            raise ValueError(f"seconds must be zero or more, not {seconds!r:.60}")
+        ticks = max(self._world.rules.ticks(seconds), 1)
+        return self._timers.add(self._now() + ticks, ticks if repeats else None, action)
+
+    def restart_clock(self) -> None:
+        self._start_tick = self._now()
+        self.set_time_limit()
+
+    def set_time_limit(self) -> None:
+        if self._time_limit:
+            self._time_limit.cancel()
+        if self.hooks.are_enabled and (limit := self.hooks.mode.round_seconds):
+            left = max(limit - self.seconds, 0)
+            self._time_limit = self.set_timer(left, self._call_time_up, repeats=False)
+        self.display.note_zones_and_clock()
+
+    def react(self) -> None:
+        if self.events.have_zones_changed:
+            self.hooks.run(self.events.follow_zones)
+        self.hooks.run_each(chain(self.events.of_last_step(), self._timers.take_due(self._now())))
+
+    def end(self, winner: Winner, reason: str) -> None:
+        mode = self.hooks.mode
+        if self.hooks.are_enabled:
+            self._tell_results(winner, reason, None if mode.one_round else mode.pause_seconds)
+            self._pause(mode.pause_seconds, is_last=mode.one_round)
+
+    def forfeit(self, player: Player) -> None:
+        """Take a person out. If that walks out on a match, or ends the round, it is a loss."""
+        was_playing, errors = self.hooks.are_enabled, self.errors
+        is_committed = self.hooks.mode.one_round and not self.is_open
+        loss = own_result(player, len(self.roster.by_tank), won=False)
+        loss |= {"type": "result", "seconds": round(self.seconds, 1)}
+        self.roster.remove(player)
+        is_loss = was_playing and (is_committed or not self.hooks.are_enabled)
+        if is_loss and errors == self.errors and self.roster.counts_for_record(player):
+            self.display.mail.append((player, loss))
+
+    def close(self) -> None:
+        self.is_finished, self.is_open, self._game = True, False, None
+        self.hooks.close()
+        self.roster.close()
+        self._clear()
+
+    def _now(self) -> int:
+        """The world's tick, without the wrap."""
+        self._ticks += (self._world.tick - self._ticks) % 2**32
+        return self._ticks
+
+    def _call_time_up(self) -> None:
+        self.hooks.call("on_time_up")
+
+    def _follow_world(self) -> None:
+        """After any of the mode's code, which may have gone to the world directly."""
+        self.display.is_stale = True
+        self.roster.forget_the_tankless()
+        self.events.follow_zones()
+
+    def _fail(self, failure: Failure) -> None:
+        self.errors, self._timeouts = self.errors + 1, self._timeouts + failure.timed_out
+        self.display.clear()
+        self._world.clear_zones()
+        mode, gives_up = self.hooks.mode, self._timeouts >= MOST_TIMEOUTS
+        if not self._is_paused:
+            is_last = gives_up or mode.one_round
+            pause = max(mode.pause_seconds, LEAST_PAUSE_AFTER_ERROR)
+            reason, wait = "the mode had an error", None if is_last else pause
+            self._tell_results(None, reason, wait, is_void=failure.at_entry)
+            self._pause(pause, is_last=is_last)
+        elif gives_up:
+            self.close()
+
+    def _tell_results(
+        self, winner: Winner, reason: str, wait: float | None, *, is_void: bool = False
+    ) -> None:
+        """A result that is not to be stored says so. Of one person's tabs, the best counts."""
+        shared, own = results([*self.roster.by_tank.values()], winner)
+        wait = wait if wait is None or isinstance(wait, int) else float(wait)  # it may be numpy's
+        shared |= {"reason": reason, "seconds": round(self.seconds, 1), "next_round_seconds": wait}
+        counted: set[object] = set()
+        for player in sorted(own, key=lambda player: own[player]["place"]):
+            result: Message = {"type": "result"} | shared | own[player]
+            player._result = result
+            if not player.is_bot:
+                counts = self.roster.counts_for_record(player) and player.id not in counted
+                counted.add(player.id or player)
+                mark = {} if counts and not is_void else {"saved": False}
+                self.display.mail.append((player, result | mark))
+
+    def _pause(self, seconds: float, *, is_last: bool) -> None:
+        self.hooks.are_enabled, self._is_paused, self.roster.pause_seconds = False, True, seconds
+        self.is_open &= not is_last
+        self.display.status, self.display.choices = "", []
+        self.display.note_zones_and_clock()
+        self._timers.clear()
+        self._world.clear_bullets()
+        for player in self.roster.by_tank.values():
+            self.roster.freeze_if_paused(player)
+        self.set_timer(seconds, self.close if is_last else self._start, repeats=False)
+
+    def _clear(self) -> None:
+        """Let go of the round's mode too, which refers back to the game."""
+        players = self.roster.by_tank.values()
+        for item in [*self.events.lying.values(), *(p.item for p in players if p.item)]:
+            item.remove()
+        for player in players:
+            player.data, player._zones = {}, []
+        self._timers.clear()
+        self._world.clear_zones()
+        self.display.clear()
+        self._time_limit = None
+        vars(self.hooks.mode).clear()
+
+    def _start(self) -> None:
+        hooks, roster, kind = self.hooks, self.roster, type(self.hooks.mode)
+        self._is_paused, self.number = False, self.number + 1
+        self._clear()
+        roster.begin_round()
+        self.events.follow_zones()
+        self.display.team_scores = TeamScores(dict.fromkeys(range(1, kind.teams + 1), 0))
+        players = [*roster.by_tank.values()]
+        for player in players:
+            _start_afresh(player)
+        hooks.mode, hooks.are_enabled, roster.pause_seconds = object.__new__(kind), True, None
+        vars(hooks.mode)["game"] = self._game
+        self.restart_clock()
+        hooks.call("_initialise")
+        hooks.call("on_start")
+        for player in players:
+            if player.tank in roster.by_tank:
+                hooks.call("on_join", player)
+        roster.even_out()
+
+
+def _start_afresh(player: Player) -> None:
+    player._result, player._against_self, player._before_rejoining = None, NO_COUNTS, NO_COUNTS
+    player.tank.level, player.tank.goal = 1, None
+    player.tank.clear_counts()
+    player.tank.grant("frozen", 0)
+    with suppress(ValueError):  # on a crowded map it stays where it is
+        player.tank.respawn()

@@ -1,0 +1,134 @@
+"""Interrupts a mode that holds up the thread that all arenas share.
+
+It samples the stack, so a hook costs nothing more. Counting samples, and not time, catches a mode
+that is slow on every tick as well as a hook that never returns, and is not misled by a laptop's
+sleep.
+"""
+
+import ctypes
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from traceback import walk_stack
+from types import FrameType
+from typing import Any, NoReturn
+
+from tanksim.modes._hooks import Hooks, HookTimeout
+
+SAMPLE_SECONDS = 0.1
+SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one game may be running in that many of the latest
+
+_INTERRUPTIBLE = Hooks._run_interruptibly.__code__
+_OF_A_GAME = (_INTERRUPTIBLE, Hooks.run_each.__code__)
+
+
+class _Sampler:
+    def __init__(self) -> None:
+        self._samples: deque[int | None] = deque(maxlen=SAMPLES_KEPT)
+
+    def overdue_frames(self, top: FrameType | None) -> list[FrameType]:
+        """Takes a sample. Returns the frames of a hook that must be interrupted, if any."""
+        stack = [frame for frame, _ in walk_stack(top)] if top else []
+        entries = [depth for depth, frame in enumerate(stack) if frame.f_code in _OF_A_GAME]
+        if not entries or any(frame.f_globals.get("__name__") == "bdb" for frame in stack):
+            self._samples.append(None)  # in a debugger, a hook may take its time
+            return []
+        self._samples.append(game := id(stack[entries[-1]].f_locals["self"]))
+        if self._samples.count(game) <= SAMPLES_ALLOWED:
+            return []
+        depths = [depth for depth in entries if stack[depth].f_code is _INTERRUPTIBLE]
+        return stack[: depths[-1] + 1] if depths else []
+
+
+def _raise_at_next_line(frame: FrameType, event: str, _: object) -> Any:
+    if event == "line":
+        raise HookTimeout
+    return _raise_at_next_line
+
+
+def _trace_nothing(*_: object) -> None:
+    pass
+
+
+class _AlarmWatchdog:
+    """A signal also gets into a sleep, a blocking read or a regular expression."""
+
+    def __init__(self) -> None:
+        self._sampler, self._has_interrupted = _Sampler(), False
+
+    def __call__(self, _: int, top: FrameType | None) -> None:
+        if frames := self._sampler.overdue_frames(top):
+            self._interrupt(frames)
+        self._has_interrupted = False
+        if sys.gettrace() is _trace_nothing:
+            sys.settrace(None)
+
+    def _interrupt(self, frames: list[FrameType]) -> NoReturn:
+        if self._has_interrupted:  # a bare `except` caught it, so raise in that clause as well
+            sys.settrace(_trace_nothing)
+            for frame in frames:
+                frame.f_trace = _raise_at_next_line
+        self._has_interrupted = True
+        raise HookTimeout
+
+
+@contextmanager
+def _by_alarm() -> Iterator[None]:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, _AlarmWatchdog())
+        signal.setitimer(signal.ITIMER_REAL, SAMPLE_SECONDS, SAMPLE_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+@contextmanager
+def _by_thread() -> Iterator[None]:
+    watched, sampler, is_over = threading.get_ident(), _Sampler(), threading.Event()
+
+    def watch() -> None:
+        while not is_over.wait(SAMPLE_SECONDS):
+            if sampler.overdue_frames(sys._current_frames().get(watched)):
+                raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                raise_in(ctypes.c_ulong(watched), ctypes.py_object(HookTimeout))
+
+    threading.Thread(target=watch, name="watchdog", daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+
+
+class _OfThread(threading.local):
+    def __init__(self) -> None:
+        self.users, self.watchdog = 0, ExitStack()
+
+
+_thread = _OfThread()
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """Watch the games of this thread for the length of the block. Blocks may overlap."""
+    if not _thread.users:
+        _thread.watchdog.enter_context(_by_alarm() if _may_use_alarm() else _by_thread())
+    _thread.users += 1
+    try:
+        yield
+    finally:
+        _thread.users -= 1
+        if not _thread.users:
+            _thread.watchdog.close()
+
+
+def _may_use_alarm() -> bool:
+    return (
+        sys.platform != "win32"
+        and threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
+    )

@@ -1,0 +1,77 @@
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tanksim import Game, Map, Mode
+from tanksim.modes import _watchdog
+
+
+@pytest.fixture(autouse=True)
+def _impatient(monkeypatch):
+    monkeypatch.setattr(_watchdog, "SAMPLE_SECONDS", 0.02)
+
+
+def loops():
+    while True:
+        pass
+
+
+def sleeps():
+    time.sleep(1000)
+
+
+def backtracks():
+    re.match(r"(a+)+$", "a" * 80 + "!")
+
+
+def ignores_errors():
+    while True:
+        try:  # noqa: SIM105
+            time.sleep(1)
+        except:  # noqa: E722
+            pass
+
+
+def is_slow():
+    time.sleep(0.01)
+
+
+def played_with(action):
+    """`action` is called on every tick of every round, until the game is over."""
+
+    class Stuck(Mode):
+        map, bots = Map(500, 500), 0
+
+        def on_start(self):
+            self.game.every(0, action)
+
+    game = Game(Stuck)
+    ada = game.join("ada")
+    with _watchdog.watching():
+        while not game.is_finished:
+            game.step()
+    return game, ada
+
+
+@pytest.mark.parametrize("action", [loops, sleeps, backtracks, ignores_errors, is_slow])
+def test_a_mode_that_holds_the_thread_loses_its_round_and_then_its_arena(action, caplog):
+    game, ada = played_with(action)
+    assert (game.errors, ada.result["next_round_seconds"]) == (2, None)
+    assert "a hook must be quick" in caplog.text
+    assert f"in {action.__name__}" in caplog.text
+
+
+def test_a_loop_is_interrupted_where_there_is_no_alarm_signal(caplog):
+    with ThreadPoolExecutor() as pool:
+        game, _ = pool.submit(played_with, loops).result()
+    assert (game.errors, "in loops" in caplog.text) == (2, True)
+
+
+def test_code_that_is_not_a_modes_is_never_interrupted():
+    game = Game("deathmatch", Map(500, 500), bots=0)
+    with _watchdog.watching():
+        time.sleep(0.5)
+        game.step()
+    assert game.errors == 0
