@@ -7,11 +7,13 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import partial
+from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import trio
 
-from tanksim.bench import server_process
+from tanksim.bench import hoarding, server_process
 from tanksim.bench._load import Swarm
 from tanksim.bench.crowd import Crowd
 from tanksim.bench.faults import (
@@ -26,6 +28,8 @@ from tanksim.bench.faults import (
 from tanksim.bench.load import Load, dial
 from tanksim.bench.report import Results
 from tanksim.bench.server_process import ServerProcess
+from tanksim.modes import load_mode
+from tanksim.server import Settings
 
 FAULTS_A_SECOND = 100
 FIRST_ADDRESS = 1 << 20  # clear of the good players'
@@ -64,7 +68,7 @@ async def _visit(port: int, number: int, visit: Visit) -> None:
         await trio.sleep(visit.stay_seconds)
 
 
-async def _misbehave(port: int, seconds: float, seed: int) -> None:
+async def _send_faults(port: int, seconds: float, seed: int) -> None:
     kinds, start = [*visits()], trio.current_time()
     random.Random(seed).shuffle(kinds)
     with trio.move_on_after(seconds):
@@ -74,9 +78,22 @@ async def _misbehave(port: int, seconds: float, seed: int) -> None:
                 nursery.start_soon(_visit, port, number, kinds[number % len(kinds)])
 
 
+async def _misbehave(port: int, seconds: float, seed: int, report: Connection) -> None:
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(_send_faults, port, seconds, seed)
+        report.send(await hoarding.newcomers_beside_a_hoarder(port, seconds))
+
+
+def _settings(scene: Crowd) -> Settings:
+    """The scene's game, and beside it the hoarder's with its own map and bots."""
+    settings = scene.settings()
+    crowded = type("Crowded", (load_mode(settings.mode[0]),), {"map": settings.map, "bots": 0})
+    return settings.replace(mode=(crowded, hoarding.MODE), map=None, bots=None)
+
+
 def _held(server: ServerProcess) -> dict[str, float]:
     statistics = server.ask().statistics
-    return {name: statistics[name] for name in ("players", "connections", "tasks")} | {
+    return {name: statistics[name] for name in ("players", "arenas", "connections", "tasks")} | {
         "descriptors": server.descriptors,
         "megabytes": server.resident_bytes / 1e6,
     }
@@ -84,10 +101,12 @@ def _held(server: ServerProcess) -> dict[str, float]:
 
 def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> dict[str, float]:
     """Play beside the faults, then until the server has let go of all that they left."""
-    arguments = _misbehave, server.port, seconds, scene.seed
     context = multiprocessing.get_context("spawn")
+    newcomers, report = context.Pipe(duplex=False)
+    arguments = _misbehave, server.port, seconds, scene.seed, report
     faults = context.Process(target=trio.run, args=arguments, daemon=True)
     faults.start()
+    report.close()
     tallies = [load.play(seconds)]
     deadline = time.monotonic() + SETTLE_SECONDS
     while time.monotonic() < deadline and (
@@ -95,7 +114,9 @@ def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> d
     ):
         tallies.append(load.play(1))
     faults.kill()
-    return {
+    with newcomers:
+        beside_hoarder: dict[str, float] = newcomers.recv()
+    return beside_hoarder | {
         "players_dropped": sum(tally["players_dropped"] for tally in tallies),
         "damaged_snapshots": sum(tally["damaged_snapshots"] for tally in tallies),
         "longest_gap_ms": 1000 * max(tally["longest_gap_seconds"] for tally in tallies),
@@ -105,7 +126,7 @@ def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> d
 def measure(scene: Crowd) -> Results:
     """Two storms: the first also grows the allocator's pools, and the second should not."""
     with (
-        server_process.started(server_process.serve_tanksim, scene.settings) as server,
+        server_process.started(server_process.serve_tanksim, partial(_settings, scene)) as server,
         closing(Load(server.port, Swarm(scene.seed, scene.fire, decode=True))) as load,
     ):
         load.join(scene.players)

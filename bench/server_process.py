@@ -149,9 +149,9 @@ class _Observer:
 
 async def _serve(pipe: Pipe, settings: Settings) -> None:
     hooks = None
-    for given in settings.mode:
-        hooks = HookClock(load_mode(given) if isinstance(given, str) else given)
-        settings = settings.replace(mode=hooks.mode)
+    if settings.mode:
+        hooks = HookClock(load_mode(settings.mode[0]))
+        settings = settings.replace(mode=(hooks.mode, *settings.mode[1:]))
     async with open_server(settings) as server:
         server.take_over_process()
         observer = _Observer(server, hooks)

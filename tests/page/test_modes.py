@@ -75,3 +75,45 @@ def test_capture_the_flag_shows_teams_and_tells_of_a_stolen_flag(open_page, tmp_
         wait_for(lambda: "flag" in page.text_content("#announcement"), 60)
         assert page.locator("#tally b").count() == 2
         screenshot(page, f"ctf-{Path(arena).stem}")
+
+
+TALKATIVE = """from tanksim import Mode
+class Talkative(Mode):
+    bots = 0
+    def on_start(self):
+        self.game.announce("Welcome")
+    def on_join(self, player):
+        for number in range(5):
+            self.game.announce(f"Rule {number}", to=player)
+"""
+
+
+def test_each_of_a_modes_announcements_is_shown(open_page, tmp_path):
+    (tmp_path / "talkative.py").write_text(TALKATIVE)
+    with running("serve", "--port", 0, "--mode", tmp_path / "talkative.py") as server:
+        page = open_page(server.url, width=960, height=540)
+        page.evaluate(
+            """window.shown = [];
+            new MutationObserver((changes) => {
+              for (const c of changes) c.addedNodes.forEach((line) => shown.push(line.innerText));
+            }).observe(document.getElementById("announcement"), { childList: true })"""
+        )
+        join(page)
+        screenshot(page, "announcements")
+        wait_for(lambda: len(page.evaluate("shown")) >= 6)
+        assert page.evaluate("shown") == ["Welcome", *(f"Rule {number}" for number in range(5))]
+
+
+@pytest.mark.parametrize("has_mouse", [False, True])
+def test_a_page_that_nobody_touches_is_sent_away_though_its_tank_respawns(
+    open_page, tmp_path, has_mouse
+):
+    source = "import tanksim\nclass Restless(tanksim.Mode):\n    def on_join(self, player):\n"
+    (tmp_path / "m.py").write_text(source + "        self.game.every(2.5, player.tank.respawn)\n")
+    options = "--mode", tmp_path / "m.py", "--idle-seconds", 6, "--bots", 0
+    with running("serve", "--port", 0, *options) as server:
+        page = open_page(server.url, width=480, height=360)
+        join(page)
+        if has_mouse:
+            page.mouse.move(300, 200)
+        wait_for(lambda: "no control was touched" in page.inner_text("body"))
