@@ -1,9 +1,13 @@
 import json
+from itertools import accumulate
+from types import SimpleNamespace
 
 import pytest
 
 from support import run
 from tanksim import Map
+from tanksim.bench import capacity, crowd
+from tanksim.bench.server_process import Reading
 
 OWN_MODE = """
 from tanksim import Mode, Rules
@@ -108,10 +112,44 @@ def test_beat_compares_a_full_server_with_an_idle_one():
     assert list(found["beat"]) == ["idle", "full"]
 
 
-def test_capacity_gives_a_verdict_on_each_number_that_it_tries():
+def test_capacity_tries_a_real_server():
     found = bench("capacity", "--players", 1, "--most", 1, "--seconds", 0.5)
-    assert found["capacity"]["players_a_core"] == (found["verdicts"] == {"1_players": "holds"})
+    assert list(found["verdicts"]) == ["1_players"]
     assert found["trials"]["1_players"]["intervals"] > 0
+
+
+def ticking(periods):
+    ticks = [(start / 60, 0, 0) for start in accumulate(periods, initial=0)]
+    return Reading({"tick_rate": 60}, ticks, {}, {})
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ({"periods": [1] * 196 + [1.1] * 4}, "off the beat"),
+        ({"periods": [1] * 196 + [0.8] * 4}, "off the beat"),
+        ({"periods": [1] * 199 + [3.1]}, "off the beat"),
+        ({"players_dropped": 1}, "overloaded"),
+        ({"ticks_overloaded": 1}, "overloaded"),
+        ({"messages_in": 28}, "too many for the load generator"),
+    ],
+)
+def test_capacity_is_the_most_players_before_a_fault_and_names_it(monkeypatch, fault, verdict):
+    sound = {"periods": [1] * 199 + [2.9], "messages_in": 30, "cpu_us": 100}
+    sound |= {"players_dropped": 0, "ticks_overloaded": 0}
+
+    def trial(scene):
+        figures = sound | (fault if scene.players > 13 else {})
+        return ticking([1] * 200), SimpleNamespace(after=ticking(figures["periods"]), cost=figures)
+
+    monkeypatch.setattr(capacity, "_idle_then_full", trial)
+    monkeypatch.setattr(crowd, "checks", lambda run: run.cost)
+    found = capacity.measure_capacity(crowd.Crowd(players=4), 100, print)
+    assert found["capacity"] == {"players_a_core": 13}
+    assert found["verdicts"] == {
+        f"{players}_players": "holds" if players <= 13 else verdict
+        for players in (4, 8, 16, 12, 14, 13)
+    }
 
 
 def test_lag_plays_through_its_proxy():
