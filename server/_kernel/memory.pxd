@@ -5,6 +5,16 @@ from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_
 
 from tanksim._kernel.lanes cimport prefetch
 
+cdef extern from * nogil:
+    """
+    #ifdef MADV_NOHUGEPAGE
+    #define refuse_huge_pages(memory, size) madvise(memory, size, MADV_NOHUGEPAGE)
+    #else
+    #define refuse_huge_pages(memory, size) ((void)0)
+    #endif
+    """
+    void refuse_huge_pages(void* memory, size_t size)
+
 cdef enum:
     CACHE_LINE = 64
 
@@ -14,6 +24,7 @@ cdef inline uint8_t* reserve(size_t size) except NULL:
     cdef void* memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
     if memory == MAP_FAILED:
         raise MemoryError
+    refuse_huge_pages(memory, size)  # or one byte would take 2 MB, across neighbouring mappings
     return <uint8_t*>memory
 
 
