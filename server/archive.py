@@ -1,28 +1,32 @@
 """`serve --record`: a replay for each round of each arena, written by a thread under a disk cap."""
 
 import logging
-import os
-import re
+import queue
 import secrets
+import threading
 import time
+import weakref
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tanksim import Game
 from tanksim._validation import explain
 from tanksim.replays._recorder import Piece, Recorder
+from tanksim.server.retention import Retention
 
 FILE_SECONDS = 600
 SPARE_SECONDS = 30  # for a timed round, so that one of just that length is whole with its result
 RETRY_SECONDS = 30  # from a file that could not be written to the next
 MAX_BACKLOG_SECONDS = 20  # a disk that is further behind loses files, so that memory is bounded
 FILES_IN_CAP = 8  # at least, so that making room never deletes all there is
-SURVEYS_IN_CAP = 50  # other workers write to the folder too
-OWN_NAME = re.compile(r"\d{8}-\d{6}-[\w-]+-[0-9a-f]{8}\.replay")
+FLUSH_SECONDS = 5
+
+Job = Callable[[], object]
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +34,35 @@ log = logging.getLogger(__name__)
 @dataclass(eq=False)
 class _File:
     path: Path
+    owner: str | None
+    """The address that opened the arena, if it is a named one."""
     size: int = 0
     is_broken: bool = False
     """It ends where it is, as if cut short."""
 
 
+def _work(jobs: queue.SimpleQueue[Job | None]) -> None:
+    while job := jobs.get():
+        job()
+        del job  # it would keep the archive, whose end ends this thread
+
+
 class Archive:
-    """The folder. It deletes only files with names of its own making, the oldest first."""
+    """The folder. Only its thread touches the disk, and a stuck one does not hold up the exit."""
 
     def __init__(self, folder: Path, cap_bytes: int) -> None:
         self._folder, self.cap_bytes = folder, cap_bytes
-        self._thread = ThreadPoolExecutor(1, "replays")
+        self._retention = Retention(folder, cap_bytes)
         self._queued_at: deque[float] = deque()
-        self._room_bytes = 0  # that may be written before the folder is looked at again
+        self._is_step_queued = False
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        threading.Thread(target=_work, args=[self._jobs], name="replays", daemon=True).start()
+        weakref.finalize(self, self._jobs.put, None)
 
-    def new_file(self, mode: str) -> _File:
+    def new_file(self, mode: str, owner: str | None) -> _File:
         """Not named for the arena, whose name is all that keeps a private one private."""
         started = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-        return _File(self._folder / f"{started}-{mode}-{secrets.token_hex(4)}.replay")
+        return _File(self._folder / f"{started}-{mode}-{secrets.token_hex(4)}.replay", owner)
 
     def write(self, file: _File, piece: Piece) -> None:
         now = time.monotonic()
@@ -56,45 +71,48 @@ class Archive:
                 _give_up(file, "the disk is too slow")
         if not file.is_broken:
             self._queued_at.append(now)
-            self._thread.submit(self._append, file, piece)
+            self._jobs.put(partial(self._append, file, piece))
 
     def flush(self) -> None:
-        """Block until all that was given to `write` is in its file."""
-        self._thread.submit(int).result()
+        """Block until all that was given to `write` is in its file, or for FLUSH_SECONDS."""
+        self._jobs.put((done := threading.Event()).set)
+        if not done.wait(FLUSH_SECONDS):
+            log.error("the replays that are being written end early: the disk is too slow")
 
     def _append(self, file: _File, piece: Piece) -> None:
         try:
             if not file.is_broken:
-                data = piece()
-                if not file.size:
-                    self._folder.mkdir(parents=True, exist_ok=True)
-                self._make_room(len(data))
-                with file.path.open("r+b" if file.size else "xb") as opened:
-                    opened.seek(file.size)
-                    file.size += opened.write(data)
+                self._store(file, piece())
         except Exception as error:  # nobody waits for this thread, so it must tell by itself
             _give_up(file, explain(error))
         self._queued_at.popleft()
+        self._queue_step()
 
-    def _make_room(self, size: int) -> None:
-        if size > self.cap_bytes:
-            raise ValueError("one piece of it is larger than the cap")
-        if size > self._room_bytes:
-            self._room_bytes = max(size, self.cap_bytes // SURVEYS_IN_CAP)
-            self._shrink_to(self.cap_bytes - self._room_bytes)
-        self._room_bytes -= size
+    def _store(self, file: _File, data: bytes) -> None:
+        if is_new := not file.size:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        self._retention.make_room(len(data))
+        with file.path.open("xb" if is_new else "r+b") as opened:
+            opened.seek(file.size)
+            file.size += opened.write(data)
+        if is_new:
+            log.info("recording to %s", file.path)
+            if file.owner:
+                self._retention.note_owner(file.path.name, file.owner)
 
-    def _shrink_to(self, most_bytes: int) -> None:
-        files = []
-        for name in filter(OWN_NAME.fullmatch, os.listdir(self._folder)):  # noqa: PTH208
-            with suppress(FileNotFoundError):
-                status = (self._folder / name).stat()
-                files.append((status.st_mtime_ns, name, status.st_size))
-        used = sum(size for *_, size in files)
-        for _, name, size in sorted(files):
-            if used > most_bytes:
-                (self._folder / name).unlink(missing_ok=True)
-                used -= size
+    def _queue_step(self) -> None:
+        """A long survey takes turns with the writes."""
+        if self._retention.is_surveying and not self._is_step_queued:
+            self._is_step_queued = True
+            self._jobs.put(self._step)
+
+    def _step(self) -> None:
+        self._is_step_queued = False
+        try:
+            self._retention.step()
+        except Exception as error:
+            log.error("no room can be made in %s: %s", self._folder, explain(error))
+        self._queue_step()
 
 
 def _give_up(file: _File, why: str) -> None:
@@ -135,6 +153,7 @@ class Reel:
         return seconds >= most or self._file.size * FILES_IN_CAP > self._archive.cap_bytes
 
     def _begin(self) -> None:
-        archive, file = self._archive, self._archive.new_file(type(self._game.mode).name)
+        archive = self._archive
+        file = archive.new_file(type(self._game.mode).name, self._owner)
         self._file, self._round = file, self._game.round
         self._recorder = Recorder(self._game, self._seed, lambda piece: archive.write(file, piece))
