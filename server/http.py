@@ -3,8 +3,10 @@
 import gzip
 import hashlib
 import json
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from email.utils import formatdate
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
@@ -15,6 +17,8 @@ import trio
 
 MAX_HEAD_BYTES = 16384
 READ_BYTES = 4096
+ABSOLUTE_TARGET = re.compile(rb"(?:http|ws)s?://([^/?@]+)(?:/|(?=\?)|$)(.*)", re.IGNORECASE)
+ZERO_WEIGHT = re.compile(rb"q=0(\.0*)?")
 WEB_FOLDER = Path(__file__).with_name("web")
 CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -42,6 +46,8 @@ class Request:
     query: bytes
     keep_alive: bool
     """Whether the connection is kept for another. One with a body, or a pipeline, is not."""
+    peer: str
+    """The address at the other end of the connection, which may be a proxy's."""
 
     @property
     def host(self) -> bytes:
@@ -50,6 +56,17 @@ class Request:
     @property
     def origin(self) -> str:
         return self.headers.get(b"origin", b"").decode("latin-1")
+
+    @property
+    def forwarded_for(self) -> bytes:
+        return self.headers.get(b"x-forwarded-for", b"")
+
+    @property
+    def accepts_gzip(self) -> bool:
+        listed = b"".join(self.headers.get(b"accept-encoding", b"").lower().split()).split(b",")
+        weights = dict(coding.partition(b";")[::2] for coding in listed)
+        weight = weights.get(b"gzip", weights.get(b"x-gzip", weights.get(b"*", b"q=0")))
+        return not ZERO_WEIGHT.fullmatch(weight)
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -62,6 +79,7 @@ class Response:
     content_type: str = "text/plain; charset=utf-8"
     status: HTTPStatus = HTTPStatus.OK
     cache_control: str = "no-store"
+    headers: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def digest(self) -> str:
@@ -81,8 +99,16 @@ def json_response(document: object) -> Response:
 
 
 class HttpError(Exception):
-    def __init__(self, status: HTTPStatus, why: str = "") -> None:
-        self.response = Response(f"{why or status.phrase}\n".encode(), status=status)
+    def __init__(
+        self, status: HTTPStatus, why: str = "", headers: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        body = f"{why or status.phrase}\n".encode()
+        self.response = Response(body, status=status, headers=tuple(headers))
+
+
+def check_method(request: Request, *allowed: str) -> None:
+    if request.method.decode() not in allowed:
+        raise HttpError(HTTPStatus.METHOD_NOT_ALLOWED, headers=[("Allow", ", ".join(allowed))])
 
 
 def page_routes() -> dict[bytes, Route]:
@@ -97,7 +123,7 @@ def page_routes() -> dict[bytes, Route]:
     return routes | {b"/": routes[b"/index.html"]}
 
 
-async def read_request(stream: trio.abc.ReceiveStream, start: bytes) -> Request:
+async def read_request(stream: trio.abc.ReceiveStream, start: bytes, peer: str) -> Request:
     """`start` is what has been read of it already."""
     parser, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), bytearray(start)
     if start:
@@ -116,17 +142,20 @@ async def read_request(stream: trio.abc.ReceiveStream, start: bytes) -> Request:
         headers[name] = headers[name] + b"," + value if name in headers else value
     early = parser.trailing_data[0]
     head = bytes(received[: len(received) - len(early)])
-    path, _, query = event.target.partition(b"?")
+    target = event.target
+    if absolute := ABSOLUTE_TARGET.fullmatch(target):  # its host overrules the header
+        headers[b"host"], target = absolute[1], b"/" + absolute[2]
+    path, _, query = target.partition(b"?")
     has_more = early or headers.keys() & {b"content-length", b"transfer-encoding"}
     says_close = event.http_version < b"1.1" or b"close" in headers.get(b"connection", b"").lower()
-    return Request(event.method, path, headers, head, early, query, not (has_more or says_close))
+    keep_alive = not (has_more or says_close)
+    return Request(event.method, path, headers, head, early, query, keep_alive, peer)
 
 
 async def answer(routes: dict[bytes, Route], request: Request) -> Response:
     if (route := routes.get(request.path)) is None:
         raise HttpError(HTTPStatus.NOT_FOUND)
-    if request.method not in (b"GET", b"HEAD"):
-        raise HttpError(HTTPStatus.METHOD_NOT_ALLOWED)
+    check_method(request, "GET", "HEAD")
     return await route(request) if callable(route) else route
 
 
@@ -138,12 +167,13 @@ async def send(
     headers = [("Content-Type", response.content_type), ("Cache-Control", response.cache_control)]
     if response.cache_control != "no-store":
         headers += [("ETag", f'W/"{response.digest}"'), ("Vary", "Accept-Encoding")]
-        if b"gzip" in asked.get(b"accept-encoding", b""):
+        if request and request.accepts_gzip:
             body = response.gzipped
             headers.append(("Content-Encoding", "gzip"))
-        if response.digest.encode() in asked.get(b"if-none-match", b""):
+        if (held := asked.get(b"if-none-match", b"")) == b"*" or response.digest.encode() in held:
             status = HTTPStatus.NOT_MODIFIED
-    headers += [("Content-Length", str(len(body))), *SECURITY_HEADERS, *more]
+    headers += [("Content-Length", str(len(body))), ("Date", formatdate(usegmt=True))]
+    headers += [*response.headers, *SECURITY_HEADERS, *more]
     head = h11.Response(status_code=status, reason=status.phrase, headers=headers)
     is_bare = status == HTTPStatus.NOT_MODIFIED or (request and request.method == b"HEAD")
     await stream.send_all(h11.Connection(h11.SERVER).send(head) + (b"" if is_bare else body))

@@ -1,11 +1,15 @@
 """The stream between trio-websocket and a port of the native hub."""
 
+from typing import TYPE_CHECKING
+
 import trio
 
 from tanksim.protocol import Close, Disconnected
 from tanksim.server._hub import Hub, Port
 from tanksim.server.http import Request
-from tanksim.server.tls import Cipher
+
+if TYPE_CHECKING:
+    from tanksim.server.tls import Cipher
 
 LINGER_SECONDS = 1
 
@@ -48,7 +52,7 @@ class Link(trio.abc.Stream):
     """
 
     def __init__(
-        self, hub: Hub, stream: trio.abc.Stream, cipher: Cipher | None, request: Request
+        self, hub: Hub, stream: trio.abc.Stream, cipher: "Cipher | None", request: Request
     ) -> None:
         self._stream, self._cipher = stream, cipher
         self._handshake, self._closed = request.head, False

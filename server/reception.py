@@ -26,10 +26,12 @@ class Upgrade(NamedTuple):
 
 def _check_upgrade(request: http.Request) -> None:
     """trio-websocket waits for ever on a handshake that it cannot read, so try it first."""
+    http.check_method(request, "GET")
     try:
         WSConnection(ConnectionType.SERVER).receive_data(request.head)
     except (RemoteProtocolError, UnicodeError) as error:
-        raise http.HttpError(HTTPStatus.BAD_REQUEST, f"not a WebSocket request: {error}") from None
+        why, supported = f"not a WebSocket request: {error}", [("Sec-WebSocket-Version", "13")]
+        raise http.HttpError(HTTPStatus.BAD_REQUEST, why, supported) from None
 
 
 class Reception:
@@ -64,14 +66,14 @@ class Reception:
             with trio.move_on_after(REQUEST_SECONDS):
                 await trio.lowlevel.wait_readable(plain.socket)
             await self._server.ticker.turn()
-            self.stream, self.cipher = tls.secure(plain, self._server.tls)
+            secure = tls.SecureStream(plain, self._server.tls)
+            self.stream, self.cipher = secure, secure.cipher
 
     async def _take_requests(self) -> Upgrade | None:
         server, start = self._server, b""
         while True:
             request = await self._read_request(start)
-            forwarded_for = request.headers.get(b"x-forwarded-for", b"")
-            address = server.addresses.client_of(self._peer, forwarded_for)
+            address = server.addresses.client_of(self._peer, request.forwarded_for)
             server.addresses.note_request(address)
             await server.ticker.admission()
             if request.path == b"/ws":
@@ -90,7 +92,7 @@ class Reception:
     async def _read_request(self, start: bytes) -> http.Request:
         self._request = None
         with trio.move_on_after(REQUEST_SECONDS):
-            self._request = await http.read_request(self.stream, start)
+            self._request = await http.read_request(self.stream, start, self._peer)
             return self._request
         raise http.HttpError(HTTPStatus.REQUEST_TIMEOUT)
 

@@ -6,7 +6,10 @@ from typing import Any, cast
 import trio
 
 from tanksim._validation import blaming
+from tanksim.server.link import UntilBroken
 from tanksim.server.settings import Settings
+
+NOTIFY_SECONDS = 0.5  # for a peer whose buffers are full
 
 
 def context_for(settings: Settings) -> ssl.SSLContext | None:
@@ -33,7 +36,52 @@ class Cipher:
         return self.session
 
 
-def secure(plain: trio.SocketStream, context: ssl.SSLContext) -> tuple[trio.abc.Stream, Cipher]:
-    cipher = Cipher(context, plain.socket.fileno())
-    stand_in = cast(ssl.SSLContext, cipher)
-    return trio.SSLStream(plain, stand_in, server_side=True, https_compatible=True), cipher
+class _Transport(trio.abc.Stream):
+    """A socket, of which closing ends only the sending half."""
+
+    def __init__(self, plain: trio.SocketStream) -> None:
+        self._plain = plain
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        await self._plain.send_all(data)
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await self._plain.wait_send_all_might_not_block()
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        return await self._plain.receive_some(max_bytes)
+
+    async def aclose(self) -> None:
+        await self._plain.send_eof()
+
+
+class SecureStream(trio.abc.HalfCloseableStream):
+    """Sends close_notify however it is closed, so that the peer can tell the end from a cut.
+
+    What is received after `send_eof` is not decrypted, and is only good for throwing away.
+    """
+
+    def __init__(self, plain: trio.SocketStream, context: ssl.SSLContext) -> None:
+        self._plain, self.cipher = plain, Cipher(context, plain.socket.fileno())
+        stand_in = cast(ssl.SSLContext, self.cipher)
+        self._secure = trio.SSLStream(_Transport(plain), stand_in, server_side=True)
+        self._has_ended = False
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        await self._secure.send_all(data)
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await self._secure.wait_send_all_might_not_block()
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
+        return await (self._plain if self._has_ended else self._secure).receive_some(max_bytes)
+
+    async def send_eof(self) -> None:
+        self._has_ended = True
+        has_shaken_hands = self.cipher.session.version() is not None
+        await (self._secure.aclose() if has_shaken_hands else self._plain.send_eof())
+
+    async def aclose(self) -> None:
+        with trio.move_on_after(NOTIFY_SECONDS, shield=True), UntilBroken():
+            await self.send_eof()
+        await self._plain.aclose()

@@ -6,10 +6,13 @@ import ssl
 from contextlib import suppress
 
 import pytest
+import trio
 import trustme
 from wsproto.frame_protocol import FrameProtocol
 
-from tanksim.bench.faults import frame, input_message
+from support.network import quiet_settings
+from tanksim.bench.faults import UPGRADE, frame, hello, input_message
+from tanksim.server import open_server, reception
 from tanksim.server._hub import Hub, Port
 from tanksim.server.tls import Cipher
 
@@ -108,3 +111,41 @@ def test_the_link_ends_with_the_session(ends, ending):
     ends.hub.tick()
     ends.hub.tick()
     assert ends.port.fault == 1
+
+
+LAST_WORDS = {
+    "a last request": (b"GET /healthz HTTP/1.0\r\n\r\n", b"ok\n"),
+    "an idle connection": (b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n", b"ok\n"),
+    "a refusal": (b"nonsense\r\n\r\n", b"Bad Request\n"),
+    "a player's goodbye": (
+        UPGRADE + frame(0x81, hello().encode()) + frame(0x88, b"\x03\xe8"),
+        b"\x88\x02\x03\xe8",
+    ),
+    "a player's fault": (UPGRADE + frame(0x83), b"the WebSocket protocol"),
+}
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+async def test_the_server_sends_close_notify_however_a_connection_ends(
+    tmp_path, monkeypatch, version, caplog
+):
+    monkeypatch.setattr(reception, "KEEP_ALIVE_SECONDS", 0.1)
+    client, authority = ssl.create_default_context(), trustme.CA()
+    authority.configure_trust(client)
+    client.maximum_version = version
+    authority.issue_cert("test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "pem")
+
+    async def dial():
+        """Unless it is `https_compatible`, it raises at an end that has no close_notify."""
+        plain = await trio.open_tcp_stream("127.0.0.1", server.port)
+        return trio.SSLStream(plain, client, server_hostname="test")
+
+    async with open_server(quiet_settings(tls_cert=str(tmp_path / "pem"))) as server:
+        for ending, (said, last) in LAST_WORDS.items():
+            async with await dial() as stream:
+                await stream.send_all(said)
+                assert b"".join([part async for part in stream]).endswith(last), ending
+        plain, rest = await (await dial()).unwrap()  # which waits for the server's in return
+        async with plain:
+            assert rest + await plain.receive_some() == b""
+    assert not caplog.records
