@@ -1,5 +1,6 @@
 """Which pages may talk to this node, and to which nodes its page may talk."""
 
+import re
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -7,6 +8,9 @@ from tanksim.server import http
 from tanksim.server.directory import Directory
 
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+# A proxy keeps little room for a response's head: nginx, 4 KB.
+MAX_SOURCES_BYTES = 2048
+POLICY_HOST = re.compile(r"[a-z0-9.-]+")  # a policy cannot name any other, such as an IPv6 address
 POLICY = (
     "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; "
     "connect-src {}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
@@ -19,12 +23,33 @@ def _origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(DEFAULT_PORTS[parts.scheme])
 
 
+def _source_of(origin: str, *, any_port: bool) -> str:
+    parts = urlsplit(origin)
+    host = parts.hostname if POLICY_HOST.fullmatch(parts.hostname or "") else "*"
+    _, colon, port = parts.netloc.rpartition("]")[2].partition(":")
+    return f"{parts.scheme}://{host}{':*' if any_port else colon + port}"
+
+
+def _sources(origins: list[str]) -> str:
+    """As narrow as fits. Leaving a node out would keep the page from moving to it."""
+    for any_port in False, True:
+        distinct = dict.fromkeys(_source_of(origin, any_port=any_port) for origin in origins)
+        sources = "".join(f" {each} ws{each.removeprefix('http')}" for each in distinct)
+        if len(sources) <= MAX_SOURCES_BYTES:
+            return sources
+    schemes = dict.fromkeys(origin.partition(":")[0] for origin in origins)
+    return "".join(f" {each}: ws{each.removeprefix('http')}:" for each in schemes)
+
+
 class Origins:
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
 
-    def _urls(self, request: http.Request) -> list[str]:
-        return [url for url in self._directory.urls(request.host) if url]
+    def _of_nodes(self, request: http.Request) -> list[str]:
+        """The page's own IPv6 address is left to 'self', which is narrower than a wildcard."""
+        own = request.host.decode("latin-1").lower()
+        origins = dict.fromkeys(_origin_of(u) for u in self._directory.urls(request.host) if u)
+        return [each for each in origins if not ("[" in own and each.endswith(f"//{own}"))]
 
     def _is_of_fleet(self, request: http.Request, origin: str) -> bool:
         urls = self._directory.page_urls(request.host)
@@ -39,10 +64,9 @@ class Origins:
             raise http.HttpError(HTTPStatus.FORBIDDEN, why)
 
     def headers(self, request: http.Request | None, response: http.Response) -> http.Headers:
-        sources, headers = ["'self'"], [("Vary", "Origin")]
+        sources, headers = "'self'", [("Vary", "Origin")]
         if request and response.content_type == http.CONTENT_TYPES[".html"]:
-            for url in self._urls(request):
-                sources += [url, "ws" + url.removeprefix("http")]
+            sources += _sources(self._of_nodes(request))
         if request and request.origin and self._is_of_fleet(request, request.origin):
             headers.append(("Access-Control-Allow-Origin", request.origin))
-        return [*headers, ("Content-Security-Policy", POLICY.format(" ".join(sources)))]
+        return [*headers, ("Content-Security-Policy", POLICY.format(sources))]

@@ -82,7 +82,7 @@ async def test_policy_cors_and_origin_check_admit_the_fleet_and_nobody_else(tmp_
     settings = quiet_settings(db=f"sqlite:///{tmp_path}/game.db")
     proxied = settings.replace(public_url="https://Tanks.example:443/eu/{port}")
     async with open_fleet(settings.replace(public_url="http://a.example:{port}"), proxied) as nodes:
-        node, other = nodes
+        node, _ = nodes
 
         async def headers(path, **asked):
             return (await trio.to_thread.run_sync(partial(get, node.url + path, **asked)))[1]
@@ -96,8 +96,8 @@ async def test_policy_cors_and_origin_check_admit_the_fleet_and_nobody_else(tmp_
         policy = (await headers(""))["Content-Security-Policy"]
         assert policy.split("connect-src ")[1].split(";")[0].split() == [
             "'self'",
-            *(f"{scheme}://a.example:{node.port}/" for scheme in ("http", "ws")),
-            *(f"{scheme}://Tanks.example:443/eu/{other.port}/" for scheme in ("https", "wss")),
+            *(f"{scheme}://a.example:{node.port}" for scheme in ("http", "ws")),
+            *(f"{scheme}://tanks.example" for scheme in ("https", "wss")),
         ]
         ours = "https://tanks.example"
         for origin in ours, "http://tanks.example", "https://tanks.example.org", "null":
