@@ -8,7 +8,7 @@ from typing import Any, get_origin
 import click
 import trio
 
-from tanksim.server import process
+from tanksim.server import output, process
 from tanksim.server.node import run_node
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
@@ -24,6 +24,7 @@ METAVARS = {
     "tls_key": "FILE",
     "solid": "LAYER",
     "trusted_proxy": "CIDR",
+    "metrics_from": "CIDR",
     "record": "DIR",
     "db": "URL",
     "region": "NAME",
@@ -83,7 +84,7 @@ def serve(config: str | None, **options: Any) -> None:
 
     Each flag is also a variable, such as TANKSIM_PORT. Flags beat variables, which beat --config.
     """
-    process.log_in_single_lines()
+    output.take_over()
     process.allow_many_sockets()
     settings = gather_settings(config, options)
     if settings.workers == 1:

@@ -2,16 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    Metric,
-    ProcessCollector,
-    generate_latest,
-)
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from tanksim.protocol import Close, Disconnected
@@ -62,5 +55,6 @@ class Metrics:
         elif why and why.code != Close.DROPPED:
             self._refusals.labels(why.reason.partition(":")[0]).inc()
 
-    async def answer(self, _: http.Request) -> http.Response:
-        return http.Response(generate_latest(self._registry), CONTENT_TYPE_LATEST)
+    def answer(self, request: http.Request) -> http.Response:
+        encode, content_type = choose_encoder(request.headers.get(b"accept", b"").decode("latin-1"))
+        return http.Response(encode(self._registry), content_type)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 import trio
 
+from tanksim.server import liveness, process
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
 
@@ -17,7 +18,7 @@ async def _drain_unless_interrupted(
 ) -> None:
     async def interrupt() -> None:
         async for number in signals:
-            if number == signal.SIGINT:
+            if number != signal.SIGTERM:
                 nursery.cancel_scope.cancel()
 
     log.info("draining: rounds have %g seconds to finish", seconds)
@@ -30,10 +31,15 @@ async def _drain_unless_interrupted(
 async def run_node(
     settings: Settings, attend: Callable[[Server], Awaitable[None]], fleet: str | None = None
 ) -> None:
-    """SIGTERM drains it and SIGINT stops it at once. `attend` runs beside it until then."""
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    """SIGTERM drains it, and SIGINT or SIGHUP stops it at once. `attend` runs beside it until then.
+
+    A worker is given its supervisor's `fleet`.
+    """
+    with process.stop_signals() as signals:
+        liveness.watch(is_supervised=fleet is not None)
         async with open_server(settings, fleet=fleet) as server, trio.open_nursery() as nursery:
             server.take_over_process()
+            trio.lowlevel.spawn_system_task(liveness.beat)
             nursery.start_soon(attend, server)
             if await anext(signals) == signal.SIGTERM:
                 await _drain_unless_interrupted(server, settings.drain_seconds, signals)

@@ -2,12 +2,13 @@
 
 import gc
 import json
-import logging
 import os
 import resource
+import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import trio
@@ -36,17 +37,27 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class _SingleLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return "\\n".join(super().format(record).splitlines())
+def stopping_signals() -> list[signal.Signals]:
+    """SIGHUP is among them unless it is being ignored, as under `nohup`."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    return numbers
 
 
-def log_in_single_lines(prefix: str = "") -> None:
-    """A collector takes a line for an event. Only at a terminal does a traceback keep its shape."""
-    handler = logging.StreamHandler()
-    formatter = logging.Formatter if sys.stderr.isatty() else _SingleLines
-    handler.setFormatter(formatter(f"%(asctime)s %(levelname)s {prefix}%(message)s"))
-    logging.basicConfig(level=logging.INFO, handlers=[handler])
+@contextmanager
+def stop_signals() -> Iterator[AsyncIterator[int]]:
+    """Only SIGTERM asks for a drain. Those that come while the process is stopping are dropped.
+
+    A terminal that closes sends SIGHUP twice, so that one stays harmless until the exit.
+    """
+    before = {number: signal.signal(number, lambda *_: None) for number in stopping_signals()}
+    try:
+        with trio.open_signal_receiver(*before) as signals:
+            yield signals
+    finally:
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, before[number])
 
 
 async def start_child(module: str, orders: object, **options: Any) -> trio.Process:

@@ -1,28 +1,26 @@
 """The server as a whole: its parts, its listening sockets, and its start and stop."""
 
-import errno
-import logging
 import secrets
-import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from http import HTTPStatus
-from typing import NoReturn
 
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server import draining, http, process
+from tanksim.server import draining, http, output, process
 from tanksim.server._hub import Hub
 from tanksim.server.addresses import Addresses
 from tanksim.server.api import Api
 from tanksim.server.connection import Connection
 from tanksim.server.directory import HEARTBEAT_SECONDS, Directory
+from tanksim.server.listening import accept_forever, open_listeners
 from tanksim.server.lobby import STOPPING, Lobby
 from tanksim.server.metrics import Metrics
 from tanksim.server.offers import Offer, offers
 from tanksim.server.origins import Origins
+from tanksim.server.scrapers import Scrapers
 from tanksim.server.settings import Settings
 from tanksim.server.storage import address
 from tanksim.server.storage.keeper import Keeper
@@ -30,13 +28,8 @@ from tanksim.server.storage.records import Records
 from tanksim.server.ticker import Ticker
 from tanksim.server.tls import context_for
 
-# With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
-UNSENT_BYTES = 2048
-ACCEPTS_A_SECOND = 1200
 MAX_PENDING = 4096  # requests and handshakes under way
 FLUSH_SECONDS = 10
-
-log = logging.getLogger(__name__)
 
 
 class Server:
@@ -62,10 +55,11 @@ class Server:
         self.directory = Directory(settings, self.lobby, list(offered), fleet)
         self.origins = Origins(self.directory)
         self.addresses = Addresses(settings)
+        self._scrapers = Scrapers(settings, self.addresses)
         self.routes = http.page_routes() | {
             b"/healthz": http.Response(b"ok\n"),
             b"/readyz": self._readiness,
-            b"/metrics": self.metrics.answer,
+            b"/metrics": self._scrape,
             **Api(self.directory, self._keeper).routes(),
             b"/api/modes": http.json_response([offer.listing() for offer in offered.values()]),
             **{f"/{offer.map_path}".encode(): offer.packed_map for offer in offered.values()},
@@ -81,8 +75,8 @@ class Server:
     def accept(self, stream: trio.abc.Stream, peer: str = "") -> None:
         """Serve one connection, on any stream. `peer` is the address that it is from."""
         connection = Connection(self, stream, peer)
-        self._connections.add(connection)
         self._nursery.start_soon(self._run, connection)
+        self._connections.add(connection)
 
     async def _run(self, connection: Connection) -> None:
         try:
@@ -118,6 +112,7 @@ class Server:
             "ticks_dropped": self.ticker.ticks_dropped,
             "ticks_overloaded": self.ticker.ticks_overloaded,
             "nodes": len(self.directory.urls()),
+            "log_lines_dropped": output.lines_dropped(),
             **self.hub.counters(),
             **self.records.statistics(),
         }
@@ -137,13 +132,17 @@ class Server:
             return http.Response(b"overloaded\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
         return http.Response(b"ok\n")
 
+    async def _scrape(self, request: http.Request) -> http.Response:
+        self._scrapers.check(request)
+        return self.metrics.answer(request)
+
     def _start(self, nursery: trio.Nursery, listeners: list[trio.SocketListener]) -> None:
         nursery.start_soon(self.ticker.run)
         for listener in reversed(listeners):
             host, self.port, *_ = listener.socket.getsockname()
             host = f"[{host}]" if ":" in host else host
             self.url = f"{'https' if self.tls else 'http'}://{host}:{self.port}/"
-            nursery.start_soon(self._listen, listener)
+            nursery.start_soon(accept_forever, listener, self.accept)
         self.directory.locate(self.url, self.port)
 
     def _start_storage(self, nursery: trio.Nursery) -> None:
@@ -152,37 +151,9 @@ class Server:
             nursery.start_soon(self.records.run, self.ticker.lull)
             nursery.start_soon(self.directory.run, self._keeper)
 
-    async def _listen(self, listener: trio.SocketListener) -> NoReturn:
-        while True:
-            for _ in range(ACCEPTS_A_SECOND // 100):
-                await self._accept_from(listener)
-            await trio.sleep(0.01)
-
-    async def _accept_from(self, listener: trio.SocketListener) -> None:
-        try:
-            stream = await listener.accept()
-        except OSError as error:
-            if error.errno not in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS):
-                raise
-            log.warning("cannot accept a connection: %s", error.strerror)
-            await trio.sleep(1)
-            return
-        peer = ""
-        with suppress(OSError):  # it may have been reset already
-            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
-            peer = stream.socket.getpeername()[0]
-        self.accept(stream, peer)
-
     def _end_connections(self) -> None:
         for connection in self._connections:
             connection.end(Disconnected(Close.GOING_AWAY, STOPPING))
-
-
-async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
-    try:
-        return await trio.open_tcp_listeners(port, host=host)
-    except OSError as error:
-        raise ValueError(f"cannot listen on {host} port {port}: {error.strerror}") from None
 
 
 @asynccontextmanager
@@ -197,7 +168,10 @@ async def open_server(
     if settings.db:
         address.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
-    try:
+    with ExitStack() as held:
+        held.enter_context(output.queued_last_resort())
+        for listener in listeners:
+            held.enter_context(listener.socket)
         async with trio.open_nursery() as storage:
             async with trio.open_nursery() as connections, trio.open_nursery() as services:
                 server = Server(settings, offered, connections, fleet or secrets.token_hex(8), tls)
@@ -210,6 +184,3 @@ async def open_server(
             server.lobby.give_up_on_all_absent()
             await server.records.flush(FLUSH_SECONDS)
             storage.cancel_scope.cancel()
-    finally:
-        for listener in listeners:
-            listener.socket.close()

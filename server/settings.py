@@ -47,6 +47,9 @@ def _writable_folder(folder: str | None) -> str | None:
     return folder
 
 
+Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)]
+
+
 class Settings(Table):
     """From Python, `mode`, `map` and `rules` may be the objects themselves."""
 
@@ -86,8 +89,11 @@ class Settings(Table):
     )
     tls_cert: str | None = described(None, "a PEM file", "Serve HTTPS with this certificate chain.")
     tls_key: str | None = described(None, "a PEM file", "Its key, if that is not in the same file.")
-    trusted_proxy: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = (
-        described((), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For.")
+    trusted_proxy: Networks = described(
+        (), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For."
+    )
+    metrics_from: Networks = described(
+        (), "addresses or CIDR ranges", "Scrapers that may read /metrics."
     )
     db: Annotated[str | None, BeforeValidator(checked_url), Field(repr=False)] = described(
         None,

@@ -1,6 +1,7 @@
-"""Runs a node on each of several consecutive ports, and restarts one that dies."""
+"""Runs a node on each of several consecutive ports, and restarts one that dies or hangs."""
 
 import logging
+import math
 import os
 import secrets
 import signal
@@ -11,12 +12,15 @@ from typing import Any
 import trio
 
 from tanksim.server import process
+from tanksim.server.listening import open_listeners
+from tanksim.server.liveness import HUNG_SECONDS
 from tanksim.server.offers import offers
-from tanksim.server.service import open_listeners
 from tanksim.server.settings import Settings
 from tanksim.server.storage import address
 
 LONGEST_PAUSE_SECONDS = 10
+SILENT_SECONDS = HUNG_SECONDS + 2  # a worker that can still end itself first prints where it hangs
+START_SECONDS = 60  # for each worker that shares a core
 PORT_ATTEMPTS = 20
 WORKER = "tanksim.server.worker"
 
@@ -64,7 +68,7 @@ class _Supervisor:
     def stop(self, number: int) -> None:
         self._stopping.set()
         for child in self._children.values():
-            child.send_signal(signal.Signals(number))
+            child.send_signal(signal.SIGTERM if number == signal.SIGTERM else signal.SIGINT)
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
@@ -97,8 +101,8 @@ class _Supervisor:
     async def _start_and_wait(self, port: int) -> int:
         reading, writing = os.pipe()
         options = self._orders["options"] | {"port": port}
-        orders = self._orders | {"options": options, "ready": writing}
-        async with trio.lowlevel.FdStream(reading) as ready:
+        orders = self._orders | {"options": options, "reports": writing}
+        async with trio.lowlevel.FdStream(reading) as reports:
             try:
                 child = await process.start_child(WORKER, orders, pass_fds=[writing])
             finally:
@@ -106,11 +110,26 @@ class _Supervisor:
             self._children[port] = child
             if self._stopping.is_set():
                 child.terminate()
-            if url := await ready.receive_some():
-                self._note_ready(port, url.decode())
-        status = await child.wait()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._kill_when_silent, port, reports)
+                status = await child.wait()
+                nursery.cancel_scope.cancel()
         await process.end_child(self._children.pop(port), 0)
         return status
+
+    async def _kill_when_silent(self, port: int, reports: trio.abc.ReceiveStream) -> None:
+        """It counts its own waits, so time for which it too was suspended counts as one."""
+        silent, most = 0, START_SECONDS * math.ceil(len(self._ports) / process.usable_cores())
+        while silent < (SILENT_SECONDS if self._stopping.is_set() else most):
+            silent += 1
+            with trio.move_on_after(1):
+                if not (report := await reports.receive_some()):
+                    await trio.sleep_forever()  # it is exiting, and can hang there too
+                silent, most = 0, SILENT_SECONDS
+                if url := report.strip():
+                    self._note_ready(port, url.decode())
+        log.error("the worker for port %d has been silent for %d s: killing it", port, silent)
+        self._children[port].kill()
 
     def _note_ready(self, port: int, url: str) -> None:
         is_first_time, self._urls[port] = port not in self._urls, url
@@ -132,7 +151,7 @@ async def supervise(
         async for number in signals:
             supervisor.stop(number)
 
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    with process.stop_signals() as signals:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(pass_on_signals)
             await supervisor.run()

@@ -1,6 +1,7 @@
 """One node of `tanksim serve --workers N`. Its supervisor sends its orders on standard input."""
 
 import json
+import os
 import signal
 import sys
 import warnings
@@ -9,31 +10,57 @@ from functools import partial
 
 import trio
 
-from tanksim.server import process
+from tanksim.server import output
 from tanksim.server.cli import gather_settings
+from tanksim.server.liveness import BEAT_SECONDS
 from tanksim.server.node import run_node
 from tanksim.server.service import Server
 
 MUSTER_SECONDS = 10
 
 
-async def _attend(workers: int, ready_descriptor: int, server: Server) -> None:
-    """A page's policy admits only the nodes known when it is loaded, so wait for the others."""
-    with trio.move_on_after(MUSTER_SECONDS):
-        while len(server.directory.urls()) < workers:  # noqa: ASYNC110
-            await trio.sleep(0.05)
-    async with trio.lowlevel.FdStream(ready_descriptor) as ready:
+async def _report(workers: int, descriptor: int, server: Server) -> None:
+    """An empty line is a heartbeat, and its URL says that it is ready.
+
+    A page's policy admits only the nodes known when it is loaded, so that waits for the others.
+    """
+    async with trio.lowlevel.FdStream(descriptor) as reports:
         with suppress(trio.BrokenResourceError):
-            await ready.send_all(server.url.encode())
+            with trio.move_on_after(MUSTER_SECONDS):
+                while len(server.directory.urls()) < workers:
+                    await reports.send_all(b"\n")
+                    await trio.sleep(0.05)
+            await reports.send_all(server.url.encode())
+            while True:
+                await reports.send_all(b"\n")
+                await trio.sleep(BEAT_SECONDS)
+
+
+async def _attend(workers: int, descriptor: int, server: Server) -> None:
+    trio.lowlevel.spawn_system_task(_report, workers, descriptor, server)  # while it stops, too
     await trio.lowlevel.wait_readable(sys.stdin.fileno())  # it closes when the supervisor dies
     signal.raise_signal(signal.SIGINT)
 
 
+def _continue_when_input_closes() -> None:
+    """A worker that is stopped could not see its supervisor die.
+
+    POSIX continues it only if its new parent is in another session, which a container's is not.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(sys.stdin, fcntl.F_SETSIG, signal.SIGCONT)
+        fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
+
+
 def main() -> None:
     orders = json.loads(sys.stdin.readline())
-    process.log_in_single_lines(f"port {orders['options']['port']}: ")
+    _continue_when_input_closes()
+    output.take_over(f"port {orders['options']['port']}: ")
     warnings.simplefilter("ignore")  # the supervisor has given them
-    attend = partial(_attend, orders["workers"], orders["ready"])
+    attend = partial(_attend, orders["workers"], orders["reports"])
     try:
         settings = gather_settings(orders["config"], orders["options"])
         trio.run(run_node, settings, attend, orders["fleet"])

@@ -1,7 +1,6 @@
 """The `tanksim` command."""
 
 import importlib
-import sys
 import warnings
 
 import click
@@ -36,7 +35,7 @@ class _Commands(click.Group):
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    click.echo(f"Warning: {message}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})

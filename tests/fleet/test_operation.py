@@ -10,6 +10,7 @@ import tanksim
 from support import run, running
 from support.fleet import api, api_where, get, metrics, worker_on
 from support.network import RawClient, memory_server, quiet_settings, until
+from support.processes import has_ended
 from tanksim import Mode
 from tanksim.server import open_server, process
 from tanksim.server.supervisor import _Supervisor
@@ -17,13 +18,6 @@ from tanksim.server.supervisor import _Supervisor
 
 class Short(Mode):
     bots, round_seconds = None, 20
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def test_workers_form_a_fleet_on_sqlite_are_restarted_and_end_with_their_supervisor():

@@ -36,7 +36,7 @@ def test_the_page_is_served_compressed_cacheable_and_under_a_strict_policy():
         assert get(server.port, "/kernel.wasm")[0].headers["Content-Type"] == "application/wasm"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 async def test_a_signal_tells_the_players_and_exits_cleanly(stop):
     with running("serve", "--port", 0, stderr=subprocess.PIPE) as server:
         async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:

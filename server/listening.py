@@ -1,0 +1,61 @@
+"""Listening sockets, and accepting from them whatever goes wrong with one connection."""
+
+import errno
+import logging
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+import trio
+
+from tanksim._validation import explain
+
+# With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
+UNSENT_BYTES = 2048
+# A Python that was built against old headers, as conda-forge's are, has no name for the option.
+NOTSENT_LOWAT = getattr(
+    socket, "TCP_NOTSENT_LOWAT", {"linux": 25, "darwin": 0x201}.get(sys.platform)
+)
+ACCEPTS_A_SECOND = 1200
+SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
+
+Serve = Callable[[trio.SocketStream, str], None]
+
+log = logging.getLogger(__name__)
+
+
+async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
+    try:
+        return await trio.open_tcp_listeners(port, host=host)
+    except OSError as error:
+        raise ValueError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+async def _accept(listener: trio.SocketListener, serve: Serve) -> None:
+    stream = await listener.accept()
+    try:
+        if NOTSENT_LOWAT:
+            with suppress(OSError):  # not every kernel has it
+                stream.setsockopt(socket.IPPROTO_TCP, NOTSENT_LOWAT, UNSENT_BYTES)
+        peer = ""
+        with suppress(OSError):  # it may have been reset already
+            peer = stream.socket.getpeername()[0]
+        serve(stream, peer)
+    except BaseException:
+        stream.socket.close()
+        raise
+
+
+async def accept_forever(listener: trio.SocketListener, serve: Serve) -> NoReturn:
+    """`serve` is given each stream, and the address that it is from."""
+    while True:
+        pause = 0.01
+        try:
+            for _ in range(ACCEPTS_A_SECOND // 100):
+                await _accept(listener, serve)
+        except Exception as error:
+            log.warning("cannot accept a connection: %s", explain(error))
+            pause = 1 if getattr(error, "errno", None) in SHORTAGES else 0.1
+        await trio.sleep(pause)

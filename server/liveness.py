@@ -1,0 +1,39 @@
+"""What becomes of a node that hangs where Python cannot interrupt it, as in a C function."""
+
+import faulthandler
+import signal
+import sys
+import threading
+from typing import NoReturn
+
+import trio
+
+from tanksim.server import _liveness, process
+
+HUNG_SECONDS = 7
+LOADING_SECONDS = 600  # modes and maps, with no beat
+BEAT_SECONDS = 0.5
+
+
+async def beat() -> NoReturn:
+    """Run it once the server has started, and until it has stopped."""
+    while True:
+        _liveness.allow(HUNG_SECONDS)
+        await trio.sleep(BEAT_SECONDS)
+
+
+def watch(*, is_supervised: bool) -> None:
+    """From now on a hang prints its traceback. Call it within `process.stop_signals`.
+
+    A worker then exits, to be replaced. A node on its own exits only if it has been told to stop:
+    nothing would start it again, and it may be waiting in a debugger.
+    """
+    traceback_signal = 0
+    if sys.platform != "win32":
+        faulthandler.register(traceback_signal := signal.SIGUSR1, file=2, all_threads=False)
+    if is_supervised:
+        _liveness.make_fatal()
+    for number in process.stopping_signals():
+        _liveness.make_fatal_after(number, HUNG_SECONDS)
+    _liveness.allow(LOADING_SECONDS)
+    threading.Thread(target=_liveness.watch, args=[traceback_signal], daemon=True).start()

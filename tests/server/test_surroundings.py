@@ -1,0 +1,193 @@
+"""A server whose Python, kernel, terminal or log collector is not as it would wish."""
+
+import errno
+import gc
+import os
+import re
+import signal
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+import trio
+
+import tanksim
+from support import running
+from support.fleet import api, metrics
+from support.network import quiet_settings, until, view_where
+from tanksim.server import listening, open_server
+from tanksim.server._hub import Hub, Port
+
+LINES = 6000
+NOISY = f"""
+import logging, warnings, tanksim
+
+class Noisy(tanksim.Mode):
+    bots = None
+
+    def on_start(self):
+        self.left = {LINES}
+        self.game.every(0.02, self.chatter)
+
+    def chatter(self):
+        for _ in range(min(self.left, 100)):
+            self.left -= 1
+            print("printed", "x" * 500)
+            logging.getLogger("noisy").warning("logged %s", "x" * 500)
+            warnings.warn(f"warned {{self.left}}")
+"""
+EMBEDDED = """
+import logging, trio, tanksim
+from tanksim.server import Settings, open_server
+
+async def main():
+    usual = logging.lastResort
+    async with open_server(Settings(port=0)) as server, tanksim.connect(server.url, "ada") as ada:
+        for number in range(500):
+            logging.getLogger("tanksim.server").warning("line %d %s", number, "x" * 500)
+        await ada.next_view()
+        logging.getLogger("tanksim.server").warning("the last")
+    assert logging.lastResort is usual
+
+trio.run(main)
+"""
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
+
+
+@pytest.fixture
+def noisy(tmp_path):
+    (tmp_path / "noisy.py").write_text(NOISY)
+    return "serve", "--port", 0, "--db", "none", "--mode", tmp_path / "noisy.py"
+
+
+async def outlast_the_noise(url):
+    async with tanksim.connect(url, "ada") as ada:
+        await view_where(ada, lambda view: view.tick > 150)
+
+
+@pytest.mark.parametrize("fate", ["unread", "broken", "closed"])
+async def test_games_go_on_and_the_server_exits_whatever_becomes_of_its_output(noisy, fate):
+    closing = {"preexec_fn": lambda: os.close(2)} if fate == "closed" else {}
+    with running(*noisy, stderr=subprocess.PIPE, **closing) as server:
+        if fate == "broken":
+            server.stdout.close()
+            server.stderr.close()
+        await outlast_the_noise(server.url)
+        assert (await metrics(server.url))["tanksim_log_lines_dropped_total"] > 0
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 0
+
+
+async def test_a_reader_that_returns_is_told_how_many_lines_it_missed(noisy):
+    with running(*noisy, stderr=subprocess.PIPE) as server:
+        await outlast_the_noise(server.url)
+        server.terminate()
+        printed, logged = server.communicate(timeout=30)
+    for stream, arrived, written in [
+        ("output", printed.count("printed"), LINES),
+        ("error", logged.count("logged") + logged.count("warned"), 2 * LINES),
+    ]:
+        told = re.findall(rf"(\d+) lines were dropped, since standard {stream}", logged)
+        farewell = stream == "error" and "draining" not in logged
+        assert 0 < sum(map(int, told)) == written - arrived + farewell
+
+
+def test_a_program_with_no_logging_set_up_is_not_held_up_and_loses_no_last_line():
+    embedded = [sys.executable, "-c", EMBEDDED]
+    with subprocess.Popen(embedded, stderr=subprocess.PIPE) as unread:
+        try:
+            assert unread.wait(60) == 0
+        finally:
+            unread.kill()
+    done = subprocess.run(embedded, capture_output=True, text=True)
+    assert done.stderr.splitlines() == [*(f"line {n} {'x' * 500}" for n in range(500)), "the last"]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, workers):
+    terminal, line = os.openpty()
+    db = f"sqlite:///{tmp_path}/game.db"
+    serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
+    with running(*serve, "--drain-seconds", 600, preexec_fn=lambda: attach(line)) as server:
+        os.close(line)
+        async with tanksim.connect(server.url, "ada") as ada:
+            await ada.next_view()
+            os.close(terminal)
+            server.send_signal(signal.SIGHUP)  # as the shell does, after the kernel
+            await until(lambda: ada.result)
+        assert server.wait(30) == 0
+    async with open_server(quiet_settings(db=db)) as later:
+        assert (await api(later.url, f"player?id={ada.welcome['player']}"))["rounds"] == 1
+
+
+def attach(line):
+    """As the controlling terminal and standard error. Standard output stays the test's pipe."""
+    stdout = os.dup(1)
+    os.login_tty(line)
+    os.dup2(stdout, 1)
+
+
+async def test_under_nohup_a_hangup_changes_nothing():
+    ignore = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
+    with running("serve", "--port", 0, "--db", "none", preexec_fn=ignore) as server:
+        server.send_signal(signal.SIGHUP)
+        async with tanksim.connect(server.url, "ada") as ada:
+            await view_where(ada, lambda view: view.tick > 20)
+        assert server.poll() is None
+
+
+@on_linux
+def test_unsent_data_is_limited_on_a_python_that_has_no_name_for_the_option():
+    code = """
+import socket, trio
+vars(socket).pop("TCP_NOTSENT_LOWAT", None), vars(trio.socket).pop("TCP_NOTSENT_LOWAT", None)
+from tanksim.server import listening
+
+async def main():
+    (listener,) = await listening.open_listeners("127.0.0.1", 0)
+    with socket.create_connection(listener.socket.getsockname()):
+        await listening._accept(listener, lambda s, peer: print(s.getsockopt(6, 25), peer))
+
+trio.run(main)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2048 127.0.0.1\n"
+
+
+async def test_an_option_that_the_kernel_refuses_does_not_lose_the_address(monkeypatch):
+    monkeypatch.setattr(listening, "NOTSENT_LOWAT", 9999)
+    async with open_server(quiet_settings()) as server:
+        assert await metrics(server.url)
+
+
+@pytest.mark.parametrize("error", [OSError(errno.EINVAL, "no good"), TypeError("no good")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(trio.SocketListener, "accept"), (tanksim.server.service, "Connection")]
+)
+async def test_no_error_in_accepting_ends_the_server(monkeypatch, caplog, owner, name, error):
+    def fail_once(*_):
+        monkeypatch.undo()
+        raise error
+
+    monkeypatch.setattr(owner, name, fail_once)
+    async with open_server(quiet_settings()) as server:
+        await (await trio.open_tcp_stream("127.0.0.1", server.port)).aclose()
+        async with tanksim.connect(server.url, "ada") as ada:
+            await ada.next_view()
+    assert caplog.messages == ["cannot accept a connection: no good"]
+
+
+@pytest.mark.skipif(
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="there are no huge pages"
+)
+def test_what_is_reserved_for_connections_gets_no_huge_pages():
+    def exempt_kilobytes():
+        smaps = Path("/proc/self/smaps").read_text()
+        mappings = re.findall(r"^Size: +(\d+).*?^VmFlags:(.*?)$", smaps, re.MULTILINE | re.DOTALL)
+        return sum(int(size) for size, flags in mappings if "nh" in flags.split())
+
+    hub = Hub(60)
+    gc.collect()
+    before, ports = exempt_kilobytes(), [Port(hub) for _ in range(100)]
+    assert exempt_kilobytes() - before >= 256 * len(ports)
