@@ -11,6 +11,7 @@ services:
       TANKSIM_WORKERS: "4" # the Caddyfile names their ports
       TANKSIM_PUBLIC_URL: https://${DOMAIN:?name the host that players will visit}/{port}/
       TANKSIM_TRUSTED_PROXY: 172.29.7.0/24
+      TANKSIM_METRICS_FROM: 172.29.7.0/24 # a scraper that you add to this file
       TANKSIM_DRAIN_SECONDS: "300"
     stop_grace_period: 320s
     restart: unless-stopped
@@ -34,8 +35,11 @@ services:
 
 networks:
   default:
+    # Otherwise Docker relays IPv6 visitors from its own address, and they all count as one.
+    # It needs Docker Engine 27 or later, or "ip6tables": true in daemon.json.
+    enable_ipv6: true
     ipam:
-      config: [{ subnet: 172.29.7.0/24 }]
+      config: [{ subnet: 172.29.7.0/24 }, { subnet: "fd5c:9e1b:72a4:7::/64" }]
 
 volumes:
   database:

@@ -1,12 +1,22 @@
 # One node a pod. Your proxy sends /tanksim-N/PATH to tanksim-N.tanksim:8000/PATH, and all else to
-# any ready pod.
+# tanksim-ready:8000.
 #   kubectl create secret generic tanksim --from-literal=db=postgresql://USER:PASSWORD@HOST/NAME
+
+# Each pod by name. One that is draining or overloaded is not ready, but its players must reach it.
 apiVersion: v1
 kind: Service
 metadata: { name: tanksim }
 spec:
   clusterIP: None
-  publishNotReadyAddresses: true # a draining node still has players
+  publishNotReadyAddresses: true
+  selector: { app: tanksim }
+  ports: [{ name: http, port: 8000 }]
+---
+# The pods that take newcomers. It is a Service of its own, since the one above lists every pod.
+apiVersion: v1
+kind: Service
+metadata: { name: tanksim-ready }
+spec:
   selector: { app: tanksim }
   ports: [{ name: http, port: 8000 }]
 ---
@@ -32,6 +42,7 @@ spec:
             - { name: TANKSIM_DB, valueFrom: { secretKeyRef: { name: tanksim, key: db } } }
             - { name: TANKSIM_PUBLIC_URL, value: "https://tanks.example.com/$(POD)/" }
             - { name: TANKSIM_TRUSTED_PROXY, value: 10.0.0.0/8 } # where your proxy's pods are
+            - { name: TANKSIM_METRICS_FROM, value: 10.0.0.0/8 } # where Prometheus is
             - { name: TANKSIM_DRAIN_SECONDS, value: "300" }
           readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 2 }
           livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5 }

@@ -1,3 +1,4 @@
+import ipaddress
 import re
 import subprocess
 import sys
@@ -19,7 +20,7 @@ def compose():
 
 
 def kubernetes():
-    _, pods = yaml.safe_load_all((DEPLOY / "kubernetes.yaml").read_text().replace("$(POD)", "a-0"))
+    *_, pods = yaml.safe_load_all((DEPLOY / "kubernetes.yaml").read_text().replace("$(POD)", "a-0"))
     pod = pods["spec"]["template"]["spec"]
     variables = {v["name"]: v["value"] for v in pod["containers"][0]["env"] if "value" in v}
     return variables, pod["terminationGracePeriodSeconds"]
@@ -40,4 +41,20 @@ def test_a_deployment_gives_real_settings_and_time_to_drain(deployment, monkeypa
 def test_the_manifest_fits_the_schema_of_kubernetes():
     validate = Path(sys.executable).with_name("kubernetes-validate")
     done = subprocess.run([validate, "--strict", DEPLOY / "kubernetes.yaml"], capture_output=True)
-    assert (done.returncode, done.stdout.count(b"passed")) == (0, 2), done.stdout
+    assert (done.returncode, done.stdout.count(b"passed")) == (0, 3), done.stdout
+
+
+def test_kubernetes_keeps_newcomers_from_a_pod_that_is_not_ready_but_not_its_players():
+    *services, pods = yaml.safe_load_all((DEPLOY / "kubernetes.yaml").read_text())
+    specs = {service["metadata"]["name"]: service["spec"] for service in services}
+    by_name = specs.pop(pods["spec"]["serviceName"])
+    (for_newcomers,) = specs.values()
+    assert (by_name["clusterIP"], by_name["publishNotReadyAddresses"]) == ("None", True)
+    assert not for_newcomers.get("publishNotReadyAddresses")
+    assert for_newcomers["selector"] == pods["spec"]["template"]["metadata"]["labels"]
+
+
+def test_the_proxy_of_compose_has_an_address_in_each_family():
+    network = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["networks"]["default"]
+    versions = [ipaddress.ip_network(each["subnet"]).version for each in network["ipam"]["config"]]
+    assert (network["enable_ipv6"], versions) == (True, [4, 6])
