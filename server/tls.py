@@ -43,7 +43,10 @@ class _Transport(trio.abc.Stream):
         self._plain = plain
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        await self._plain.send_all(data)
+        """trio swallows a failure to send close_notify, so that one must hold no cycle."""
+        with UntilBroken():
+            return await self._plain.send_all(data)
+        raise trio.BrokenResourceError
 
     async def wait_send_all_might_not_block(self) -> None:
         await self._plain.wait_send_all_might_not_block()
@@ -84,4 +87,6 @@ class SecureStream(trio.abc.HalfCloseableStream):
     async def aclose(self) -> None:
         with trio.move_on_after(NOTIFY_SECONDS, shield=True), UntilBroken():
             await self.send_eof()
+        # It is in a cycle with its stream, which would wait for a full collection, and none runs.
+        vars(self._secure).pop("_handshook", None)
         await self._plain.aclose()

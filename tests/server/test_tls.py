@@ -1,8 +1,10 @@
 """The hub's own carrying of TLS, against the ssl module at the other end of a socket."""
 
+import gc
 import random
 import socket
 import ssl
+import weakref
 from contextlib import suppress
 
 import pytest
@@ -14,7 +16,8 @@ from support.network import quiet_settings
 from tanksim.bench.faults import UPGRADE, frame, hello, input_message
 from tanksim.server import open_server, reception
 from tanksim.server._hub import Hub, Port
-from tanksim.server.tls import Cipher
+from tanksim.server.link import UntilBroken
+from tanksim.server.tls import Cipher, SecureStream
 
 
 class Ends:
@@ -149,3 +152,21 @@ async def test_the_server_sends_close_notify_however_a_connection_ends(
         async with plain:
             assert rest + await plain.receive_some() == b""
     assert not caplog.records
+
+
+@pytest.mark.parametrize("said", [b"", b"no handshake"])
+async def test_a_closed_session_is_freed_without_the_collector(said):
+    near, far = map(trio.SocketStream, trio.socket.socketpair())
+    stream = SecureStream(far, ssl.create_default_context(ssl.Purpose.CLIENT_AUTH))
+    session = weakref.ref(stream.cipher.session)
+    gc.disable()
+    try:
+        async with near:
+            await near.send_all(said)
+        with UntilBroken():
+            await stream.receive_some()
+        await stream.aclose()
+        del stream
+        assert session() is None
+    finally:
+        gc.enable()
