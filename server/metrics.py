@@ -55,6 +55,7 @@ class Metrics:
         elif why and why.code != Close.DROPPED:
             self._refusals.labels(why.reason.partition(":")[0]).inc()
 
-    def answer(self, request: http.Request) -> http.Response:
-        encode, content_type = choose_encoder(request.headers.get(b"accept", b"").decode("latin-1"))
+    async def answer(self, request: http.Request | None) -> http.Response:
+        accept = request.headers.get(b"accept", b"") if request else b""
+        encode, content_type = choose_encoder(accept.decode("latin-1"))
         return http.Response(encode(self._registry), content_type)

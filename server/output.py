@@ -28,7 +28,7 @@ class _QueuedFile(io.BufferedIOBase):
     """
 
     def __init__(self, descriptor: int) -> None:
-        self._descriptor, self.name = descriptor, STREAM_NAMES[descriptor]
+        self._descriptor, self.name, self._pid = descriptor, STREAM_NAMES[descriptor], os.getpid()
         self._file = io.open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115, UP020
         self._queue: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._bytes_given = self._bytes_done = self._lines_told = self.lines_dropped = 0
@@ -48,7 +48,9 @@ class _QueuedFile(io.BufferedIOBase):
 
     def write(self, buffer: Any) -> int:
         size = len(data := bytes(buffer))
-        if self._bytes_given - self._bytes_done < QUEUE_BYTES:
+        if os.getpid() != self._pid:  # a process that a mode has forked has no thread, and no tick
+            self._send(data)
+        elif self._bytes_given - self._bytes_done < QUEUE_BYTES:
             self._bytes_given += size
             self._queue.put(data)
         else:
@@ -142,9 +144,9 @@ class _LastResort(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         """A stream that the program has put in place of the real one is written to as usual."""
         stream: TextIO | None = sys.stderr
-        if stream and stream is sys.__stderr__:
+        if sys.__stderr__ and sys.__stderr__ is stream:
             with suppress(OSError):  # its descriptor has been closed
-                stream = _queued(2, stream.encoding)
+                stream = _queued(2, sys.stderr.encoding)
         logging.StreamHandler(stream).emit(record)
 
 

@@ -134,7 +134,7 @@ class Server:
 
     async def _scrape(self, request: http.Request) -> http.Response:
         self._scrapers.check(request)
-        return self.metrics.answer(request)
+        return await self.metrics.answer(request)
 
     def _start(self, nursery: trio.Nursery, listeners: list[trio.SocketListener]) -> None:
         nursery.start_soon(self.ticker.run)

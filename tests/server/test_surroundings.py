@@ -105,6 +105,21 @@ def test_a_program_with_no_logging_set_up_is_not_held_up_and_loses_no_last_line(
     assert done.stderr.splitlines() == [*(f"line {n} {'x' * 500}" for n in range(500)), "the last"]
 
 
+def test_a_forked_process_can_print_and_an_unfinished_line_arrives():
+    code = """
+import os
+from tanksim.server import output
+
+output.take_over()
+if not os.fork():
+    print("child")
+    os._exit(0)
+os.wait()
+print("parent", end="")
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "child\nparent"
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, workers):
     terminal, line = os.openpty()
