@@ -10,7 +10,7 @@ import trio
 
 from tanksim.bench.load import LOOPBACK
 from tanksim.server.link import STREAM_ERRORS
-from tanksim.server.service import open_listeners
+from tanksim.server.listening import open_listeners
 
 PACKETS_IN_FLIGHT = 4096
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 import trio
 
+from tanksim.modes._hooks import Hooks
 from tanksim.server import liveness, process
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
@@ -39,6 +40,7 @@ async def run_node(
         liveness.watch(is_supervised=fleet is not None)
         async with open_server(settings, fleet=fleet) as server, trio.open_nursery() as nursery:
             server.take_over_process()
+            Hooks.passed_on = ()  # Ctrl-C comes as a signal, so a KeyboardInterrupt is a mode's own
             trio.lowlevel.spawn_system_task(liveness.beat)
             nursery.start_soon(attend, server)
             if await anext(signals) == signal.SIGTERM:

@@ -59,7 +59,7 @@ def main() -> None:
     orders = json.loads(sys.stdin.readline())
     _continue_when_input_closes()
     output.take_over(f"port {orders['options']['port']}: ")
-    warnings.simplefilter("ignore")  # the supervisor has given them
+    warnings.filterwarnings("ignore", module=r"tanksim\.")  # the supervisor has given those
     attend = partial(_attend, orders["workers"], orders["reports"])
     try:
         settings = gather_settings(orders["config"], orders["options"])

@@ -6,6 +6,7 @@ import warnings
 import click
 
 from tanksim.maps import MapWarning
+from tanksim.modes._values import ModeWarning
 
 # Each is imported only when it is run, so that `serve` does not wait for the others' libraries.
 COMMANDS = {
@@ -34,15 +35,18 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    click.echo(f"Warning: {message}", err=True)
+def _show_warning(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: object
+) -> None:
+    place = f"{filename}, line {lineno}: " if issubclass(category, ModeWarning) else ""
+    click.echo(f"Warning: {place}{message}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
 @click.version_option(package_name="tanksim")
 def main() -> None:
     """A multiplayer tank game server."""
-    warnings.showwarning = _show_warning
+    warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", MapWarning)
 
 

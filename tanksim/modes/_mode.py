@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from tanksim._validation import blaming
 from tanksim.maps import Map, Zone
 from tanksim.modes._attributes import RoundAttributes
+from tanksim.modes._values import ModeWarning
 from tanksim.rules import Rules
 
 if TYPE_CHECKING:
@@ -140,4 +141,5 @@ def _warn_if_changed(mode: Mode, name: str, value: object) -> None:
     """It is no error, because a mode may keep something of its own under that name."""
     in_force = getattr(getattr(mode, "game", None), name, getattr(type(mode), name))
     if value is not in_force and value != in_force:
-        warnings.warn(f"self.{name} does not change the game: set it in the class", stacklevel=3)
+        why = f"self.{name} does not change the game: set it in the class"
+        warnings.warn(why, ModeWarning, stacklevel=3)

@@ -17,6 +17,10 @@ NEAR_ENOUGH = 0.8  # of two names, for one to be taken as the other misspelt
 T = TypeVar("T")
 
 
+class ModeWarning(UserWarning):
+    """A line of a mode does nothing, and seems to be a slip."""
+
+
 def text(value: object) -> str:
     """A mode's words, cut to a length that a banner and a message can hold. None is no words."""
     return "" if value is None else str(value)[:MAX_TEXT_LENGTH].encode(errors="replace").decode()
@@ -62,7 +66,7 @@ class SpellChecked:
         is_new = name[0] != "_" and declared is None and name not in vars(self)
         if is_new and (meant := nearest(name, self._settable)):
             why = f"{name} does nothing to the game: did you mean {self._settable[meant]}?"
-            warnings.warn(why, stacklevel=2)
+            warnings.warn(why, ModeWarning, stacklevel=2)
         object.__setattr__(self, name, value)
 
 
