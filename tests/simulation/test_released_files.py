@@ -1,0 +1,52 @@
+"""What tanksim 0.1.0 stored opens whole. The expected values are those that it read itself."""
+
+import json
+import runpy
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tanksim import Map, World, _saved_world
+from tanksim.replays import Replay, _verify, verify
+from tanksim.replays._playback import Playback, scenery_of
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "0.1.0"
+EXPECTED = json.loads((FOLDER / "files.json").read_text())
+maker = SimpleNamespace(**runpy.run_path(str(FOLDER / "make_files.py")))
+
+
+def test_a_map_opens_whole_and_is_saved_as_it_was(tmp_path):
+    arena = Map.load(FOLDER / "map.json")
+    assert maker.plain(maker.describe_map(arena)) == EXPECTED["map"]
+    arena.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == (FOLDER / "map.json").read_text()
+
+
+def test_a_saved_world_opens_whole_and_plays_on():
+    world = World.load((FOLDER / "saved.world").read_bytes())
+    assert maker.plain(maker.describe_world(world)) == EXPECTED["world"]
+    assert maker.plain(maker.describe_map(world.map)) == EXPECTED["map"]
+    assert asdict(world.statistics()).items() >= EXPECTED["statistics"].items()
+    world.step(900)
+    assert {"kill", "spawn", "enter", "expire"} <= {event.kind for event in world.events}
+
+
+def test_a_replay_is_watched_whole_and_its_starting_world_loads():
+    with Replay(FOLDER / "match.replay") as replay:
+        arena, rules = scenery_of(replay)
+        playback = Playback(replay, arena, rules)
+        frames = [[playback.seek(0), maker.describe_frame(playback)]]
+        for tick in range(60, replay.ticks + 1, 60):
+            frames.append([playback.advance(tick), maker.describe_frame(playback)])
+        start = _saved_world.load(replay.starting_world, World, arena)
+    assert maker.plain(frames) == EXPECTED["replay"]["frames"]
+    assert maker.plain(maker.describe_world(start)) == EXPECTED["replay"]["start"]
+    assert maker.plain(maker.describe_map(arena)) == EXPECTED["map"]
+
+
+def test_a_later_release_declines_to_verify_the_replay(monkeypatch):
+    monkeypatch.setattr(_verify, "RELEASE", "0.2.0")
+    with pytest.raises(ValueError, match=r"version 0\.1\.0, and only that can verify it"):
+        verify(FOLDER / "match.replay")
