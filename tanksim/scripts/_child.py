@@ -1,23 +1,24 @@
 """The process of one bot in an offline match. It is sent snapshots, as a client would be."""
 
-import io
 import random
+import resource
 import signal
 import struct
 import sys
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 
 import numpy as np
 
 from tanksim._board import Board
 from tanksim._client import Replica
+from tanksim.scripts._printer import LINE_LENGTH, Printer
 from tanksim.scripts._script import Script
 
-SHOWN_LINES = 200
-LINE_LENGTH = 500
+MEMORY_BYTES = 2 << 30
 # A message to the match is one of these bytes, and then what it says.
-READY, UNFIT, TEXT, RAISED, ANSWER = b"R", b"U", b"T", b"X", b"A"
+READY, UNFIT, TEXT, PRINTED, RAISED, ANSWER = b"R", b"U", b"T", b"P", b"X", b"A"
 CONTROLS = struct.Struct("<ddd??")  # throttle, steer, aim, whether there is an aim, fire
 
 
@@ -25,22 +26,12 @@ def _send_text(pipe: Connection, kind: bytes, text: str) -> None:
     pipe.send_bytes(kind + text[: 20 * LINE_LENGTH].encode(errors="replace"))
 
 
-class _Printer(io.TextIOBase):
-    """Passes on the first lines that the bot prints."""
-
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._unfinished, self._lines = pipe, "", 0
-
-    def write(self, text: str) -> int:
-        if self._lines < SHOWN_LINES:
-            *lines, rest = (self._unfinished + text).split("\n")
-            self._unfinished = rest[:LINE_LENGTH]
-            for line in lines[: SHOWN_LINES - self._lines]:
-                _send_text(self._pipe, TEXT, line[:LINE_LENGTH])
-            self._lines += len(lines)
-            if self._lines >= SHOWN_LINES:
-                _send_text(self._pipe, TEXT, f"(only the first {SHOWN_LINES} lines are shown)")
-        return len(text)
+def _limit_memory() -> None:
+    """Of data, and not of addresses, of which numerical libraries reserve more than they use."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY or soft > MEMORY_BYTES:
+        with suppress(ValueError, OSError):  # macOS may refuse it
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))
 
 
 def _take_turns(pipe: Connection, script: Script, replica: Replica) -> None:
@@ -66,7 +57,8 @@ def serve(descriptor: int) -> None:
         bot, seed, packed_map = pipe.recv()
         random.seed(seed)
         np.random.seed(random.getrandbits(32))
-        sys.stdout = sys.stderr = _Printer(pipe)
+        sys.stdout = sys.stderr = Printer(partial(_send_text, pipe, PRINTED))
+        _limit_memory()
         try:
             script = Script(bot, lambda text: _send_text(pipe, TEXT, text))
         except ValueError as error:

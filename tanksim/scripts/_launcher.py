@@ -35,11 +35,14 @@ class Launcher:
                 start_new_session=True,  # Ctrl-C is for the match, which then closes this
             )
 
-    def start(self) -> Connection:
-        """A pipe to a new process. If that cannot be made, the pipe is found closed."""
+    def start(self, output: int) -> Connection:
+        """A pipe to a new process. If that cannot be made, the pipe is found closed.
+
+        The descriptor `output` becomes its standard output and standard error.
+        """
         ours, theirs = Pipe()
         with theirs, suppress(ConnectionError):
-            socket.send_fds(self._orders, [START], [theirs.fileno()])
+            socket.send_fds(self._orders, [START], [theirs.fileno(), output])
         return ours
 
     def end_all(self) -> None:
@@ -64,7 +67,7 @@ def _obey(orders: socket.socket) -> int:
     """Returns only in a new process, with the descriptor of its pipe."""
     children: list[int] = []
     while True:
-        order, descriptors, *_ = socket.recv_fds(orders, 1, 1)
+        order, descriptors, *_ = socket.recv_fds(orders, 1, 2)
         if order != START:
             _end(children)
             if not order:
@@ -72,12 +75,17 @@ def _obey(orders: socket.socket) -> int:
         elif child := os.fork():
             with suppress(PermissionError):  # it has done so, and has gone on to exec
                 os.setpgid(child, child)
-            os.close(descriptors[0])
+            for descriptor in descriptors:
+                os.close(descriptor)
             children.append(child)
         else:
             os.setpgid(0, 0)  # on both sides, as either may run first
-            os.set_inheritable(descriptors[0], False)
-            return descriptors[0]
+            pipe, output = descriptors
+            os.set_inheritable(pipe, False)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            os.close(output)
+            return pipe
 
 
 def main() -> None:

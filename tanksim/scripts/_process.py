@@ -1,23 +1,25 @@
 """A match's side of one bot's process: it asks for turns, and never waits for long."""
 
+import os
 import pickle
 import select
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing.connection import Connection
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from tanksim import Controls, Tank
 from tanksim._client import Eye
 from tanksim.scripts import _child
 from tanksim.scripts._launcher import Launcher
+from tanksim.scripts._printer import Printer
 from tanksim.scripts._script import TURNS_A_SECOND, printable
 
 LOAD_SECONDS = 20
 TURN_SECONDS = 1 / TURNS_A_SECOND  # what a bot has in a live game
 RESERVE_SECONDS = 3  # a match, for the turns that take longer
 MAX_MESSAGE_BYTES = 1 << 16
+PIPE_BYTES = 1 << 16
 
 Report = Callable[[str], object]
 
@@ -25,8 +27,12 @@ Report = Callable[[str], object]
 class BotProcess:
     """`report` is given each line that the bot prints, and its tracebacks."""
 
-    def __init__(self, pipe: Connection, bot: str, name: str, report: Report) -> None:
-        self._pipe, self.bot, self.name, self._report = pipe, bot, name, report
+    def __init__(self, launcher: Launcher, bot: str, name: str, report: Report) -> None:
+        self.bot, self.name, self._report = bot, name, report
+        # What it writes to descriptors 1 and 2. As we hold both ends, this pipe never ends.
+        self._output, self._output_end = os.pipe()
+        os.set_blocking(self._output, False)
+        self._pipe, self._printer = launcher.start(self._output_end), Printer(self._show)
         self.turns = self.missed_turns = self.errors = 0
         self.news: list[dict[str, Any]] = []
         """Goes with the next snapshot."""
@@ -34,6 +40,16 @@ class BotProcess:
         self._is_asked = self._is_late = self._has_ended = False
         self._poller = select.poll()
         self._poller.register(self._pipe, select.POLLIN)
+        self._poller.register(self._output, select.POLLIN)
+
+    def close(self) -> None:
+        self._pipe.close()
+        try:
+            self._read_output()
+            self._printer.end_line()
+        finally:
+            os.close(self._output)
+            os.close(self._output_end)
 
     def load(self, seed: str, packed_map: bytes) -> None:
         self._send((self.bot, seed, packed_map))
@@ -79,17 +95,39 @@ class BotProcess:
         with suppress(OSError):  # `_receive` reports that it has ended
             self._pipe.send_bytes(pickle.dumps(message))
 
+    def _show(self, text: str) -> None:
+        for line in text.split("\n"):
+            self._report(f"[{self.name}] {printable(line)}")
+
+    def _read_output(self) -> None:
+        with suppress(BlockingIOError):
+            self._printer.write(os.read(self._output, PIPE_BYTES).decode(errors="replace"))
+
+    def _has_message(self, deadline: float) -> bool:
+        """Reads its output meanwhile, of which there may be no end."""
+        while True:
+            left = max(deadline - time.monotonic(), 0)
+            ready = dict(self._poller.poll(1000 * left))
+            if self._output in ready:
+                self._read_output()
+            if self._pipe.fileno() in ready or not (ready and left):
+                return self._pipe.fileno() in ready
+
     def _receive(self, deadline: float) -> bytes:
         """The next message that is not text, or nothing."""
-        while not self._has_ended and self._poller.poll(1000 * max(deadline - time.monotonic(), 0)):
+        while not self._has_ended and self._has_message(deadline):
             try:
                 message = self._pipe.recv_bytes(MAX_MESSAGE_BYTES)
             except (EOFError, OSError):
                 self._has_ended, message = True, _child.TEXT + b"its process has ended"
-            if message[:1] != _child.TEXT:
+            if message[:1] not in (_child.TEXT, _child.PRINTED):
                 return message
-            for line in message[1:].decode(errors="replace").split("\n"):
-                self._report(f"[{self.name}] {printable(line)}")
+            text = message[1:].decode(errors="replace")
+            if message[:1] == _child.TEXT:
+                self._show(text)
+            else:
+                self._printer.end_line()
+                self._printer.write(text + "\n")
         return b""
 
 
@@ -101,7 +139,7 @@ def bot_processes(
     with ExitStack() as stack:
         stack.callback(launcher.end_all)
         processes = [
-            BotProcess(stack.enter_context(launcher.start()), bot, name, report)
+            stack.enter_context(closing(BotProcess(launcher, bot, name, report)))
             for name, bot in bots.items()
         ]
         for index, process in enumerate(processes):
