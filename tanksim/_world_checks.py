@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tanksim._records import WorldStatistics
 from tanksim._terrain import COORDINATE_LIMIT
@@ -35,6 +35,15 @@ class Scalars(Model):
     bullet_pool: _Pool
     prop_pool: _Pool
     route_goals: list[int] = Field(min_length=8, max_length=8)
+
+    @field_validator("counters")
+    @classmethod
+    def _by_name(cls, stored: dict[str, int]) -> dict[str, int]:
+        known = WorldStatistics.__annotations__
+        for name in stored.keys() - known.keys():
+            if stored[name]:
+                raise ValueError(f"this release has no place for {name}")
+        return {name: stored.get(name, 0) for name in known}
 
 
 def _require(holds: object, what: str) -> None:
@@ -85,7 +94,6 @@ def check(
     parts: Mapping[str, Array], floats: Mapping[str, Array], scalars: Scalars, rules: Rules
 ) -> None:
     """`floats` are the columns of `parts` that hold them, by name."""
-    _require(set(scalars.counters) == set(WorldStatistics.__annotations__), "a counter")
     for name, column in floats.items():
         if not name.startswith("controls."):  # a step cleans those
             _require(np.abs(column).max(initial=0) <= 2 * COORDINATE_LIMIT, name)
