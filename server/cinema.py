@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from tanksim import Rules
-from tanksim._validation import blaming, explain
+from tanksim._untrusted import reading_file
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
 from tanksim.replays import Replay
 from tanksim.replays._playback import Message, Playback, scenery_of
@@ -82,7 +82,10 @@ class _Cinema:
         self._viewers: list[_Viewer] = []
 
     def admit(self, hello: Hello, port: Port, end: End) -> Visit:
-        viewer = _Viewer(self._replay, self._offer, self._rules, port, end)
+        try:
+            viewer = _Viewer(self._replay, self._offer, self._rules, port, end)
+        except MemoryError:
+            raise Disconnected(Close.REFUSED, "there is no memory for another viewer") from None
         self._viewers.append(viewer)
         self._hub.rooms.append(viewer.room)
         welcome = encode(
@@ -106,17 +109,17 @@ class _Cinema:
     def tick(self, *_: float) -> None:
         for viewer in self._viewers:
             try:
-                viewer.tick()
-            except (ValueError, OSError) as error:
-                why = f"the replay cannot be read: {explain(error)}"
-                viewer.spectator.end(Disconnected(Close.REFUSED, why))
+                with reading_file("the replay cannot be read"):
+                    viewer.tick()
+            except ValueError as error:
+                viewer.spectator.end(Disconnected(Close.REFUSED, str(error)))
 
 
 @asynccontextmanager
 async def open_cinema(
     replay: Replay, host: str = "127.0.0.1", port: int = 0, *, listen: bool = True
 ) -> AsyncIterator[Server]:
-    with blaming(replay.path):
+    with reading_file(replay.path):
         arena, rules = scenery_of(replay)
         Playback(replay, arena, rules).seek(0)
     # The mode is never played. It is offered so that the map is served.

@@ -308,19 +308,24 @@ cdef void stage_prop(kernel.State* world, int32_t slot, const int32_t* row) noex
 
 
 cdef const int32_t[:, ::1] rows_of(dict frame, str name, int32_t slots):
-    if frame[name].shape != (slots, len(COLUMNS[name])):
+    if len(frame[name]) > slots or frame[name].shape[1] != len(COLUMNS[name]):
         raise ValueError(f"the {name} do not fit the world")
     return frame[name]
 
 
 def stage(Store world not None, uint32_t tick, dict frame not None):
-    """Make a world show a frame: for each table, a row a slot. It must never be stepped again."""
+    """Make a world show a frame: for each table, a row for each of the first slots.
+
+    It must never be stepped again.
+    """
     cdef kernel.State* state = &world.state
     cdef const int32_t[:, ::1] poses = rows_of(frame, "poses", state.tank_pool.capacity)
     cdef const int32_t[:, ::1] tanks = rows_of(frame, "tanks", state.tank_pool.capacity)
     cdef const int32_t[:, ::1] bullets = rows_of(frame, "bullets", state.bullet_pool.capacity)
     cdef const int32_t[:, ::1] props = rows_of(frame, "props", state.prop_pool.capacity)
     cdef int32_t slot
+    if len(poses) != len(tanks):
+        raise ValueError("the poses do not fit the tanks")
     world._claim()
     state.tick = tick
     state.tank_pool.touched, state.prop_pool.touched = tanks.shape[0], props.shape[0]

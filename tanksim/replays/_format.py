@@ -9,7 +9,8 @@ import re
 import struct
 import zlib
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -21,13 +22,17 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from tanksim._tape import COLUMNS
-from tanksim._validation import blaming
+from tanksim._untrusted import check_json_values, parse_json, reading_file
 
 FORMAT_VERSION = 1
 FORMAT_NAME = b"tanksim replay "
 SIGNATURE = FORMAT_NAME + b"%d\n" % FORMAT_VERSION
 MAX_RECORD_BYTES = 1 << 28
 MAX_STRETCH_TICKS = 1 << 16
+MAX_STRETCH_VALUES = 4_000_000
+# Zeros pack 30,000 to one, and play far less, so the work of reading follows the size of the file.
+FREE_BYTES, MAX_INFLATION = 16 << 20, 1000
+FREE_HEADER_BYTES, MAX_HEADER_INFLATION = 1 << 20, 100
 # The payload's size, the ticks that it spans, and its CRC. A CRC of these three follows.
 HEAD = struct.Struct("<III")
 HEAD_BYTES = HEAD.size + 4
@@ -50,18 +55,20 @@ class Header(BaseModel, defer_build=True):
     map: dict[str, Any]
     rules: dict[str, Any]
     slots: Slots
-    columns: dict[str, list[str]]
+    columns: dict[str, Annotated[list[str], Field(max_length=256)]] = Field(max_length=256)
 
 
 class Notes(BaseModel, defer_build=True):
     """The JSON of a stretch. Its ticks count from the stretch's start."""
 
     display: dict[str, Any]
-    messages: list[tuple[Count, dict[str, Any]]]
-    commands: list[tuple[Count, str, dict[str, Any]]]
+    messages: list[tuple[Count, dict[str, Any]]] = Field(
+        max_length=MAX_STRETCH_TICKS, fail_fast=True
+    )
+    commands: list[tuple[Count, str, dict[str, Any]]] = Field(fail_fast=True)
     checksum: str
     is_last: bool
-    table_bytes: dict[str, Count]
+    table_bytes: dict[str, Count] = Field(max_length=256)
 
 
 def _crc(data: bytes) -> bytes:
@@ -137,12 +144,28 @@ def _damage_at(offset: int) -> ValueError:
     return ValueError(f"it is damaged: the record at byte {offset:,} fails its check")
 
 
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except zstandard.ZstdError as error:
+        raise ValueError(f"it is damaged: {error}") from None
+
+
+def _unpacked_size(payload: bytes) -> int:
+    with _unpacking():
+        size = zstandard.frame_content_size(payload)
+    if not 0 <= size <= MAX_RECORD_BYTES:
+        raise ValueError(f"a record unpacks to more than {MAX_RECORD_BYTES >> 20} MB")
+    return size
+
+
 class Replay:
     """An open replay file, all of whose bytes have been checked. It may end early, at a cut."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = path
-        with blaming(path):
+        self.path, self._unpacked_bytes = path, 0
+        with reading_file(path):
             self._file = Path(path).open("rb")  # noqa: SIM115
             try:
                 self._read_index()
@@ -168,6 +191,7 @@ class Replay:
     def stretch(self, index: int) -> Stretch:
         place = self._places[index]
         document, data = self._open(place)
+        check_json_values(document, MAX_STRETCH_VALUES)
         notes, tables, offset = Notes.model_validate_json(document), {}, 0
         for name, size in notes.table_bytes.items():
             tables[name], offset = data[offset : offset + size], offset + size
@@ -184,8 +208,13 @@ class Replay:
         places = list(iter(self._next_place, None))
         if len(places) < 2:
             raise ValueError("it was cut short before any play was written")
+        self.size_bytes = places[-1].offset + places[-1].size
+        if self._unpacked_bytes > FREE_BYTES + MAX_INFLATION * self.size_bytes:
+            raise ValueError(f"it unpacks to more than {MAX_INFLATION:,} times its size")
         document, self.starting_world = self._open(places[0])
-        self.header, self._places = Header.model_validate_json(document), places[1:]
+        if len(document) > FREE_HEADER_BYTES + MAX_HEADER_INFLATION * places[0].size:
+            raise ValueError(f"its header unpacks to over {MAX_HEADER_INFLATION} times its size")
+        self.header, self._places = Header.model_validate(parse_json(document)), places[1:]
         self._starts: list[int] = np.cumsum([0, *(place.ticks for place in self._places)]).tolist()
         self.ticks = self._starts[-1]
 
@@ -203,7 +232,7 @@ class Replay:
             raise ValueError(f"the record at byte {offset:,} is larger than the limit")
         if self._file.seek(place.size, os.SEEK_CUR) > os.fstat(self._file.fileno()).st_size:
             return None
-        self._payload(place)
+        self._unpacked_bytes += _unpacked_size(self._payload(place))
         return place
 
     def _payload(self, place: _Place) -> bytes:
@@ -214,10 +243,7 @@ class Replay:
 
     def _open(self, place: _Place) -> tuple[bytes, bytes]:
         payload = self._payload(place)
-        try:
-            if not 0 <= zstandard.frame_content_size(payload) <= MAX_RECORD_BYTES:
-                raise ValueError(f"a record unpacks to more than {MAX_RECORD_BYTES >> 20} MB")
+        _unpacked_size(payload)
+        with _unpacking():
             document, _, data = zstandard.decompress(payload).partition(b"\n")
-        except zstandard.ZstdError as error:
-            raise ValueError(f"it is damaged: {error}") from None
         return document, data

@@ -1,5 +1,7 @@
 """Shows any moment of a replay in a world, from the recorded frames alone."""
 
+from bisect import bisect_left
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -39,10 +41,9 @@ class Playback:
     def __init__(self, replay: Replay, arena: Map, rules: Rules) -> None:
         self._replay, slots = replay, replay.header.slots
         self.world = World(arena, rules, slots.tanks, max_bullets=slots.bullets)
-        self._frame = {
-            name: np.zeros((count, len(COLUMNS[name])), np.int32)
-            for name, count in [("poses", slots.tanks), *slots]
-        }
+        self._slots = dict([("poses", slots.tanks), *slots])
+        # Only as long as the slots that have been used, for a header may claim far more.
+        self._frame = {name: np.zeros((0, len(COLUMNS[name])), np.int32) for name in self._slots}
         self._frame_ticks: int = rules._tuning()["snapshot_ticks"]
         self.position = 0
         """In ticks from the start."""
@@ -52,7 +53,7 @@ class Playback:
     def seconds_left(self) -> float | None:
         """On the round's clock."""
         position, left = self._clock
-        if not isinstance(left, int | float):
+        if not (isinstance(left, int | float) and abs(left) < 2**32):
             return None
         return left - (self.position - position) / self.world.rules.tick_rate
 
@@ -78,19 +79,22 @@ class Playback:
 
     def _load(self, index: int) -> None:
         self._index, self._stretch = index, self._replay.stretch(index)
-        self._rows = {name: self._stretch.rows(name, len(t)) for name, t in self._frame.items()}
+        self._rows = {name: self._stretch.rows(name, n) for name, n in self._slots.items()}
+        self._messages = sorted(self._stretch.notes.messages, key=itemgetter(0))
         self._unread, self._shown = 0, -1
         self._clock = self._stretch.start, self._stretch.notes.display.get("clock")
-        for table in self._frame.values():
-            table[:] = 0
+        used = {
+            name: max(len(table), self._rows[name].slots.max(initial=0) + 1)
+            for name, table in self._frame.items()
+        }
+        used["poses"] = used["tanks"] = max(used["poses"], used["tanks"])
+        self._frame = {name: np.zeros((used[name], len(COLUMNS[name])), np.int32) for name in used}
 
     def _read_to(self, tick: int) -> list[Message]:
         """`tick` counts from the start of the stretch."""
         self._show(tick - tick % self._frame_ticks)
-        due = [
-            (at, told) for at, told in self._stretch.notes.messages if self._unread <= at <= tick
-        ]
-        self._unread = tick + 1
+        end = max(bisect_left(self._messages, tick + 1, key=itemgetter(0)), self._unread)
+        due, self._unread = self._messages[self._unread : end], end
         for at, message in due:
             if "clock" in message:
                 self._clock = self._stretch.start + at, message["clock"]

@@ -10,9 +10,10 @@ from typing import Any
 
 from tanksim import Map, Prop, Tank, World, Zone, _saved_world
 from tanksim._tape import rerun
-from tanksim._validation import blaming
+from tanksim._untrusted import reading_file
 from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
+from tanksim.replays._workload import Workload
 
 SETTABLE = frozenset({"score", "team", "goal", "level", "hp"})
 
@@ -54,8 +55,8 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
 
 
 class _Rerun:
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, world: World, file_bytes: int = 0) -> None:
+        self.world, self._workload = world, Workload(world, file_bytes)
         self._handles: dict[str, dict[int, Tank | Prop]] = {"tank": {}, "prop": {}}
 
     def play(self, stretch: Stretch) -> None:
@@ -67,11 +68,16 @@ class _Rerun:
         if len(digests) != stretch.ticks:
             raise ValueError(f"the digests after tick {world.tick} are incomplete")
         stops = {0, *(tick for tick in commands if tick <= stretch.ticks), stretch.ticks + 1}
+        stops.update(range(0, stretch.ticks, self._workload.ticks_between_checks))
         for first, end in pairwise(sorted(stops)):
             for name, arguments in commands[first]:
                 self._obey(name, arguments)
+                self._workload.check_time()
+            if commands[first] or not first:
+                self._workload.check_crowding()
             if not rerun(world, *controls.between(first, end - 1), digests, first, end):
                 raise ValueError(f"the simulation first differs at tick {world.tick}")
+            self._workload.check_time()
         if f"{world.checksum():016x}" != stretch.notes.checksum:
             raise ValueError(f"the simulation's checksum first differs at tick {world.tick}")
 
@@ -98,14 +104,16 @@ class _Rerun:
 
 def verify(path: str | PathLike[str]) -> Verdict:
     """Simulate a replay again. Raises ValueError, naming the first tick that differs."""
-    with Replay(path) as replay, blaming(path):
+    with Replay(path) as replay, reading_file(path):
         if (release := replay.header.release) != RELEASE:
             raise ValueError(
                 f"it was recorded by tanksim version {release}, and only that can verify it. "
                 f"This is {RELEASE}, which can still watch it"
             )
         arena = Map._from_document(replay.header.map)
-        again = _Rerun(_saved_world.load(replay.starting_world, World, arena))
+        slots = replay.header.slots.tanks, replay.header.slots.bullets
+        world = _saved_world.load(replay.starting_world, World, arena, slots)
+        again = _Rerun(world, replay.size_bytes)
         for index in range(len(replay)):
             again.play(stretch := replay.stretch(index))
         seconds = replay.ticks / again.world.rules.tick_rate
