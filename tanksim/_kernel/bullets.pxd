@@ -12,10 +12,11 @@ from tanksim._kernel.sectors cimport (
     NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors, sift,
 )
 from tanksim._kernel.shots cimport (
-    HIT_BULLET, HIT_TANK, SPENT, Shot, aim_shot, allowed_lag, barrel_length,
+    HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Shot, aim_shot, allowed_lag, barrel_length,
 )
 from tanksim._kernel.state cimport Bullet, State, Tank, are_allies, in_batches, nobody, ref_to
 from tanksim._kernel.targets cimport Ray, TankHit, first_tank
+from tanksim._kernel.terrain cimport is_clear_between
 from tanksim._kernel.tuning cimport Tuning, hull_radius
 
 cdef enum:
@@ -36,6 +37,14 @@ cdef inline float flown_at(const State* world, const Shot* shot, int32_t ticks_a
     return world.tuning.bullet_stride * ticks_after(world.tick - ticks_ago, shot.born)
 
 
+cdef inline bint is_in_sight(
+    const State* world, Vec eye, const Shot* shot, float flown
+) noexcept nogil:
+    """A shot gets no further than its wall."""
+    flown = min(flown, shot.reach) if shot.ending == HIT_WALL else flown
+    return is_clear_between(world.terrain, eye, along(shot.muzzle, shot.forward, flown), False)
+
+
 cdef inline void clash(State* world, Bullet* bullet, const Ray* ray, float start) noexcept nogil:
     """Stop this bullet and an opposing one where they pass nearest, if that is near enough."""
     cdef float stride = world.tuning.bullet_stride, flown, meeting
@@ -52,7 +61,9 @@ cdef inline void clash(State* world, Bullet* bullet, const Ray* ray, float start
         closing = between(ray.forward, other.shot.forward)
         meeting = clamp(-dot(gap, closing) / (dot(closing, closing) + <float>1e-9), 0, ray.reach)
         gap = along(gap, closing, meeting)
-        if dot(gap, gap) < CLASH_DISTANCE * CLASH_DISTANCE and flown + meeting >= 0:
+        if (dot(gap, gap) < CLASH_DISTANCE * CLASH_DISTANCE and flown + meeting >= 0
+                and is_in_sight(world, along(ray.start, ray.forward, meeting), &other.shot,
+                                flown + meeting)):
             stop(bullet, start + meeting, HIT_BULLET)
             stop(other, flown + meeting, HIT_BULLET)
             return

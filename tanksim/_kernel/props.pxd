@@ -7,7 +7,7 @@ from tanksim._kernel.listing cimport remove_box
 from tanksim._kernel.looks cimport (
     CRATE, FIRST_ITEM, WALL, Placing, build_box, is_solid, placed_at,
 )
-from tanksim._kernel.maths cimport Vec, between, dot, endless, random_below, whole
+from tanksim._kernel.maths cimport Vec, along, between, dot, endless, random_below, whole
 from tanksim._kernel.pool cimport free_slot, new_id, take_slot
 from tanksim._kernel.push_out cimport depth_in_walls
 from tanksim._kernel.sectors cimport NO_SLOT, enter_sectors, gather, leave_sectors
@@ -16,7 +16,7 @@ from tanksim._kernel.spawning cimport random_ground
 from tanksim._kernel.state cimport (
     EXPIRE, PICKUP, Bullet, Prop, Ref, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
-from tanksim._kernel.terrain cimport WALL_REACH, wall_shape
+from tanksim._kernel.terrain cimport WALL_REACH, is_clear_between, wall_shape
 from tanksim._kernel.tuning cimport LEVELS, fastest, hull_radius
 
 cdef enum:
@@ -142,8 +142,13 @@ cdef inline bint may_take(const Tank* tank, const Prop* prop) noexcept nogil:
     return tank.alive and not (is_solid(prop.placing) or are_allies(tank.team, prop.barred_team))
 
 
+cdef inline bint is_in_reach(const State* world, Vec tank, Vec item) noexcept nogil:
+    """The line stops just short, as an item may lie on the very face of a wall."""
+    return is_clear_between(world.terrain, tank, along(item, between(item, tank), 1.0 / 256), True)
+
+
 cdef inline int32_t find_taker(State* world, const Prop* prop) noexcept nogil:
-    """The nearest tank that is touching an item and may take it."""
+    """The nearest tank that is touching an item, with no wall between, and may take it."""
     cdef Vec at = placed_at(prop.placing), way
     cdef float reach = hull_radius(&world.tuning, world.top_level) + ITEM_RADIUS, least = endless()
     cdef int32_t count = gather(&world.tank_sectors, around(at, reach, reach), world.found), slot
@@ -153,7 +158,8 @@ cdef inline int32_t find_taker(State* world, const Prop* prop) noexcept nogil:
         tank = &world.tanks[slot]
         way = between(at, tank.body.at)
         reach = hull_radius(&world.tuning, tank.body.hull_level) + ITEM_RADIUS
-        if dot(way, way) < min(least, reach * reach) and may_take(tank, prop):
+        if (dot(way, way) < min(least, reach * reach) and may_take(tank, prop)
+                and is_in_reach(world, tank.body.at, at)):
             taker, least = slot, dot(way, way)
     return taker
 
