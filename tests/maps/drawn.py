@@ -63,6 +63,11 @@ def _add_properties(parent, items):
         value = item["value"]
         if isinstance(value, dict):
             _add_properties(element, properties(**value))
+        elif isinstance(value, list):
+            for each in value:
+                _add_properties(
+                    SubElement(element, "item", type="class"), properties(**each["value"])
+                )
         else:
             element.set("value", value if isinstance(value, str) else json.dumps(value))
 

@@ -5,14 +5,22 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from tanksim.maps._places import MAX_TEAM
+from tanksim.maps._shapes import warn
 from tanksim.maps._tiled.nodes import Properties
 from tanksim.maps._tiled.records import Layer, Shape, Tile
 
-SOLID_PROPERTIES = "collidable", "collides", "solid"
 TEAM_COLOURS = {"red": 1, "blue": 2}
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WALL = re.compile(r"\b(wall|collision|collider?|collidable|obstacle|solid)s?(layer)?\b")
+# Of the letters alone in a property's name, so that `isSolid` and `is_solid` are one.
+_SOLID_PROPERTY = re.compile(
+    r"(is|has|can)?(solid|wall|obstacle|barrier|collision|collid(e|er|e?able|ing)"
+    r"|block(ed|er|ing)?|impass[ai]ble|unpassable|unwalkable)s?(tile|movement|enabled)?"
+)
+_OPEN_PROPERTY = re.compile(r"(is)?(walkable|passable)")
+# Other games keep anything under a name such as `wall`, but these can only be meant as truths.
+_STRICT_PROPERTIES = "collidable", "collides", "solid"
 _NOT_WALL = re.compile(r"\b(no|non|not|deco|decor|decorations?|shadows?)\b")
 # In order, so that a "flag spawn" is a flag and a "spawn zone" is a spawn.
 _ROLES = {
@@ -31,16 +39,33 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
+def _as_truth(value: object) -> bool | None:
+    return _TRUTHS.get(str(value).strip().lower().removesuffix(".0"))
+
+
 def _truth(properties: Properties, name: str) -> bool | None:
     if (value := properties.get(name)) is None:
         return None
-    if (truth := _TRUTHS.get(str(value).strip().lower())) is None:
+    if (truth := _as_truth(value)) is None:
         raise ValueError(f"the property {name} must be true or false, not {value!r}")
     return truth
 
 
+def _says_solid(properties: Properties, name: str) -> bool | None:
+    if name in _STRICT_PROPERTIES:
+        return _truth(properties, name)
+    letters, value = _words(name).replace(" ", ""), properties[name]
+    if _OPEN_PROPERTY.fullmatch(letters):  # what can be walked on may still have collision shapes
+        return _as_truth(value) is False or None
+    if not _SOLID_PROPERTY.fullmatch(letters) or value in (None, ""):
+        return None
+    if (truth := _as_truth(value)) is None:
+        warn(f"the property {name} is neither true nor false, so it makes nothing solid")
+    return truth
+
+
 def declared_solid(properties: Properties) -> bool | None:
-    truths = {_truth(properties, name) for name in SOLID_PROPERTIES} - {None}
+    truths = {_says_solid(properties, name) for name in properties} - {None}
     return any(truths) if truths else None
 
 

@@ -77,10 +77,16 @@ class XmlNode:
 
     def properties(self) -> Properties:
         """By lower-case name. A class-typed property, which the library drops, is its members."""
-        own = self._own_properties()
-        found = [member for item in own for member in item.iterfind(".//property")] + own
-        plain = (item for item in found if item.get("type") != "class")
-        return {item.attrib["name"].lower(): item.get("value", item.text) for item in plain}
+        return _with_members(self._property_values())
+
+    def _property_values(self) -> Properties:
+        values: Properties = {}
+        for item in self._own_properties():
+            if item.get("type") == "class":
+                values[item.attrib["name"]] = XmlNode(item)._property_values()
+            elif item.get("type") != "list":
+                values[item.attrib["name"]] = item.get("value", item.text)
+        return values
 
     def property_classes(self) -> list[str]:
         typed = (item for item in self._own_properties() if item.get("type") == "class")
@@ -191,11 +197,14 @@ class JsonNode:
 
 
 def _with_members(values: Properties) -> Properties:
+    """Lists are left out: their items describe other things than their owner."""
     members: Properties = {}
     for value in values.values():
         if isinstance(value, dict):
             members |= _with_members(value)
-    plain = {name.lower(): value for name, value in values.items() if not isinstance(value, dict)}
+    plain = {
+        name.lower(): value for name, value in values.items() if not isinstance(value, dict | list)
+    }
     return members | plain
 
 
