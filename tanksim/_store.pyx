@@ -10,6 +10,7 @@ from tanksim.rules import Rules
 
 cimport tanksim._kernel.state as kernel
 from tanksim._checks cimport integer
+from tanksim._kernel.areas cimport Area
 from tanksim._kernel.body cimport Control, set_heading
 from tanksim._kernel.geometry cimport Bounds
 from tanksim._kernel.maths cimport Vec, angle_steps
@@ -180,7 +181,7 @@ cdef class Store:
         if self._witness is not None:
             self._witness.note("add_zone", {"name": str(zone.name), "points": zone.points,
                                             "team": zone.team})
-        self.state.zones[index] = kernel.Zone(
+        self.state.zones[index] = Area(
             Bounds(left, top, right, bottom), <Vec*>self._allocate(f"zone_{index}", points),
             len(points))
         self._zones.append(zone)

@@ -1,4 +1,4 @@
-from tanksim._kernel.ground cimport Ground
+from tanksim._kernel.ground cimport Ground, Spawn
 from tanksim._kernel.terrain cimport Terrain
 
 
@@ -7,8 +7,12 @@ cdef class NativeMap:
     cdef Ground ground
     cdef object terrain_memory
     cdef object ground_memory
-    cdef object spawns
+    cdef list spawn_memory
+    cdef Spawn* spawns
+    cdef int spawn_count
 
+    cdef void* keep(self, object array) except? NULL
+    cdef int set_spawns(self, object spawns, dict areas) except -1
     cdef const Ground* free_ground(self) except NULL
 
 

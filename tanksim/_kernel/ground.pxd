@@ -3,6 +3,7 @@
 
 from libc.stdint cimport int32_t, uint8_t
 
+from tanksim._kernel.areas cimport Area
 from tanksim._kernel.geometry cimport bounds_hold
 from tanksim._kernel.maths cimport Vec, clamp, sqrtf
 from tanksim._kernel.push_out cimport depth_in_walls
@@ -15,7 +16,8 @@ cdef enum:
 
 cdef struct Spawn:
     Vec at
-    float team  # 0 for anyone
+    int32_t team  # 0 for anyone
+    Area area  # has no points if the spawn is only `at`
 
 cdef struct Ground:
     Vec first  # the top left point of the lattice

@@ -2,8 +2,10 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.geometry cimport Bounds, Polygon, Quad, overlap, rectangle, rectangle_bounds
-from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.geometry cimport (
+    Bounds, Polygon, Quad, corner, overlap, rectangle, rectangle_bounds,
+)
+from tanksim._kernel.maths cimport Vec, clamp, endless
 from tanksim._kernel.terrain cimport (
     WALL_REACH, Cell, Terrain, Wall, column_at, row_at, wall_shape,
 )
@@ -11,6 +13,7 @@ from tanksim._kernel.terrain cimport (
 cdef enum:
     CELL_MARGIN = WALL_REACH + 1  # one unit more, for rounding
     SPARE_LISTINGS = 6  # a cell; a box that would be one more is not added
+    NARROW_CELLS = 4  # columns or rows; in a box that narrow there is little to leave out
 
 cdef struct Cells:
     int32_t left
@@ -27,17 +30,61 @@ cdef inline Cells cells_near(const Terrain* terrain, Bounds box) noexcept nogil:
                  row_at(terrain, box.bottom + CELL_MARGIN) + 1)
 
 
+cdef inline Bounds row_strip(const Terrain* terrain, int32_t row) noexcept nogil:
+    """As high as the reach of a row's cells, with a unit for rounding, and of no width yet."""
+    cdef float side = 1 / terrain.cells_per_unit, top = terrain.bounds.top + side * row
+    return Bounds(endless(), top - CELL_MARGIN - 1, -endless(), top + side + CELL_MARGIN + 1)
+
+
+cdef inline void widen_strip(Bounds* strip, Vec a, Vec b) noexcept nogil:
+    """Make it hold the part of an edge that lies between its top and its bottom."""
+    cdef float first = a.x, last = b.x
+    if max(a.y, b.y) < strip.top or min(a.y, b.y) > strip.bottom:
+        return
+    if a.y != b.y:
+        first = a.x + (b.x - a.x) * clamp((strip.top - a.y) / (b.y - a.y), 0, 1)
+        last = a.x + (b.x - a.x) * clamp((strip.bottom - a.y) / (b.y - a.y), 0, 1)
+    strip.left = min(strip.left, min(first, last) - 1)
+    strip.right = max(strip.right, max(first, last) + 1)
+
+
+cdef inline bint is_narrow(Cells near) noexcept nogil:
+    return min(near.right - near.left, near.bottom - near.top) <= NARROW_CELLS
+
+
+cdef inline Cells cells_along(const Terrain* terrain, Cells near, Bounds strip) noexcept nogil:
+    """Fewer columns: a long diagonal wall is near few of the cells in its bounding box."""
+    cdef Cells part = cells_near(terrain, strip)
+    near.left = max(near.left, part.left)
+    near.right = max(min(near.right, part.right), near.left)
+    return near
+
+
+cdef inline Cells cells_in_row(
+    const Terrain* terrain, const Wall* wall, Cells near, int32_t row
+) noexcept nogil:
+    if is_narrow(near):
+        return near
+    cdef Polygon shape = wall_shape(terrain, wall)
+    cdef Bounds strip = row_strip(terrain, row)
+    cdef int32_t i
+    for i in range(wall.corner_count):
+        widen_strip(&strip, corner(shape, i), corner(shape, (i + 1) % wall.corner_count))
+    return cells_along(terrain, near, strip)
+
+
 cdef inline bint for_each_cell(Terrain* terrain, int32_t index, CellWork work) noexcept nogil:
     """Do `work` on each cell that is to list a wall, for as long as it returns True."""
     cdef const Wall* wall = &terrain.walls[index]
-    cdef Cells near = cells_near(terrain, wall.bounds)
+    cdef Cells near = cells_near(terrain, wall.bounds), part
     cdef float side = 1 / terrain.cells_per_unit, half = side / 2 + CELL_MARGIN
     cdef int32_t row, column
     cdef Polygon reach
     cdef Vec centre
     cdef Quad quad
     for row in range(near.top, near.bottom):
-        for column in range(near.left, near.right):
+        part = cells_in_row(terrain, wall, near, row)
+        for column in range(part.left, part.right):
             centre = Vec(terrain.bounds.left + side * column + side / 2,
                          terrain.bounds.top + side * row + side / 2)
             reach = rectangle(&quad, centre, Vec(1, 0), Vec(half, half))

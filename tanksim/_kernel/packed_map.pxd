@@ -5,7 +5,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from tanksim._kernel.geometry cimport Bounds, Quad, around, bounds_hold, polygon, quads_for
 from tanksim._kernel.listing cimport (
-    SPARE_LISTINGS, Cells, add_listing, cells_near, count_listing, for_each_cell,
+    SPARE_LISTINGS, Cells, add_listing, cells_along, cells_near, count_listing, for_each_cell,
+    is_narrow, row_strip, widen_strip,
 )
 from tanksim._kernel.maths cimport Vec, endless, sqrtf
 from tanksim._kernel.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
@@ -16,6 +17,8 @@ cdef enum:
     EDGE_WALLS = 4  # the map's solid edges are ordinary walls, after the map's own
     EDGE_THICKNESS = 256
     MAX_TERRAIN_BYTES = 1 << 30
+    # Each cell that a wall may be listed in costs a test of all its quads.
+    MAX_LISTED_QUADS = 50000000
 
 # A PackedWall for each wall follows this head, then a Vec for each corner.
 cdef struct PackedMap:
@@ -105,6 +108,26 @@ cdef inline int64_t listings_for(const Terrain* terrain, Bounds box) noexcept no
     return <int64_t>(near.right - near.left) * (near.bottom - near.top)
 
 
+cdef inline int64_t listings_for_wall(
+    const Terrain* terrain, const Vec* corners, uint32_t count
+) noexcept nogil:
+    """The cells that for_each_cell will test."""
+    cdef Bounds box = bounds_of(corners, count), strip
+    cdef Cells near = cells_near(terrain, box), part
+    cdef int64_t listings = 0
+    cdef int32_t row
+    cdef uint32_t i
+    if is_narrow(near):
+        return listings_for(terrain, box)
+    for row in range(near.top, near.bottom):
+        strip = row_strip(terrain, row)
+        for i in range(count):
+            widen_strip(&strip, corners[i], corners[(i + 1) % count])
+        part = cells_along(terrain, near, strip)
+        listings += max(part.right - part.left, 1)  # so that no row is looked at for free
+    return listings
+
+
 cdef inline size_t plan_terrain(
     Terrain* terrain, const PackedMap* packed, size_t size, int32_t spare_walls
 ) noexcept nogil:
@@ -113,13 +136,18 @@ cdef inline size_t plan_terrain(
         return 0
     plan_grid(terrain, packed)
     terrain.spare_walls, terrain.first_spare_quad = spare_walls, quad_count(packed)
-    cdef int64_t listings = 3  # for reading ahead
+    terrain.listed_quads = 0
+    cdef int64_t listings = 3, own  # three for reading ahead
     cdef const Vec* corners = packed_corners(packed)
     cdef uint32_t i
     for i in range(EDGE_WALLS):
         listings += listings_for(terrain, edge_box(packed.bounds, i))
     for i in range(packed.wall_count):
-        listings += listings_for(terrain, bounds_of(corners, packed_walls(packed)[i].corner_count))
+        own = listings_for_wall(terrain, corners, packed_walls(packed)[i].corner_count)
+        listings += own
+        terrain.listed_quads += own * quads_for(packed_walls(packed)[i].corner_count)
+        if terrain.listed_quads > MAX_LISTED_QUADS:
+            return 0
         corners += packed_walls(packed)[i].corner_count
     cdef int64_t cells = terrain.columns * terrain.rows + 1
     listings += cells * SPARE_LISTINGS if spare_walls else 0

@@ -3,11 +3,13 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
+from tanksim._kernel.areas cimport Area, is_in_area
 from tanksim._kernel.body cimport SHIELD, Body, Control, set_heading, set_perk
 from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.ground cimport OPEN, Spawn, lattice_index, lattice_point
 from tanksim._kernel.maths cimport (
-    TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, step_direction,
+    TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, random_signed,
+    step_direction,
 )
 from tanksim._kernel.movement cimport contact_push, grow_hull, is_in_wall
 from tanksim._kernel.pool cimport free_slot, new_id, take_slot
@@ -20,8 +22,16 @@ from tanksim._kernel.terrain cimport NO_WALL, first_wall
 from tanksim._kernel.tuning cimport full_health
 
 cdef enum:
-    SAFE_DISTANCE = 400  # a place this far from every enemy is taken without looking further
-    SPAWN_CHOICES = 6  # otherwise the safest of this many is
+    SAFE_DISTANCE = 400  # an enemy further off than this is of no account
+    CAMPED_DISTANCE = 300  # a spawn with an enemy nearer than this gives way to free ground
+    # A search ends at a safe place with a runway, or once it has compared enough that have room:
+    FEWEST_CHOICES = 6  # if the best of them will do,
+    GROUND_CHOICES = 64  # or else this many on free ground,
+    SPAWN_CHOICES = 1024  # or this many at spawns.
+    AREA_TRIES = 32  # places looked at in the area of one spawn
+    AREA_DRAWS = 2048  # from its bounding box, of which a thin diagonal area fills little
+    BASE_TRIES = 60  # places looked at around a team's spawn, each further out than the last
+    BASE_WIDENING = 12
     RESPAWN_TRIES = 32  # places looked at for one tank in one tick
     RUNWAY = 200
     NO_ROOM = -1
@@ -29,7 +39,9 @@ cdef enum:
 cdef struct Search:
     Body best
     float safety  # of the best so far
-    int32_t choices
+    float wanted  # the safety that will do
+    int32_t choices  # places that had room
+    int32_t most_choices
     uint8_t team
     bint keep_heading
 
@@ -86,50 +98,102 @@ cdef inline bint consider(State* world, Search* search, Vec at) noexcept nogil:
     if not search.keep_heading and not is_on_open_ground(world, &body):
         body = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
     cdef float found = safety(world, &body, search.team)
-    if found > 0 and first_wall(world.terrain, body.at, body.forward, RUNWAY, True).wall != NO_WALL:
-        found /= 2  # nobody likes to start with their nose to a wall
-    search.choices += found != NO_ROOM
+    if found == NO_ROOM:
+        return False
+    if found + 1 > search.safety:  # among equals, nobody likes to start with their nose to a wall
+        found += first_wall(world.terrain, body.at, body.forward, RUNWAY, True).wall == NO_WALL
     if found > search.safety:
         search.best, search.safety = body, found
-    return found == SAFE_DISTANCE or search.choices == SPAWN_CHOICES
+    search.choices += 1
+    return (found > SAFE_DISTANCE or search.choices >= search.most_choices
+            or search.choices >= FEWEST_CHOICES and search.safety >= search.wanted)
 
 
-cdef inline void search_spawns(State* world, Search* search) noexcept nogil:
-    """A tank with no team may use any spawn."""
+cdef inline Vec random_in(State* world, Bounds box) noexcept nogil:
+    cdef float across = random_signed(&world.seed)
+    cdef float down = random_signed(&world.seed)
+    return Vec((box.left + box.right + across * (box.right - box.left)) / 2,
+               (box.top + box.bottom + down * (box.bottom - box.top)) / 2)
+
+
+cdef inline bint search_area(State* world, Search* search, const Area* area) noexcept nogil:
+    """An area may be drawn over walls, and over pockets that no tank can leave."""
+    cdef int32_t tries = AREA_TRIES, draws = AREA_DRAWS if area.point_count else 0
+    cdef Vec at
+    while tries and draws:
+        at, draws = random_in(world, area.bounds), draws - 1
+        if is_in_area(area, at):
+            tries -= 1
+            if world.ground.states[lattice_index(world.ground, at)] == OPEN and consider(
+                    world, search, at):
+                return True
+    return False
+
+
+cdef inline const Spawn* search_spawns(State* world, Search* search) noexcept nogil:
+    """A tank with no team may use any spawn. Returns one that is its team's alone, or NULL."""
     cdef int32_t count = world.ground.spawn_count, first = random_below(&world.seed, count), i
-    cdef Spawn spawn
+    cdef const Spawn* spawn
+    cdef const Spawn* base = NULL
     for i in range(count):
-        spawn = world.ground.spawns[(first + i) % count]
-        if (spawn.team == search.team or not spawn.team * search.team) and consider(
-                world, search, spawn.at):
+        spawn = &world.ground.spawns[(first + i) % count]
+        if are_allies(spawn.team, search.team):
+            base = spawn
+        elif spawn.team and search.team:
+            continue
+        if search_area(world, search, &spawn.area) or consider(world, search, spawn.at):
+            break
+    return base
+
+
+cdef inline bint search_around(
+    State* world, Search* search, Vec centre, float distance, float widening, int32_t tries
+) noexcept nogil:
+    cdef int32_t i, index
+    for i in range(tries):
+        index = lattice_index(world.ground, along(
+            centre, step_direction(random_below(&world.seed, TURN)), distance + widening * i))
+        if world.ground.states[index] == OPEN and consider(
+                world, search, lattice_point(world.ground, index)):
+            return True
+    return False
+
+
+cdef inline void search_ground(
+    State* world, Search* search, const Spawn* base, int32_t tries
+) noexcept nogil:
+    """A team stays near its base if it can, or a siege would send it to the enemy's."""
+    search.wanted, search.choices, search.most_choices = CAMPED_DISTANCE, 0, GROUND_CHOICES
+    if base and (search_around(world, search, base.at, CAMPED_DISTANCE, BASE_WIDENING, BASE_TRIES)
+                 or search.safety > CAMPED_DISTANCE):
+        return
+    search.choices = 0
+    for _ in range(tries if world.ground.point_count else 0):
+        if consider(world, search, random_ground(world)):
             return
 
 
 cdef inline bint find_place(
     State* world, Body* body, uint8_t team, bint keep_heading, int32_t tries
 ) noexcept nogil:
-    """Move `body` to a free spawn, or else to free ground, away from enemies."""
-    cdef Search search = Search(body[0], NO_ROOM, 0, team, keep_heading)
-    search_spawns(world, &search)
-    for _ in range(tries if world.ground.point_count and not search.choices else 0):
-        if consider(world, &search, random_ground(world)):
-            break
+    """Move `body` to a free spawn or, if all are taken or camped, to free ground."""
+    cdef Search search = Search(body[0], NO_ROOM, SAFE_DISTANCE, 0, SPAWN_CHOICES, team,
+                                keep_heading)
+    cdef const Spawn* base = search_spawns(world, &search)
+    if search.safety < CAMPED_DISTANCE:
+        if search.choices:  # where enemies are everywhere, a little more distance is no gain
+            search.safety = min(2 * search.safety, <float>CAMPED_DISTANCE)
+        search_ground(world, &search, base, tries)
     body[0] = search.best
-    return search.choices > 0
+    return search.safety != NO_ROOM
 
 
 cdef inline bint find_place_near(
     State* world, Body* body, uint8_t team, Vec centre, int32_t tries
 ) noexcept nogil:
     """Move `body` to free ground a safe distance from `centre`, but in sight of it."""
-    cdef Search search = Search(body[0], NO_ROOM, 0, team, False)
-    cdef int32_t index
-    for _ in range(tries):
-        index = lattice_index(world.ground, along(
-            centre, step_direction(random_below(&world.seed, TURN)), SAFE_DISTANCE * 9 // 8))
-        if world.ground.states[index] == OPEN and consider(
-                world, &search, lattice_point(world.ground, index)):
-            break
+    cdef Search search = Search(body[0], NO_ROOM, CAMPED_DISTANCE, 0, GROUND_CHOICES, team, False)
+    search_around(world, &search, centre, SAFE_DISTANCE * 9 // 8, 0, tries)
     body[0] = search.best
     return search.choices > 0
 

@@ -3,8 +3,8 @@
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from tanksim._kernel.areas cimport Area
 from tanksim._kernel.body cimport Body, Control
-from tanksim._kernel.geometry cimport Bounds
 from tanksim._kernel.ground cimport Ground
 from tanksim._kernel.lanes cimport BATCH
 from tanksim._kernel.looks cimport Placing
@@ -61,11 +61,6 @@ cdef struct Prop:
     uint32_t id  # 0 in a free slot
     uint32_t ticks_left  # 0 is for ever
     uint32_t barred_team  # cannot take it
-
-cdef struct Zone:
-    Bounds bounds
-    const Vec* points
-    int32_t point_count
 
 # A tank's past, against which lagged shots are judged.
 cdef struct Pose:
@@ -138,7 +133,7 @@ cdef struct State:
     int32_t prop_counts[3]  # walls, crates and items
     int32_t prop_caps[3]
 
-    Zone zones[<int>MAX_ZONES]
+    Area zones[<int>MAX_ZONES]
     int32_t zone_count
 
     uint16_t* routes  # ROUTES rows of steps to a goal, one for each lattice point; NULL until used

@@ -1,7 +1,7 @@
 # A map's walls, bucketed once into a uniform grid that every arena on the map shares.
 # A world in which walls come and go has a grid of its own, with room to spare in every cell.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from tanksim._kernel.geometry cimport (
     Bounds, Polygon, Quad, around_segment, bounds_meet, quads_for, ray_entry,
@@ -43,6 +43,7 @@ cdef struct Terrain:
     float cells_per_unit
     Cell* cells
     int32_t* cell_walls
+    int64_t listed_quads  # over all cells, at most: a measure of the work that the map causes
 
 
 cdef inline Polygon wall_shape(const Terrain* terrain, const Wall* wall) noexcept nogil:

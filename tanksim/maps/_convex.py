@@ -1,18 +1,22 @@
 """Turns the outlines that people draw into the convex pieces that the kernel needs."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from tanksim.maps._crossings import count_crossings
 from tanksim.maps._shapes import Indices, Shapes, WallArrays, warn
 from tanksim.maps._splitting import split
 
 # A dent of less area than this, in square units, is rounding in a straight edge.
 NEGLIGIBLE_AREA = 1e-3
 REPAIR_GRID = 2**-20
+MAX_WALL_CROSSINGS, MAX_MAP_CROSSINGS = 10_000, 50_000
+CROSSINGS_A_REPAIR = 10  # what the least of repairs counts as
 
 
 class _Batch(NamedTuple):
@@ -21,6 +25,16 @@ class _Batch(NamedTuple):
     corners: NDArray[np.float32]
     corner_counts: Indices
     owners: Indices
+
+
+def _check_crossings(outlines: Shapes, names: Iterable[str]) -> None:
+    left = MAX_MAP_CROSSINGS
+    for outline, name in zip(outlines, names, strict=True):
+        crossings = count_crossings(outline, MAX_WALL_CROSSINGS)
+        if crossings > MAX_WALL_CROSSINGS:
+            raise ValueError(f"{name} crosses itself, and is too tangled to be repaired")
+        if (left := left - max(crossings, CROSSINGS_A_REPAIR)) < 0:
+            raise ValueError(f"{name} is one of too many walls that cross themselves")
 
 
 def _repaired(outline: shapely.Polygon, name: str) -> Any:
@@ -47,6 +61,7 @@ def _hulls(shapes: Shapes, owners: Indices) -> _Batch:
 def _irregular(walls: WallArrays, chosen: NDArray[np.bool_]) -> list[_Batch]:
     shapes, owners = walls.selected(chosen).polygons(), np.flatnonzero(chosen)
     is_broken = ~shapely.is_valid(shapes)
+    _check_crossings(shapes[is_broken], map(walls.name, owners[is_broken].tolist()))
     for index in np.flatnonzero(is_broken).tolist():
         shapes[index] = _repaired(shapes[index], walls.name(owners[index]))
     dents = shapely.area(shapely.convex_hull(shapes)) - shapely.area(shapes)

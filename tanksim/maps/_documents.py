@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
+from tanksim._untrusted import MAX_CONTAINERS, check_count, parse_json
 from tanksim._validation import read_at_most
 
 MAX_FILE_BYTES = 64 << 20
@@ -19,6 +20,7 @@ def _refuse_declarations(_name: str, _system: object, _public: object, declares:
 
 
 def _xml(data: bytes) -> ElementTree.Element:
+    check_count(data.count(b"<"), MAX_CONTAINERS, "XML tags")
     # ElementTree would expand entities, and has no hook that sees them coming.
     scout = expat.ParserCreate()
     scout.StartDoctypeDeclHandler = _refuse_declarations
@@ -37,6 +39,6 @@ def read_document(path: Path) -> Any:
     if first_sign == b"<":
         return _xml(data)
     try:
-        return json.loads(data)
+        return parse_json(data)
     except json.JSONDecodeError as error:
         raise ValueError(f"not valid JSON: {error}") from None

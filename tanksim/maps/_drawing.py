@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple, Self
 
-from tanksim.maps._places import Spawn, Zone, with_team
+from tanksim.maps._places import Spawn, SpawnAreas, Zone, with_team
 from tanksim.maps._points import Point
 from tanksim.maps._shapes import WallArrays
 
@@ -18,6 +19,7 @@ class Drawing(NamedTuple):
     spawns: Sequence[Spawn] = ()
     origin: Point = (0, 0)
     zones: Sequence[Zone] = ()
+    spawn_areas: SpawnAreas = MappingProxyType({})
 
     def scaled(self, scale: float) -> Self:
         def times(points: Sequence[Point]) -> list[Point]:
@@ -29,6 +31,7 @@ class Drawing(NamedTuple):
             walls=replace(self.walls, corners=self.walls.corners * scale),
             spawns=[(x * scale, y * scale, team) for x, y, team in map(with_team, self.spawns)],
             zones=[replace(zone, points=times(zone.points)) for zone in self.zones],
+            spawn_areas={index: times(points) for index, points in self.spawn_areas.items()},
             origin=times([self.origin])[0],
         )
 

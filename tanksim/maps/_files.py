@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from tanksim._validation import blaming
+from tanksim._untrusted import reading_file
 from tanksim.maps._documents import read_document
 from tanksim.maps._drawing import Reading
 from tanksim.maps._json_formats import from_colliders, from_own_format
@@ -56,5 +56,5 @@ def read(name: str | PathLike[str], scale: float, solid: Iterable[str] | None) -
     if not (isinstance(scale, Real) and 0 < scale < math.inf):
         raise ValueError(f"scale must be a positive number, not {scale!r}")
     layer_names = _layer_names(solid)
-    with blaming(name):
+    with reading_file(name):
         return _read(_locate(name), float(scale), layer_names)

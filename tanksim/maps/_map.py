@@ -7,29 +7,40 @@ from functools import cached_property
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic_core import to_json
 
 from tanksim import _terrain
+from tanksim._untrusted import reading_file
 from tanksim._validation import blaming
 from tanksim.maps import _files
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._json_formats import from_own_format, to_own_format
-from tanksim.maps._places import Spawn, Zone, checked_spawn, with_team
+from tanksim.maps._places import (
+    Spawn,
+    SpawnAreas,
+    Zone,
+    check_place_counts,
+    checked_spawn,
+    checked_spawn_areas,
+    with_team,
+)
 from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import MAX_WALLS, Wall, WallArrays
 
 BOX_SIDE = 80
+_DERIVED = "_native", "_json", "packed", "walls"
 
 
 class Map:
     """A rectangle with solid edges, and the walls in it. Any number of worlds can share one.
 
     Concave walls are split, so `walls` holds convex pieces. An outline that crosses itself is
-    repaired, with a MapWarning. Without `spawns`, or when all are taken, free ground is found.
+    repaired, with a MapWarning. Without `spawns`, or when all are taken or have enemies close by,
+    free ground is found. A spawn with an outline in `spawn_areas` starts tanks anywhere in that.
     """
 
     def __init__(
@@ -40,6 +51,7 @@ class Map:
         spawns: Iterable[Spawn] = (),
         origin: Point = (0, 0),
         zones: Iterable[Zone] = (),
+        spawn_areas: SpawnAreas | None = None,
     ) -> None:
         ((left, top),) = as_points("origin", [origin]).tolist()
         for name, size in ("width", width), ("height", height):
@@ -50,15 +62,28 @@ class Map:
             if not isinstance(given, Iterable):
                 raise ValueError(f"{name} must be a list, not {given!r}")
         self._origin, self._size = (left, top), (float(width), float(height))
+        spawns, self._zones = tuple(spawns), tuple(zones)
+        check_place_counts(len(spawns), len(self._zones))
         self._spawns = tuple(checked_spawn(f"spawn {i}", spawn) for i, spawn in enumerate(spawns))
         for index, (x, y, *_) in enumerate(self._spawns):
             if not (left <= x <= left + width and top <= y <= top + height):
                 raise ValueError(f"spawn {index}, at ({x:g}, {y:g}), is off the map")
-        self._zones = tuple(zones)
+        self._spawn_areas = checked_spawn_areas(spawn_areas or {}, len(spawns))
         if not all(isinstance(zone, Zone) for zone in self._zones):
             raise ValueError("zones must be a list of Zone")
         self._pieces = convex_pieces(WallArrays.of(walls))
-        self._native = _terrain.NativeMap(self.packed, list(map(with_team, self._spawns)))
+        self._index()
+
+    def _index(self) -> None:
+        spawns = list(map(with_team, self._spawns))
+        self._native = _terrain.NativeMap(self.packed, spawns, self._spawn_areas)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._index()
 
     @property
     def origin(self) -> Point:
@@ -76,6 +101,11 @@ class Map:
     @property
     def spawns(self) -> list[Spawn]:
         return list(self._spawns)
+
+    @property
+    def spawn_areas(self) -> dict[int, Sequence[Point]]:
+        """The outlines of those spawns that have one, by their index in `spawns`."""
+        return dict(self._spawn_areas)
 
     @property
     def zones(self) -> list[Zone]:
@@ -105,7 +135,7 @@ class Map:
         properties and the tiles' collision shapes decide.
         """
         drawing = _files.read(path, scale, solid).drawing
-        with blaming(path):
+        with reading_file(path):
             return cls(*drawing)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -116,7 +146,7 @@ class Map:
     @cached_property
     def _json(self) -> bytes:
         drawing = Drawing(*self._size, self._pieces, self.spawns, self.origin, self.zones)
-        return to_json(to_own_format(drawing))
+        return to_json(to_own_format(drawing._replace(spawn_areas=self._spawn_areas)))
 
     @classmethod
     def _from_document(cls, document: object) -> Self:

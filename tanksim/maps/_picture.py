@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tanksim.maps._map import Map
-from tanksim.maps._places import with_team
+from tanksim.maps._places import Zone, with_team
 from tanksim.maps._shapes import WallArrays
 from tanksim.maps._space import HALF_WIDTH, TANK_LENGTH, TANK_WIDTH
 
@@ -35,7 +35,11 @@ def _draw_map(svg: Element, arena: Map, text_size: float) -> None:
     for stops_bullets, colour in (False, LOW_WALL), (True, WALL):
         walls = arena._pieces.selected(arena._pieces.stops_bullets == stops_bullets)
         _add(svg, "path", d=_path(walls), fill=colour)
-    for zone in arena.zones:
+    areas = [
+        Zone("", points, with_team(arena._spawns[index])[2])
+        for index, points in arena.spawn_areas.items()
+    ]
+    for zone in arena.zones + areas:
         colour = TEAM_COLOURS.get(zone.team, INK)
         paint = {"fill": colour, "fill_opacity": 0.2, "stroke": colour, "stroke_width": line}
         _add(svg, "path", d=_path(WallArrays.of([zone.points])), **paint)

@@ -1,20 +1,26 @@
 """The places that a map marks for modes: spawns and zones."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
 
 import shapely
 
+from tanksim._untrusted import check_count
 from tanksim.maps._points import Point, as_points
+from tanksim.maps._shapes import MAX_WALL_CORNERS
 
 MAX_TEAM = 255
+MAX_SPAWNS, MAX_ZONES = 100_000, 10_000
 CIRCLE_CORNERS = 32
 
 Spawn = Point | tuple[float, float, int]
 """(x, y), or (x, y, team) for one team alone."""
+
+SpawnAreas = Mapping[int, Sequence[Point]]
+"""Outlines, by the index of their spawn."""
 
 
 def with_team(spawn: Spawn) -> tuple[float, float, int]:
@@ -36,6 +42,31 @@ def checked_spawn(name: str, spawn: Spawn) -> Spawn:
     return (x, y, int(team)) if _checked_team(name, team) else (x, y)
 
 
+def check_place_counts(spawns: int, zones: int) -> None:
+    check_count(spawns, MAX_SPAWNS, "spawns")
+    check_count(zones, MAX_ZONES, "zones")
+
+
+def _checked_outline(name: str, points: Sequence[Point]) -> tuple[Point, ...]:
+    corners = as_points(name, points)
+    if len(corners) < 3 or not shapely.Polygon(corners).convex_hull.area:
+        raise ValueError(f"{name} has no area")
+    return tuple((x, y) for x, y in corners.tolist())
+
+
+def checked_spawn_areas(areas: SpawnAreas, spawn_count: int) -> dict[int, Sequence[Point]]:
+    if not isinstance(areas, Mapping):
+        raise ValueError(f"spawn_areas must be a dict of outlines, not {areas!r:.60}")
+    checked: dict[int, Sequence[Point]] = {}
+    for index, points in areas.items():
+        if index not in range(spawn_count):
+            raise ValueError(f"spawn_areas has the key {index!r}, which is the index of no spawn")
+        checked[int(index)] = outline = _checked_outline(f"the outline of spawn {index}", points)
+        if len(outline) > MAX_WALL_CORNERS:
+            raise ValueError(f"the outline of spawn {index} has over {MAX_WALL_CORNERS:,} points")
+    return checked
+
+
 @dataclass(frozen=True)
 class Zone:
     """A named area, which means whatever a mode makes of it. Team 0 is nobody's."""
@@ -47,10 +78,7 @@ class Zone:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
             raise ValueError(f"a zone's name must be text, not {self.name!r}")
-        points = tuple((x, y) for x, y in as_points(f"zone {self.name!r}", self.points).tolist())
-        if len(points) < 3 or not shapely.Polygon(points).convex_hull.area:
-            raise ValueError(f"zone {self.name!r} has no area")
-        object.__setattr__(self, "points", points)
+        object.__setattr__(self, "points", _checked_outline(f"zone {self.name!r}", self.points))
         object.__setattr__(self, "team", _checked_team(f"zone {self.name!r}", self.team))
 
     @classmethod
@@ -63,6 +91,9 @@ class Zone:
     @property
     def centre(self) -> Point:
         """The centroid or, in a shape that bends around that, some point inside."""
-        shape = shapely.make_valid(shapely.Polygon(self.points))
-        point = shape.centroid if shape.contains(shape.centroid) else shape.representative_point()
+        # Both tests count edges, as the kernel does, so a tangled outline needs no slow repair.
+        shape = shapely.Polygon(self.points)
+        point = shape.centroid
+        if not shapely.contains_xy(shape, point.x, point.y):
+            point = shape.representative_point()
         return point.x, point.y

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tanksim._validation import blaming
+from tanksim._untrusted import reading_file
 from tanksim.maps import _files
 from tanksim.maps._map import Map
 from tanksim.maps._places import with_team
@@ -38,8 +38,8 @@ def _places(arena: Map, spawn_names: Sequence[str]) -> list[_Place]:
 
 
 def _cut_off(space: Space, places: list[_Place]) -> Iterator[str]:
-    if space.corner_count > TRACED_CORNERS:
-        yield f"routes were not checked, as the walls have over {TRACED_CORNERS:,} corners"
+    if why := space.why_untraceable(TRACED_CORNERS):
+        yield f"routes were not checked, as {why}"
         return
     regions = space.regions([place.point for place in places])
     ((largest, _),) = Counter(regions).most_common(1)
@@ -50,6 +50,9 @@ def _cut_off(space: Space, places: list[_Place]) -> Iterator[str]:
 
 
 def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
+    if len(places) > space.most_points:
+        places = places[: space.most_points]
+        yield f"only {len(places):,} spawns and flags were checked, as so many walls overlap"
     clear = []
     for place, clearance in zip(places, space.clearances([p.point for p in places]), strict=True):
         if clearance >= HALF_WIDTH:
@@ -114,7 +117,7 @@ def examine(file: str, scale: float, solid: Sequence[str]) -> Report:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MapWarning)
         reading = _files.read(file, scale, solid)
-        with blaming(file):
+        with reading_file(file):
             arena = Map(*reading.drawing)
     space = Space(arena)
     found = [

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from tanksim.maps._crossings import count_meetings
 from tanksim.maps._map import Map
 from tanksim.maps._points import Point
 from tanksim.maps._shapes import Shapes
@@ -19,6 +21,10 @@ SAMPLES = 1000
 TIGHT_CLEARANCE, ROOMY_CLEARANCE = 20, 30
 # Tracing passages needs the union of all walls, which would hold up a server with many.
 QUICKLY_TRACED_CORNERS = 2000
+# The union also has work for each two walls that meet. In a drawn map each meets only a few.
+TRACED_MEETINGS, TRACED_MEETINGS_A_WALL = 5000, 12
+# A point's clearance is measured to each wall whose bounding box holds it.
+MEASURED_DISTANCES = 500_000
 WIDENINGS = 1.5, 2, 3, 4, 6, 8
 _HAIRLINE = 0.5
 _ARC_STEP = 5  # a grown corner gets an edge a quarter turn for every so many units of radius
@@ -35,7 +41,21 @@ class Space:
         self._walls = arena._pieces.polygons()
         self._tree = shapely.STRtree(self._walls)
         self._rooms_by_radius: dict[float, Shapes] = {}
-        self.corner_count = len(arena._pieces.corners)
+        self._corner_count = len(arena._pieces.corners)
+        depth = shapely.area(shapely.envelope(self._walls)).sum() / (arena.width * arena.height)
+        self.most_points = max(int(MEASURED_DISTANCES / max(depth, 1)), 10)
+        """How many `clearances` can measure quickly."""
+
+    @cached_property
+    def _is_tangled(self) -> bool:
+        limit = TRACED_MEETINGS + TRACED_MEETINGS_A_WALL * len(self._walls)
+        return count_meetings(self._walls, TANK_WIDTH, limit) > limit
+
+    def why_untraceable(self, traced_corners: int) -> str | None:
+        """Why `regions` and `widening_for_doors` would take too long, if they would."""
+        if self._corner_count > traced_corners:
+            return f"the walls have over {traced_corners:,} corners"
+        return "too many walls cross each other" if self._is_tangled else None
 
     def holds(self, point: Point) -> bool:
         return bool((self._low < point).all() and (self._high > point).all())
@@ -52,7 +72,7 @@ class Space:
 
     def typical_clearance(self) -> float:
         """The median over the free ground, or 0 if none was found."""
-        spread = np.outer(np.arange(1, SAMPLES + 1), _EVEN_STEPS) % 1
+        spread = np.outer(np.arange(min(SAMPLES, self.most_points)) + 1, _EVEN_STEPS) % 1
         clearances = self.clearances(self._low + spread * (self._high - self._low))
         return float(np.median(clearances[clearances > 0])) if clearances.any() else 0
 
@@ -91,7 +111,7 @@ def _round_up(scale: float) -> float:
 def tightness(space: Space, scale: float, traced_corners: int) -> str | None:
     if not (clearance := space.typical_clearance()):
         return "the map has next to no free ground: are the right layers solid?"
-    widening = space.widening_for_doors() if space.corner_count <= traced_corners else 1
+    widening = 1 if space.why_untraceable(traced_corners) else space.widening_for_doors()
     if clearance < TIGHT_CLEARANCE:
         widening = max(widening, ROOMY_CLEARANCE / clearance)
     if widening == 1:

@@ -87,7 +87,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path, kind, encod
         ({"type": "tileset", "tilewidth": 8}, "expected a Tiled map.*'tileset'"),
         ('<!DOCTYPE map [<!ENTITY a "aa">]><map>&a;</map>', "XML that declares its own entities"),
         pytest.param("[" * 100_000, "it is nested too deeply", id="deep"),
-        (OWN | {"version": 2}, "version"),
+        (OWN | {"version": 3}, "version"),
         (OWN | {"wals": []}, "wals: unknown key"),
         (OWN | {"walls": [{"points": [[0, "x"]]}]}, r"walls\[0\].points\[0\]\[1\]"),
         ([{"points": [{"x": 1}]}], r"\[0\].points\[0\].y"),

@@ -1,6 +1,8 @@
 """Maps made in Python."""
 
+import copy
 import math
+import pickle
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +11,7 @@ import shapely
 from maps.drawn import assert_covers, solid_area
 from shapely import affinity
 
-from tanksim import Map, MapWarning, Wall, Zone
+from tanksim import Map, MapWarning, Wall, World, Zone
 
 SQUARE = [(0, 0), (10, 0), (10, 10), (0, 10)]
 
@@ -144,3 +146,22 @@ def test_a_zone_needs_an_area_and_a_name_that_can_be_saved():
         Zone(7, SQUARE)
     with pytest.raises(ValueError, match="zone 'line' has no area"):
         Zone("line", [(0, 0), (1, 1), (2, 2)])
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda arena: pickle.loads(pickle.dumps(arena))]
+)
+def test_a_map_that_is_in_use_can_be_copied_and_pickled(duplicate):
+    def played(arena):
+        world = World(arena, max_tanks=4)
+        for _ in range(4):
+            world.add_tank(bot=True)
+        world.step(120)
+        return world.save()
+
+    forts, area = Map.load("forts"), [(50, 50), (300, 50), (50, 300)]
+    arena = Map(3000, 2000, forts.walls, [(100, 100, 1)], zones=forts.zones, spawn_areas={0: area})
+    expected = played(arena)
+    again = duplicate(arena)
+    del arena
+    assert played(again) == expected

@@ -96,4 +96,4 @@ def test_damaged_bytes_are_refused_or_change_nothing():
 
 def test_the_checksum_of_a_known_battle_is_the_same_under_every_compiler():
     """A deliberate change to the physics changes this, and old replays then no longer verify."""
-    assert battle().checksum() == 0x1D68602E06B1BC56
+    assert battle().checksum() == 0x9EDA965FD64B1382

@@ -1,11 +1,10 @@
 """Collects solid outlines, and joins the boxes of neighbouring tiles into long walls."""
 
-from itertools import pairwise
-
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from tanksim._untrusted import check_count
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._points import as_points
 from tanksim.maps._shapes import Wall, WallArrays, check_wall_count, warn
@@ -17,19 +16,19 @@ Boxes = NDArray[np.float64]
 
 LINE_THICKNESS = 4
 MAX_CORNERS = 16_000_000
+MAX_DRAWN_CORNERS = 2_000_000
 # Edges that differ by rounding alone must compare equal.
 _JOINT_DECIMALS = 4
 
 
 def _thin_walls(corners: Corners) -> list[Corners]:
-    walls = []
-    for start, end in pairwise(corners):
-        if length := np.hypot(*(end - start)):
-            along = (end - start) * (LINE_THICKNESS / 2 / length)
-            across = along[::-1] * (-1, 1)
-            start, end = start - along, end + along
-            walls.append(np.array([start - across, end - across, end + across, start + across]))
-    return walls
+    ways = np.diff(corners, axis=0)
+    lengths = np.hypot(*ways.T)
+    kept = lengths > 0
+    along = ways[kept] * (LINE_THICKNESS / 2 / lengths[kept, None])
+    across = along[:, ::-1] * (-1, 1)
+    start, end = corners[:-1][kept] - along, corners[1:][kept] + along
+    return list(np.stack([start - across, end - across, end + across, start + across], axis=1))
 
 
 def solid_parts(corners: Corners, shape: Shape) -> list[Corners]:
@@ -92,7 +91,7 @@ class Masonry:
         self._single: list[Wall] = []
         self._repeated: list[tuple[Corners, bool]] = []
         self._boxes: dict[bool, list[Boxes]] = {}
-        self._corner_count = 0
+        self._corner_count = self._drawn_count = 0
         self.extremes: list[Corners] = []
         """Points whose bounds are those of everything added."""
 
@@ -103,7 +102,13 @@ class Masonry:
                 f"the solid shapes have more than the limit of {MAX_CORNERS:,} corners"
             )
 
+    def count_drawn(self, corners: Corners) -> None:
+        """An object's corners cost more than a cell's, and a template repeats them for nothing."""
+        self._drawn_count += len(corners)
+        check_count(self._drawn_count, MAX_DRAWN_CORNERS, "corners in all its objects")
+
     def add(self, corners: Corners, stops_bullets: bool, label: str) -> None:
+        self.count_drawn(corners)
         self._count(len(corners))
         self._single.append(Wall(corners.tolist(), stops_bullets, label))
         self.extremes.append(corners)

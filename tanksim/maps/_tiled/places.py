@@ -28,8 +28,13 @@ class Marker(NamedTuple):
         return float(x), float(y)
 
     @property
+    def is_spawn_area(self) -> bool:
+        """A tile's picture and a line only mark a place."""
+        return self.shape.kind not in ("tile", "polyline", "point") and self.has_area
+
+    @property
     def has_area(self) -> bool:
-        return bool(shapely.MultiPoint(self.corners).convex_hull.area)
+        return bool(shapely.area(shapely.convex_hull(shapely.multipoints(self.corners))))
 
 
 def _zone(marker: Marker) -> Zone | None:
@@ -55,8 +60,8 @@ def zones_of(markers: list[Marker]) -> list[Zone]:
     return [zone for zone in zones if zone]
 
 
-def spawns_of(markers: list[Marker], zones: list[Zone]) -> list[tuple[str, Point, int]]:
-    """The label, place and team of each.
+def spawns_of(markers: list[Marker], zones: list[Zone]) -> list[tuple[Marker, Point, int]]:
+    """The marker, middle and team of each.
 
     `spawn 1` to `spawn 8` are only numbered, so numbers are teams only if they match the flags'.
     """
@@ -64,7 +69,7 @@ def spawns_of(markers: list[Marker], zones: list[Zone]) -> list[tuple[str, Point
     numbers = [meaning.number_of(spawn.shape) if spawn.team is None else None for spawn in spawns]
     are_teams = {*numbers} - {None} == {zone.team for zone in zones if zone.name == "flag"}
     return [
-        (spawn.shape.label, _middle(spawn), spawn.team or (are_teams and number) or 0)
+        (spawn, _middle(spawn), spawn.team or (are_teams and number) or 0)
         for spawn, number in zip(spawns, numbers, strict=True)
     ]
 

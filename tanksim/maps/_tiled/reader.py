@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tanksim.maps._drawing import Drawing, Reading
+from tanksim.maps._places import Spawn, check_place_counts
 from tanksim.maps._shapes import warn
 from tanksim.maps._tiled import meaning, outlines
 from tanksim.maps._tiled.cells import cells_of
@@ -56,6 +57,7 @@ class _Reader:
         with reading(shape.label.removeprefix(f"{layer.label}, ")):
             if role := meaning.role_of(shape, layer, bool(solid)):
                 corners = self._in_world(outlines.outline_of(shape, self._scale), layer)
+                self._masonry.count_drawn(corners)
                 self._markers.append(Marker(role, shape, corners, meaning.team_of(shape, layer)))
                 return
             own = meaning.declared_solid(shape.properties) if self._by_convention else None
@@ -127,16 +129,22 @@ class _Reader:
 
     def result(self) -> Reading:
         low, high = self._bounds()
+        spawn_count = sum(marker.role == "spawn" for marker in self._markers)
+        check_place_counts(spawn_count, len(self._markers) - spawn_count)
         zones = zones_of(self._markers)
-        spawns, names = [], []
-        for label, (x, y), team in spawns_of(self._markers, zones):
+        spawns: list[Spawn] = []
+        names, areas = [], {}
+        for marker, (x, y), team in spawns_of(self._markers, zones):
+            label = marker.shape.label
             if (low <= (x, y)).all() and (high >= (x, y)).all():
+                if marker.is_spawn_area:
+                    areas[len(spawns)] = marker.corners.tolist()
                 spawns.append((x, y, team))
                 names.append(label)
             else:
                 warn(f"{label} is a spawn off the map, so it was left out")
         (left, top), (width, height) = low.tolist(), (high - low).tolist()
-        drawing = Drawing(width, height, self._masonry.walls(), spawns, (left, top), zones)
+        drawing = Drawing(width, height, self._masonry.walls(), spawns, (left, top), zones, areas)
         return Reading(drawing, names, self.solid_layers)
 
 

@@ -1,0 +1,24 @@
+# Outlines that need not be convex: a mode's zones, and the areas of spawns.
+
+from libc.stdint cimport int32_t
+
+from tanksim._kernel.geometry cimport Bounds, bounds_hold
+from tanksim._kernel.maths cimport Vec
+
+cdef struct Area:
+    Bounds bounds
+    const Vec* points
+    int32_t point_count
+
+
+cdef inline bint is_in_area(const Area* area, Vec at) noexcept nogil:
+    """Counts the edges to the right."""
+    cdef Vec a = area.points[area.point_count - 1], b
+    cdef bint inside = False
+    cdef int32_t i
+    for i in range(area.point_count if bounds_hold(area.bounds, at) else 0):
+        b = area.points[i]
+        if (a.y > at.y) != (b.y > at.y):
+            inside ^= at.x < a.x + (at.y - a.y) / (b.y - a.y) * (b.x - a.x)
+        a = b
+    return inside

@@ -1,0 +1,80 @@
+"""Small files that would take much time or memory."""
+
+import json
+
+import numpy as np
+import pytest
+import shapely
+from maps.drawn import objects, points
+
+from tanksim import Map, World, Zone, _untrusted
+from tanksim.maps._report import examine
+from tanksim.maps._tiled import masonry
+
+SCRIBBLE = np.random.default_rng(1).uniform(0, 5000, (10_000, 2)).round().tolist()
+BOW_TIE = [(0, 0), (9, 9), (9, 0), (0, 9)]
+
+
+def own(*outlines, size=5000, **others):
+    return {"width": size, "height": size, "walls": [{"points": p} for p in outlines], **others}
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        (own(SCRIBBLE), "wall 0 crosses itself, and is too tangled"),
+        ([{"points": points(*SCRIBBLE)}], "wall 0 crosses itself, and is too tangled"),
+        (own(*[SCRIBBLE[:200]] * 50), "too many walls that cross themselves"),
+        (own(*[BOW_TIE] * 5001), "wall 5000 is one of too many walls"),
+        (own(*[[(0, 0), (5000, 0), (0, 5000)]] * 40_000), "too many long or overlapping walls"),
+        (own(spawns=[(1, 1)] * 100_001), "limit of 100,000 spawns"),
+        (own(zones=[{}] * 10_001), "limit of 10,000 zones"),
+        (dict.fromkeys(range(200_001), 0), "limit of 200,000 keys"),
+    ],
+)
+def test_a_map_past_a_limit_is_refused_by_name(tmp_path, document, cause):
+    (path := tmp_path / "bad.json").write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=rf"bad\.json: .*{cause}"):
+        Map.load(path)
+
+
+def test_a_document_is_measured_before_it_is_parsed(tiled, monkeypatch):
+    monkeypatch.setattr(_untrusted, "MAX_CONTAINERS", 50)
+    monkeypatch.setattr("tanksim.maps._documents.MAX_CONTAINERS", 50)
+    with pytest.raises(ValueError, match=r"limit of 50 (JSON lists|XML tags)"):
+        tiled.load(objects("Walls", *[{"id": 1}] * 60))
+
+
+@pytest.mark.parametrize("kind", ["", "zone"])
+def test_the_corners_that_a_template_repeats_are_counted(tiled, kind, monkeypatch):
+    monkeypatch.setattr(masonry, "MAX_DRAWN_CORNERS", 1000)
+    tiled.write("t", "template", {"object": {"type": kind, "polyline": points(*SCRIBBLE[:100])}})
+    with pytest.raises(ValueError, match="limit of 1,000 corners in all its objects"):
+        tiled.load(objects("Walls", *[{"id": 1, "template": "t"}] * 11))
+
+
+def test_a_tangled_zone_has_a_centre_inside_it():
+    assert shapely.contains_xy(shapely.Polygon(SCRIBBLE), *Zone("knot", SCRIBBLE).centre)
+
+
+def test_routes_are_not_traced_among_walls_that_all_cross(tmp_path):
+    rising = [[(x, 0), (x + 2, 0), (x + 2502, 5000), (x + 2500, 5000)] for x in range(0, 2400, 16)]
+    falling = [[(5000 - x, y) for x, y in wall] for wall in rising]
+    document = own(*rising, *falling, spawns=[(100, 2500), (4900, 2500)])
+    (path := tmp_path / "lattice.json").write_text(json.dumps(document))
+    warnings = examine(str(path), 1, []).warnings
+    assert "routes were not checked, as too many walls cross each other" in warnings
+
+
+def test_long_slanted_walls_are_found_from_every_cell_that_they_touch():
+    chance = np.random.default_rng(2)
+    ends = chance.uniform(0, 20_000, (30, 2, 2))
+    walls = [[a, b, b + chance.uniform(-300, 300, 2)] for a, b in ends]
+    world = World(arena := Map(20_000, 20_000, walls), max_tanks=1)
+    solid = shapely.union_all([shapely.Polygon(wall.points) for wall in arena.walls])
+    for start, end in chance.uniform(100, 19_900, (500, 2, 2)):
+        hit, inside = world.raycast(*start, *end), shapely.LineString([start, end]) & solid
+        if inside.is_empty:
+            assert hit is None
+        else:
+            assert hit.distance == pytest.approx(shapely.Point(start).distance(inside), abs=1)
