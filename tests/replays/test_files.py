@@ -12,7 +12,7 @@ from tanksim.replays import Replay, _recorder, _verify, verify
 from tanksim.replays._playback import Playback, scenery_of
 
 READ_ONLY = {"all_tanks", "all_props", "raycast", "statistics", "checksum", "save", "load"}
-NOT_COMMANDS = READ_ONLY | {"step", "timed_step", "raise_only", "drive"}
+NOT_COMMANDS = READ_ONLY | {"is_clear", "step", "timed_step", "raise_only", "drive"}
 
 
 def give_every_command(game):
