@@ -1,6 +1,5 @@
 """`tanksim replay watch`: a server on which everyone is a spectator, each at their own place."""
 
-import signal
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 
@@ -11,7 +10,7 @@ from tanksim._untrusted import reading_file
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
 from tanksim.replays import Replay
 from tanksim.replays._playback import Message, Playback, scenery_of
-from tanksim.server import Server, Settings, http, open_server
+from tanksim.server import Server, Settings, http, open_server, process
 from tanksim.server._hub import Port, Room
 from tanksim.server.offers import Offer, offers
 from tanksim.server.spectators import End, Spectator, Visit, read_command
@@ -136,7 +135,7 @@ def show(replay: Replay, host: str, port: int, announce: Callable[[str], None]) 
     """Until Ctrl-C."""
 
     async def serve() -> None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with process.stop_signals() as signals:
             async with open_cinema(replay, host, port) as server:
                 announce(server.url)
                 await anext(signals)

@@ -322,6 +322,7 @@ cdef class World(Store):
 
     def statistics(self):
         """Counts of what has happened since the world began."""
+        self._claim()
         return WorldStatistics(**<dict>self.state.counters)
 
     def checksum(self):

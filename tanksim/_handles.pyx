@@ -115,7 +115,12 @@ cdef class Tank(Handle):
         near = plain_point("near", near)
         cdef kernel.Tank* tank = self._command(
             "respawn", placement(x, y, "heading", heading) | {"near": near})
-        cdef Body body = place_body(self.world, x, y, heading, near, tank.body.level, tank.team)
+        cdef Body body
+        tank.alive = False  # its own hull is neither in the way nor an enemy
+        try:
+            body = place_body(self.world, x, y, heading, near, tank.body.level, tank.team)
+        finally:
+            tank.alive = tank.hp > 0
         self._record()
         revive(&self.world.state, self.slot, body)
 

@@ -32,8 +32,10 @@ class Duel(Mode):
         game = self.game
         game.is_open, game.status, game.choices = False, "", []
         game.world.clear_bullets()  # the first player may have been practising
-        # Twice, so that both spawns free up.
-        for player in [*reversed(game.players), *game.players]:
+        for player in [
+            *reversed(game.players),
+            *game.players,
+        ]:  # one may stand on the other's spawn
             player.tank.respawn()
             player.tank.clear_counts()
             player.tank.grant("frozen", COUNTDOWN_SECONDS)

@@ -57,6 +57,15 @@ def test_the_teams_of_ctf_start_at_their_spawns():
         assert {(p.tank.x, p.tank.y, p.team) for p in game.players} <= {*game.map.spawns}
 
 
+def test_a_duel_starts_at_the_spawns_wherever_the_first_player_has_driven():
+    for seed in range(50):
+        game = Game("duel", seed=seed)
+        game.join("ada").tank.drive(throttle=1, steer=seed / 25 - 1)
+        game.step(10 * seed)
+        game.join("bob")
+        assert sorted((p.tank.x, p.tank.y) for p in game.players) == game.map.spawns
+
+
 def test_a_respawn_in_a_step_avoids_a_camper():
     world = World(Map(2000, 1000, spawns=[(300, 500)]), Rules(hit_points=1, respawn_seconds=0.1))
     world.add_tank()
