@@ -98,7 +98,7 @@ class Arena:
         """Those who are connected."""
         for member in self.members.values():
             if member.port:
-                self._dismiss(member, why)
+                self.dismiss(member, why)
         for spectator in self.spectators:
             spectator.end(why)
 
@@ -169,7 +169,7 @@ class Arena:
                 self._tell_result(member, message)
         for member, message in mail_for:
             if message["type"] == "removed":
-                self._dismiss(member, Disconnected(Close.REMOVED, "the game has removed you"))
+                self.dismiss(member, Disconnected(Close.REMOVED, "the game has removed you"))
 
     def _tell_result(self, member: Member, result: dict[str, Any]) -> None:
         """Being sent away is no loss."""
@@ -178,7 +178,7 @@ class Arena:
         else:
             self._records.take_result(member, result)
 
-    def _dismiss(self, member: Member, why: Disconnected) -> None:
+    def dismiss(self, member: Member, why: Disconnected) -> None:
         if not member.is_dismissed:
             member.is_dismissed = True
             if member.end_connection:
@@ -189,7 +189,7 @@ class Arena:
     def _dismiss_all(self, why: Disconnected) -> None:
         self.send_everyone_away(why)
         for member in self.members.values():
-            self._dismiss(member, why)
+            self.dismiss(member, why)
 
     @property
     def _aiming_ticks(self) -> int:

@@ -37,7 +37,8 @@ def _seat(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> Vis
     if hello.format == "json":
         port.speak_text(Narrator(member.arena.game, member.player.tank).describe)
         hear = partial(_take_controls, member, port)
-    return Visit(hear, lambda may_return: lobby.part(member, port, may_return=may_return))
+    evict = partial(member.arena.dismiss, member)
+    return Visit(hear, lambda may_return: lobby.part(member, port, may_return=may_return), evict)
 
 
 def admit(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> Visit:

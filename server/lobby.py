@@ -18,6 +18,13 @@ from tanksim.server.spectators import End, Spectator, Visit
 from tanksim.server.storage.records import Records
 
 STOPPING = "the server is stopping"
+LEAST_HELD_SEATS = 8
+MOST_WAITING_TABS = 2  # of one token, in public matches
+
+
+def _crowd(arena: Arena) -> tuple[int, int]:
+    """Newcomers go to the largest, so that people meet."""
+    return arena.connected, len(arena.members)
 
 
 class Lobby:
@@ -53,8 +60,8 @@ class Lobby:
         self._held.release(member)
         member.port, member.end_connection = port, end
         member.arena.connected += 1
-        self._count_against(address, member)
         member.arena.seat(member, port, resumed=resumed is not None)
+        self._count_against(address, member)
         self._review(member.arena)
         return member
 
@@ -68,6 +75,7 @@ class Lobby:
             self._held.hold(member, seconds)
             member.arena.run(member.player.tank.drive, 0, 0, None, False)
             self._review(member.arena)
+            self._free_seats(member.arena, member.address)
         else:
             self._remove(member)
 
@@ -135,10 +143,10 @@ class Lobby:
             return member
         for member in self._held.of(player_id(hello.token)) if hello.token else ():
             arena = member.arena
-            is_same_game = arena.public and arena.offer is self._offers.get(
-                hello.mode or next(iter(self._offers))
+            is_same_game = (
+                not hello.arena and arena.public and arena.offer is self._offer_for(hello)
             )
-            is_wanted = arena.name == hello.arena if hello.arena else is_same_game
+            is_wanted = is_same_game or arena.name == hello.arena
             if is_wanted and member.name == hello.name and not member.is_dismissed:
                 return member
         return None
@@ -148,11 +156,16 @@ class Lobby:
         token = hello.token or secrets.token_urlsafe(24)
         if arena := self._named_arena(hello):
             return self._join(arena, hello, token, address)
-        offer = self._offer_for(hello)
-        if not hello.arena and (arena := self._fullest_with_room(offer, player_id(token))):
+        offer, name, id = self._offer_for(hello), hello.arena, player_id(token)
+        public = [] if name else self._with_room(offer)
+        # In a match nobody meets their own other tab, and strangers do not each get an idle one.
+        others = [a for a in public if not (offer.is_match and a.game.has_person(id))]
+        if others:
             with suppress(Disconnected):  # its map may have no ground left
-                return self._join(arena, hello, token, address)
-        return self._join(self._open_arena(offer, hello.arena, address), hello, token, address)
+                return self._join(max(others, key=_crowd), hello, token, address)
+        elif len(public) >= MOST_WAITING_TABS:
+            name = secrets.token_hex(6)
+        return self._join(self._open_arena(offer, name, address), hello, token, address)
 
     def _join(self, arena: Arena, hello: Hello, token: str, address: str) -> Member:
         try:
@@ -170,13 +183,6 @@ class Lobby:
             self._welcoming.remove(offer, arena)
         return [*self._welcoming[offer]]
 
-    def _fullest_with_room(self, offer: Offer, id: str) -> Arena | None:
-        """So that people meet. In a match, though, nobody meets their own other tab."""
-        arenas = [
-            a for a in self._with_room(offer) if not (offer.is_match and a.game.has_person(id))
-        ]
-        return max(arenas, key=lambda arena: (arena.connected, len(arena.members)), default=None)
-
     def _busiest_arena(self, hello: Hello, address: str) -> Arena:
         offer = self._offer_for(hello)
         shown = [
@@ -186,7 +192,7 @@ class Lobby:
             if not (arena.game.is_finished or arena.has_failed)
         ]
         if shown and not hello.arena:
-            return max(shown, key=lambda arena: (arena.connected, len(arena.members)))
+            return max(shown, key=_crowd)
         return self._open_arena(offer, hello.arena, address)
 
     def _open_arena(self, offer: Offer, name: str | None, address: str) -> Arena:
@@ -222,6 +228,13 @@ class Lobby:
         is_over = 0 < self._max_per_address < len(tanks)
         if is_over and (oldest := next((other for other in tanks if not other.port), None)):
             self._remove(oldest)
+
+    def _free_seats(self, arena: Arena, address: str) -> None:
+        """One address's held tanks take at most half the seats of a public arena."""
+        held = [m for m in self._members_from[address] if m.arena is arena and not m.port]
+        most = max(arena.offer.max_players // 2, LEAST_HELD_SEATS)
+        if arena.public and arena.game.is_open and len(held) > most:
+            self._remove(held[0])
 
     def _disconnect(self, member: Member, port: Port) -> None:
         port.stand()

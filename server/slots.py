@@ -25,10 +25,10 @@ class Slots:
             self._holders.remove(yielder, newest)
             why = f"your address has more than its share of the places for {self._kind}"
             newest(Disconnected(Close.TRY_LATER, why))
-        self._holders.add(address, end)
+        self._holders.add(address, evict := visit.evict or end)
 
         def leave(may_return: bool) -> None:
-            self._holders.remove(address, end)
+            self._holders.remove(address, evict)
             visit.leave(may_return)
 
         return Visit(visit.hear, leave)

@@ -22,6 +22,8 @@ class Visit(NamedTuple):
     """Takes each text message. What is not understood is ignored, so that newer clients work."""
     leave: Callable[[bool], None]
     """Is told whether the client may be back."""
+    evict: End | None = None
+    """Sends a player away through no fault of their own."""
 
 
 def read_command(message: str | bytes) -> tuple[str, str]:

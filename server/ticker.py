@@ -72,10 +72,10 @@ class Ticker:
             time.sleep(max(deadline - trio.current_time(), 0))  # noqa: ASYNC251
 
     async def run(self) -> None:
-        with watchdog.watching():
-            await self._keep_time()
+        with watchdog.watching() as sampler:
+            await self._keep_time(sampler)
 
-    async def _keep_time(self) -> NoReturn:
+    async def _keep_time(self, sampler: watchdog.Sampler) -> NoReturn:
         period, deadline = 1 / self._hub.tick_rate, trio.current_time()
         while True:
             deadline += period
@@ -86,6 +86,7 @@ class Ticker:
                 self.ticks_dropped += int(lateness / period)
                 deadline = start
             self._tick()
+            sampler.ticks += 1
             end = trio.current_time()
             self._note_load((end - start) / period)
             self._slack_ends = max(deadline + period - GUARD_SECONDS, end + LEAST_SLACK_SECONDS)

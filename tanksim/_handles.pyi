@@ -23,6 +23,7 @@ class Handle:
 
 @final
 class Tank(Handle):
+    _reload_ticks: int
     hp: int
     level: int
     score: int

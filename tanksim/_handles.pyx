@@ -190,6 +190,15 @@ cdef class Tank(Handle):
     def _frozen_ticks(self):
         return self._record().body.perk_ticks[<int>FROZEN]
 
+    @property
+    def _reload_ticks(self):
+        return self._record().body.reload_ticks
+
+    @_reload_ticks.setter
+    def _reload_ticks(self, ticks):
+        cdef int32_t wanted = integer("reload_ticks", ticks, 0, 65535)
+        self._command("set", {"_reload_ticks": wanted}).body.reload_ticks = wanted
+
     def _start_dead(self, respawn_ticks):
         """End this life without an event or a death, for a player who left dead and is back."""
         cdef int32_t wait = integer("respawn_ticks", respawn_ticks, 0, 65535)

@@ -13,7 +13,7 @@ class RoundAttributes(BaseModel, strict=True, defer_build=True):
     """Those that a mode may also set on itself, for one round."""
 
     round_seconds: float | None = Field(None, ge=0, lt=1e9)
-    pause_seconds: float = Field(0, ge=0, le=240)
+    pause_seconds: float = Field(0, ge=0, le=86_400)
     one_round: InstanceOf[int] | None = None
     score_name: str = ""
 

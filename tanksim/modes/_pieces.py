@@ -50,7 +50,7 @@ class Player(SpellChecked):
         self._item: Item | None = None
         self._zones: list[Zone] = []
         self._data: dict[str, Any] = {}
-        self._save = Save()
+        self._save, self._has_rejoined = Save(), False
         self._result: dict[str, Any] | None = None
         self._tank_counts = self._against_self = self._before_rejoining = NO_COUNTS
 
@@ -75,6 +75,11 @@ class Player(SpellChecked):
     @property
     def is_bot(self) -> bool:
         return self._is_bot
+
+    @property
+    def has_rejoined(self) -> bool:
+        """Whether this person left earlier in this round, and has been put back as they were."""
+        return self._has_rejoined
 
     @property
     def team(self) -> int:

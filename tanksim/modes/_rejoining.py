@@ -15,21 +15,25 @@ class Condition(NamedTuple):
     """0 if it is dead."""
     respawn_tick: int
     thaw_tick: int
+    reload_tick: int
 
     @classmethod
     def of(cls, player: Player) -> Self:
         tank, now = player.tank, player.tank.world.tick
-        return cls(tank.hp, now + tank._respawn_ticks, now + tank._frozen_ticks)
+        waits = tank._respawn_ticks, tank._frozen_ticks, tank._reload_ticks
+        return cls(tank.hp, *(now + ticks for ticks in waits))
 
     def impose_on(self, player: Player) -> None:
-        tank, world = player.tank, player.tank.world
-        if self.hp:
-            tank.hp = min(self.hp, tank.hp or 1)
-            tank.grant("shield", 0)
-        elif (wait := _ticks_until(self.respawn_tick, world.tick)) or not world.rules.respawn:
-            tank._start_dead(wait)
-        if self.hp and (frozen := _ticks_until(self.thaw_tick, world.tick)) > tank._frozen_ticks:
-            tank.grant("frozen", frozen / world.rules.tick_rate)
+        tank, now, rules = player.tank, player.tank.world.tick, player.tank.world.rules
+        if not self.hp:
+            if (wait := _ticks_until(self.respawn_tick, now)) or not rules.respawn:
+                tank._start_dead(wait)
+            return
+        tank.hp = min(self.hp, tank.hp or 1)
+        tank.grant("shield", 0)
+        tank._reload_ticks = max(tank._reload_ticks, _ticks_until(self.reload_tick, now))
+        if (frozen := _ticks_until(self.thaw_tick, now)) > tank._frozen_ticks:
+            tank.grant("frozen", frozen / rules.tick_rate)
 
 
 def _ticks_until(due: int, now: int) -> int:
@@ -40,18 +44,16 @@ def _ticks_until(due: int, now: int) -> int:
 class Departure(NamedTuple):
     condition: Condition
     team: int
-    level: int
     score: int
     counts: Counts
     pose: tuple[float, float, float]
 
-    def hand_back(self, player: Player) -> None:
-        """The mode's `on_join` comes after this, and may change any of it."""
-        tank = player.tank
-        tank.level, tank.score, player._before_rejoining = self.level, self.score, self.counts
+    def put_back(self, player: Player) -> None:
+        """The mode's `on_join` comes after this, and may move the tank."""
+        player._has_rejoined, player._before_rejoining = True, self.counts
         if self.condition.hp:
             with suppress(ValueError):  # a wall may stand there now
-                tank.respawn(*self.pose)
+                player.tank.respawn(*self.pose)
 
 
 class Departures:
@@ -59,11 +61,12 @@ class Departures:
         self._by_id: dict[str | None, Departure] = {}
 
     def note(self, player: Player) -> None:
-        if player.id is not None:
-            tank = player.tank
+        """Of two tabs that have left, the one that has more to its name is remembered."""
+        tank, other = player.tank, self._by_id.get(player.id)
+        if player.id is not None and not (other and abs(other.score) > abs(tank.score)):
             pose = tank.x, tank.y, tank.heading
             self._by_id[player.id] = Departure(
-                Condition.of(player), tank.team, tank.level, tank.score, player._round_counts, pose
+                Condition.of(player), tank.team, tank.score, player._round_counts, pose
             )
             if len(self._by_id) > MOST_REMEMBERED:
                 del self._by_id[next(iter(self._by_id))]

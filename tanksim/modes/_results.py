@@ -21,7 +21,7 @@ def team_name(team: int) -> str:
 def checked_winner(winner: object) -> Winner:
     if winner is None or isinstance(winner, Player):
         return winner
-    return team_number("the winner, unless it is a player or None,", winner)
+    return team_number("the winner, unless it is a player or None,", winner) or None
 
 
 def leader_of(scores: Mapping[Any, int]) -> Winner:

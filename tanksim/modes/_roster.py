@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
+from weakref import WeakSet
 
 from tanksim._core import World
 from tanksim._handles import Tank
@@ -43,6 +44,8 @@ class Roster:
         self._on_both_sides: set[str | None] = set()
         self._departures, self._call_signs = Departures(), _call_signs()
         self._tanks_removed = 0
+        self.everyone: WeakSet[Player] = WeakSet()
+        """With those who have left, while anything still refers to them."""
         self.pause_seconds: float | None = None
         """Set between two rounds, when newcomers are frozen like the rest."""
 
@@ -76,12 +79,14 @@ class Roster:
         player = self._enter(shown, self._world.add_tank(team=team), id)
         player._unnumbered_name = name
         if departure:
-            departure.hand_back(player)
+            departure.put_back(player)
         self._hooks.call("on_join", player)
         self.even_out()
-        for condition in conditions:
-            if player.tank.present and self.pause_seconds is None:
+        if player.tank.present and self.pause_seconds is None:
+            for condition in conditions:
                 condition.impose_on(player)
+            if departure:
+                player.score = departure.score
         return player
 
     def add_bot(self, name: str | None, skill: int) -> Player:
@@ -154,9 +159,12 @@ class Roster:
                 self._hooks.run(self._even_out)
 
     def close(self) -> None:
+        """A mode's own attributes on two players may refer to each other."""
         self._filled_to = 0
-        for player in self._by_tank.values():
+        for player in self.everyone:
             player._on_rename = _ignore_rename
+            for name in [name for name in vars(player) if name[0] != "_"]:
+                delattr(player, name)
 
     def _even_out(self) -> None:
         while len(self.by_tank) < self._filled_to:
@@ -172,8 +180,10 @@ class Roster:
             self._transfer(player, team)
             self.drop_load(player)
             if player.tank.present and player.tank.alive and self.pause_seconds is None:
+                condition = Condition.of(player)
                 with suppress(ValueError):  # on a crowded map it stays where it is
                     player.tank.respawn()
+                condition.impose_on(player)
 
     def _transfer(self, player: Player, team: int) -> None:
         player.tank.team = team
@@ -205,6 +215,7 @@ class Roster:
             self._people.append(player)
         if id is not None:
             self._tabs[id] += 1
+        self.everyone.add(player)
         self._note_name(player)
         self._note_rival(player)
         self.freeze_if_paused(player)

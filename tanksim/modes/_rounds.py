@@ -123,6 +123,7 @@ class Rounds:
             pause = max(mode.pause_seconds, LEAST_PAUSE_AFTER_ERROR)
             reason, wait = "the mode had an error", None if is_last else pause
             self._tell_results(None, reason, wait, is_void=failure.at_entry)
+            self.is_open = True  # the timer that would have opened it is lost
             self._pause(pause, is_last=is_last)
         elif gives_up:
             self.close()
@@ -160,7 +161,7 @@ class Rounds:
         players = self.roster.by_tank.values()
         for item in [*self.events.lying.values(), *(p.item for p in players if p.item)]:
             item.remove()
-        for player in players:
+        for player in self.roster.everyone:
             player.data, player._zones = {}, []
         self._timers.clear()
         self._world.clear_zones()
@@ -191,7 +192,7 @@ class Rounds:
 
 def _start_afresh(player: Player) -> None:
     player._result, player._against_self, player._before_rejoining = None, NO_COUNTS, NO_COUNTS
-    player.tank.level, player.tank.goal = 1, None
+    player._has_rejoined, player.tank.level, player.tank.goal = False, 1, None
     player.tank.clear_counts()
     player.tank.grant("frozen", 0)
     with suppress(ValueError):  # on a crowded map it stays where it is

@@ -19,26 +19,38 @@ from typing import Any, NoReturn
 from tanksim.modes._hooks import Hooks, HookTimeout
 
 SAMPLE_SECONDS = 0.1
-SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one game may be running in that many of the latest
+SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one mode may be running in that many of the latest
+# A mode that has been interrupted gets less for a minute, as its next arena may well hang too.
+PROBATION_SAMPLES, SAMPLES_ALLOWED_ON_PROBATION = 600, 1
+STALLED_TICKS = 2  # with more between two samples, nobody is being held up
 
 _INTERRUPTIBLE = Hooks._run_interruptibly.__code__
 _OF_A_GAME = (_INTERRUPTIBLE, Hooks.run_each.__code__)
 
 
-class _Sampler:
+class Sampler:
+    """Whoever ticks the games adds one to `ticks` each time."""
+
     def __init__(self) -> None:
         self._samples: deque[int | None] = deque(maxlen=SAMPLES_KEPT)
+        self._probation_ends: dict[int, int] = {}
+        self._count = self.ticks = 0
 
     def overdue_frames(self, top: FrameType | None) -> list[FrameType]:
         """Takes a sample. Returns the frames of a hook that must be interrupted, if any."""
         stack = [frame for frame, _ in walk_stack(top)] if top else []
         entries = [depth for depth, frame in enumerate(stack) if frame.f_code in _OF_A_GAME]
-        if not entries or any(frame.f_globals.get("__name__") == "bdb" for frame in stack):
-            self._samples.append(None)  # in a debugger, a hook may take its time
+        is_stalled, self.ticks, self._count = self.ticks <= STALLED_TICKS, 0, self._count + 1
+        is_debugged = any(frame.f_globals.get("__name__") == "bdb" for frame in stack)
+        if not (entries and is_stalled) or is_debugged:
+            self._samples.append(None)
             return []
-        self._samples.append(game := id(stack[entries[-1]].f_locals["self"]))
-        if self._samples.count(game) <= SAMPLES_ALLOWED:
+        self._samples.append(mode := id(type(stack[entries[-1]].f_locals["self"].mode)))
+        is_on_probation = self._count < self._probation_ends.get(mode, 0)
+        allowed = SAMPLES_ALLOWED_ON_PROBATION if is_on_probation else SAMPLES_ALLOWED
+        if self._samples.count(mode) <= allowed:
             return []
+        self._probation_ends[mode] = self._count + PROBATION_SAMPLES
         depths = [depth for depth in entries if stack[depth].f_code is _INTERRUPTIBLE]
         return stack[: depths[-1] + 1] if depths else []
 
@@ -56,8 +68,8 @@ def _trace_nothing(*_: object) -> None:
 class _AlarmWatchdog:
     """A signal also gets into a sleep, a blocking read or a regular expression."""
 
-    def __init__(self) -> None:
-        self._sampler, self._has_interrupted = _Sampler(), False
+    def __init__(self, sampler: Sampler) -> None:
+        self._sampler, self._has_interrupted = sampler, False
 
     def __call__(self, _: int, top: FrameType | None) -> None:
         if frames := self._sampler.overdue_frames(top):
@@ -76,9 +88,9 @@ class _AlarmWatchdog:
 
 
 @contextmanager
-def _by_alarm() -> Iterator[None]:
+def _by_alarm(sampler: Sampler) -> Iterator[None]:
     if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, _AlarmWatchdog())
+        signal.signal(signal.SIGALRM, _AlarmWatchdog(sampler))
         signal.setitimer(signal.ITIMER_REAL, SAMPLE_SECONDS, SAMPLE_SECONDS)
         try:
             yield
@@ -88,8 +100,8 @@ def _by_alarm() -> Iterator[None]:
 
 
 @contextmanager
-def _by_thread() -> Iterator[None]:
-    watched, sampler, is_over = threading.get_ident(), _Sampler(), threading.Event()
+def _by_thread(sampler: Sampler) -> Iterator[None]:
+    watched, is_over = threading.get_ident(), threading.Event()
 
     def watch() -> None:
         while not is_over.wait(SAMPLE_SECONDS):
@@ -106,20 +118,23 @@ def _by_thread() -> Iterator[None]:
 
 class _OfThread(threading.local):
     def __init__(self) -> None:
-        self.users, self.watchdog = 0, ExitStack()
+        self.users, self.watchdog, self.sampler = 0, ExitStack(), Sampler()
 
 
 _thread = _OfThread()
 
 
 @contextmanager
-def watching() -> Iterator[None]:
+def watching() -> Iterator[Sampler]:
     """Watch the games of this thread for the length of the block. Blocks may overlap."""
     if not _thread.users:
-        _thread.watchdog.enter_context(_by_alarm() if _may_use_alarm() else _by_thread())
+        _thread.sampler = Sampler()
+        _thread.watchdog.enter_context(
+            (_by_alarm if _may_use_alarm() else _by_thread)(_thread.sampler)
+        )
     _thread.users += 1
     try:
-        yield
+        yield _thread.sampler
     finally:
         _thread.users -= 1
         if not _thread.users:

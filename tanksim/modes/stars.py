@@ -37,7 +37,8 @@ class Stars(Mode):
 
     def on_join(self, player: Player) -> None:
         player.data["silver"] = 0
-        self.on_spawn(player)
+        if not player.has_rejoined:
+            self.on_spawn(player)
 
     def on_leave(self, player: Player) -> None:
         tank = player.tank

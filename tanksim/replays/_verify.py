@@ -15,7 +15,7 @@ from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 from tanksim.replays._workload import Workload
 
-SETTABLE = frozenset({"score", "team", "goal", "level", "hp"})
+SETTABLE = frozenset({"score", "team", "goal", "level", "hp", "_reload_ticks"})
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,34 @@ def test_the_dead_come_back_no_sooner_by_rejoining(respawn, in_second_tab):
     assert back.result["deaths"] == (not in_second_tab)
 
 
+def test_rejoining_brings_no_second_bonus_and_no_loaded_gun():
+    class Generous(Mode):
+        map, bots, rules = FIELD, 0, Rules(reload_seconds=5)
+
+        def on_join(self, player):
+            player.score += 10
+            player.tank.level += 1
+
+    game, shots = Game(Generous), 0
+    for _ in range(4):
+        ada = game.join("ada", "A")
+        assert (ada.score, ada.tank.level) == (10, 2)
+        ada.tank.drive(fire=True)
+        game.step(30)
+        shots += ada.tank.shots
+        game.leave(ada)
+    assert shots == 1
+
+
+def test_rejoining_stars_is_no_escape():
+    game = Game("stars", seed=1)
+    ada = game.join("ada", "A")
+    place = ada.tank.x, ada.tank.y
+    game.leave(ada)
+    back = game.join("ada", "A").tank
+    assert (back.x, back.y) == place
+
+
 def test_a_new_round_forgets_how_people_left():
     game = Game("deathmatch", FIELD, bots=0)
     ada, bob = game.join("ada", "A"), game.join("bob", "B")

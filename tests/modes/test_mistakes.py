@@ -1,6 +1,8 @@
 """A mode's slips are named where they are made, and what it may reasonably try works."""
 
 import enum
+import gc
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -232,6 +234,29 @@ def test_a_timer_that_is_set_as_a_round_ends_does_not_run_in_the_next():
     game.every(0.75, lambda: rounds.append(game.round))
     game.step(300)
     assert rounds == [1]
+
+
+def test_an_arena_that_a_failing_mode_had_closed_opens_again():
+    game = Game(Bare)
+    game.is_open = False
+    game.after(0, game.choices.remove, "none")
+    game.step(90)
+    assert (game.errors, game.round, game.has_room) == (1, 2, True)
+
+
+def test_players_who_refer_to_each_other_do_not_keep_a_closed_world():
+    gc.collect()
+    gc.disable()
+    try:
+        game = Game(Bare)
+        ada, bob = game.join("ada"), game.join("bob")
+        ada.data["rival"], bob.data["rival"], ada.friend, bob.friend = bob, ada, bob, ada
+        game.leave(ada), game.leave(bob), game.close()
+        world = weakref.ref(game.world)
+        del game, ada, bob
+        assert world() is None
+    finally:
+        gc.enable()
 
 
 def test_hooks_that_call_each_other_for_ever_cost_one_round(caplog):

@@ -69,6 +69,21 @@ def test_a_loop_is_interrupted_where_there_is_no_alarm_signal(caplog):
     assert (game.errors, "in loops" in caplog.text) == (2, True)
 
 
+def test_a_mode_that_is_slow_in_several_arenas_is_interrupted_too():
+    class Slow(Mode):
+        map, bots = Map(500, 500), 0
+
+        def on_start(self):
+            self.game.every(0, is_slow)
+
+    games = [Game(Slow) for _ in range(4)]
+    with _watchdog.watching():
+        for game in games * 500:
+            if not any(game.errors for game in games):
+                game.step()
+    assert any(game.errors for game in games)
+
+
 def test_code_that_is_not_a_modes_is_never_interrupted():
     game = Game("deathmatch", Map(500, 500), bots=0)
     with _watchdog.watching():

@@ -5,6 +5,7 @@ import trio
 from wsproto import events
 
 from support.network import RawClient, memory_server, quiet_settings, until
+from tanksim import Mode
 from tanksim.protocol import Close
 from tanksim.server.addresses import Addresses
 
@@ -34,6 +35,29 @@ async def test_held_tanks_count_against_their_address_and_the_oldest_go_first(au
         dropped = [await enter_and_drop(served, GREEDY) for _ in range(10)]
         kept = [welcome["resume"] for welcome in (other, *dropped[-4:])]
         assert [*served.server.lobby.members] == kept
+
+
+async def test_the_welcome_comes_first_even_if_a_held_tank_makes_way(autojump_clock):
+    greeter = type("M", (Mode,), {"on_join": lambda self, p: self.game.announce("Hi", to=p)})
+    async with memory_server(quiet_settings(mode=greeter, max_per_address=1)) as served:
+        await enter_and_drop(served, "")
+        async with served.join("ada") as ada:
+            assert ada.messages[0]["type"] == "welcome"
+
+
+async def test_held_tanks_of_one_address_leave_half_a_public_arena_free(autojump_clock):
+    async with memory_server(quiet_settings(arena_size=20)) as served:
+        for _ in range(30):
+            await enter_and_drop(served, GREEDY)
+        assert served.server.statistics()["players"] == 10
+
+
+async def test_one_tokens_idle_tabs_do_not_take_every_stranger_in_duels(autojump_clock):
+    async with memory_server(quiet_settings(mode="duel")) as served:
+        tabs = [await enter(served, GREEDY, token="t" * 16) for _ in range(10)]
+        strangers = [await enter(served, OTHER) for _ in range(6)]
+        idle = {tab.welcome["arena"] for tab in tabs}
+        assert [each.welcome["arena"] in idle for each in strangers] == 2 * [True] + 4 * [False]
 
 
 async def test_arenas_count_against_their_address_and_empty_ones_do_not_tick(autojump_clock):
