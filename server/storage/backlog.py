@@ -9,7 +9,10 @@ COUNTS = ("kills", "deaths", "shots", "hits")
 CAPACITY = 100_000
 
 Write = dict[str, Any]
-"""`kind` is tally, result or save. Each has `player`, `name`, `mode` and `at`, a Unix time."""
+"""Each has a `kind`, `player`, `name`, `mode` and `at`, a Unix time.
+
+The kinds are tally, save, result, and outcome: a result that counts in totals and gets no row.
+"""
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,9 @@ class Backlog:
 
     def __len__(self) -> int:
         return len(self._writes)
+
+    def get(self, key: Hashable) -> Write | None:
+        return self._writes.get(key)
 
     def put(self, key: Hashable, write: Write) -> bool:
         """Takes the place of a write with the same key. Returns whether there was room."""

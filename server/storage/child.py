@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
-from sqlalchemy.exc import DataError, IntegrityError
 
-from tanksim.server.storage.database import describe
+from tanksim.server.storage.database import describe, is_lock_timeout, is_rejection
 from tanksim.server.storage.store import Store
 
 NICENESS = 5  # where it shares a core with a tick, the tick goes first
@@ -19,11 +18,15 @@ NICENESS = 5  # where it shares a core with a tick, the tick goes first
 
 def _answer(store: Store, url: str, method: str, *arguments: object) -> dict[str, Any]:
     try:
-        return {"value": getattr(store, method)(*arguments)}
-    except (DataError, IntegrityError, UnicodeError, OverflowError) as error:
-        return {"rejected": describe(error, url)}
+        answer = {"value": getattr(store, method)(*arguments)}
     except Exception as error:
-        return {"unavailable": describe(error, url)}
+        if is_lock_timeout(error):
+            answer = {"locked": describe(error, url)}
+        elif store.is_migrated and is_rejection(error):
+            answer = {"rejected": describe(error, url)}
+        else:
+            answer = {"unavailable": describe(error, url)}
+    return answer | {"warnings": store.take_warnings()}
 
 
 def main() -> None:

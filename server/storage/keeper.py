@@ -40,6 +40,7 @@ class Keeper:
     def __init__(self, url: str) -> None:
         self._url = url
         self._calls, self._incoming = trio.open_memory_channel[_Call](0)
+        self._locked_out: set[str] = set()  # the methods whose last call met another's lock
         self.is_up: bool | None = None
         """Whether the database answered the latest call. None before the first."""
 
@@ -51,7 +52,8 @@ class Keeper:
             raise RejectedError(str(error)) from None
         await self._calls.send(call)
         await call.answered.wait()
-        if "unavailable" in call.answer:
+        self._note_locks(method, call.answer.get("locked"))
+        if "unavailable" in call.answer or "locked" in call.answer:
             raise UnavailableError
         if "rejected" in call.answer:
             raise RejectedError(call.answer["rejected"])
@@ -81,6 +83,8 @@ class Keeper:
                 line = await process.read_line(child)
             call.answer = json.loads(line) if line else {"unavailable": "its process is silent"}
             call.answered.set()
+            for warning in call.answer.get("warnings", ()):
+                log.warning("%s", warning)
             self._note(call.answer.get("unavailable"))
             if not line:
                 return
@@ -91,3 +95,11 @@ class Keeper:
         elif not problem and self.is_up is False:
             log.info("the database is back")
         self.is_up = not problem
+
+    def _note_locks(self, method: str, problem: str | None) -> None:
+        """The database is up, and answers whatever needs none of the rows that are locked."""
+        if not problem:
+            self._locked_out.discard(method)
+        elif method not in self._locked_out:
+            self._locked_out.add(method)
+            log.warning("a %s waits for another client of the database: %s", method, problem)

@@ -1,14 +1,13 @@
 """Follows people through their games, and gets what they did to the database off the tick."""
 
-import json
 import logging
 import secrets
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count, islice
-from operator import attrgetter
+from itertools import count, cycle
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import trio
@@ -16,38 +15,54 @@ import trio
 from tanksim.server.storage.backlog import COUNTS, Backlog, Write
 from tanksim.server.storage.keeper import Keeper, RejectedError, UnavailableError
 from tanksim.server.storage.periods import day_of
+from tanksim.server.storage.quotas import Quotas
+from tanksim.server.storage.saves import Saves
 
 if TYPE_CHECKING:
     from tanksim.server.arena import Arena
     from tanksim.server.members import Member
 
-# A total is behind by these two and the time of a write.
+# A total or a save is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5
 FLUSH_SECONDS = 0.3
 RETRY_SECONDS = 0.5
 HOLD_SECONDS = 1  # a result waits this long to be told as saved
 PRUNE_SECONDS = 20
+START_SECONDS = 5  # the longest that someone who returns waits for the keeper to start
 # Small enough that the work on either fits between two ticks.
-SWEPT_AT_ONCE = 100
-MOST_TURNS = 20  # of a sweep, as each waits for a tick
+TURNS = 20  # of a sweep
+READ_AT_ONCE = 100
 BATCH_SIZE = 500
-MAX_SAVED_BYTES = 4096
 RESULT_KEYS = ("won", "place", "score", "seconds", *COUNTS)
 ZEROS = (0,) * len(COUNTS)
 
 Lull = Callable[[], Awaitable[None]]
 
-_counts_of = attrgetter(*COUNTS)
 log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
 class _Account:
     round: int
+    turn: dict["Member", None]
+    """Those who are swept with it. It never changes, so that sweeps are evenly spaced."""
     counts: tuple[int, ...] = ZEROS
-    """The tank's, when they were last tallied."""
-    saved: str = "{}"
-    """What the database has for this person and mode."""
+    """The player's, when they were last tallied."""
+
+
+@dataclass(slots=True)
+class _Batch:
+    """It is sent as it is until the database confirms or rejects it."""
+
+    writes: dict[Hashable, Write]
+    is_within_quotas: bool = False
+    number: int = 0
+    """Given when it is first sent, as the database ignores a number below the last."""
+
+
+def _new_write(kind: str, member: "Member", fields: dict[str, Any]) -> Write:
+    who = {"player": member.id, "name": member.name, "address": member.address}
+    return {"kind": kind, "mode": member.arena.offer.mode.name, "at": time.time()} | who | fields
 
 
 class Records:
@@ -55,47 +70,64 @@ class Records:
 
     def __init__(self, keeper: Keeper | None, max_per_address: int = 0) -> None:
         self._keeper, self._backlog = keeper, Backlog()
+        self._saves, self._quotas = Saves(self._backlog, _new_write), Quotas(max_per_address)
         self._writer, self._numbers = secrets.token_hex(12), count(1)
         self._accounts: dict[Member, _Account] = {}
-        self._unread: dict[Member, None] = {}
+        self._turns: list[dict[Member, None]] = [{} for _ in range(TURNS)]
+        self._next_turns = cycle(self._turns)
         # Results not yet told, by the key of their write, and when each arena's must be.
         self._held: dict[Arena, tuple[float, dict[Hashable, tuple[Member, dict[str, Any]]]]] = {}
-        self._batch: dict[Hashable, Write] = {}  # sent as it is until the database confirms it
-        self._batch_number = self._written = self._rejected = 0
+        self._batches: deque[_Batch] = deque()
+        self._written = self._rejected = 0
         self._is_urgent = trio.Event()
+
+    @property
+    def _writes_waiting(self) -> int:
+        return len(self._backlog) + sum(len(batch.writes) for batch in self._batches)
 
     def statistics(self) -> dict[str, int]:
         return {
             "database_up": int(bool(self._keeper and self._keeper.is_up)),
-            "writes_waiting": len(self._backlog) + len(self._batch),
+            "writes_waiting": self._writes_waiting,
             "writes": self._written,
             "writes_overflowed": self._backlog.overflows,
-            "writes_rejected": self._rejected,
+            "writes_rejected": self._rejected + self._saves.bad_values,
+            "writes_withheld": self._quotas.withheld,
         }
+
+    async def wait_for_start(self) -> None:
+        """For someone who returns to a new node, and would otherwise play without their save."""
+        with trio.move_on_after(START_SECONDS):
+            while self._keeper and self._keeper.is_up is None:  # noqa: ASYNC110
+                await trio.sleep(0.02)
 
     def enter(self, member: "Member", *, is_returning: bool) -> None:
         if self._keeper:
-            self._accounts[member] = _Account(member.arena.game.round)
+            account = _Account(member.arena.game.round, next(self._next_turns))
+            self._accounts[member], account.turn[member] = account, None
+            self._saves.enter(member, is_returning=is_returning)
             if is_returning:
-                self._unread[member] = None
                 self._is_urgent.set()
 
     @contextmanager
     def leaving(self, member: "Member") -> Iterator[None]:
         """The counts go with the tank, and the mode has its say in `saved` as the tank goes."""
+        self._saves.before_leaving(member)
         self._tally_if_playing(member)
-        yield
-        account = self._accounts.pop(member, None)
-        if member in self._unread:  # so the mode has not seen what it would be overwriting
-            del self._unread[member]
-        elif account:
-            self._save(member, account)
+        try:
+            yield
+        finally:
+            if account := self._accounts.pop(member, None):
+                del account.turn[member]
+                self._saves.leave(member)
+                if self._saves.is_queued(member):  # they may be on their way to another node
+                    self._is_urgent.set()
 
     def take_result(self, member: "Member", result: dict[str, Any]) -> None:
         """Store it, and tell the player once it is safe or has taken too long."""
         if self._keeper and member in self._accounts:
             self._tally(member)
-            write = self._write("result", member, {name: result[name] for name in RESULT_KEYS})
+            write = _new_write("result", member, {name: result[name] for name in RESULT_KEYS})
             key = next(self._numbers)
             self._is_urgent.set()
             if self._backlog.put(key, write) and self._keeper.is_up is not False:
@@ -113,42 +145,24 @@ class Records:
             for member, result in self._held.pop(arena)[1].values():
                 member.tell(result | {"saved": False})
 
-    def _write(self, kind: str, member: "Member", fields: dict[str, Any]) -> Write:
-        who = {"player": member.id, "name": member.player.name}
-        return (
-            {"kind": kind, "mode": member.arena.offer.mode.name, "at": time.time()} | who | fields
-        )
-
     def _tally_if_playing(self, member: "Member") -> None:
         """What happens between rounds is in no result, so it is in no total either."""
         if member.arena.game.is_playing:
             self._tally(member)
 
     def _tally(self, member: "Member") -> None:
-        if not (account := self._accounts.get(member)) or not member.player.tank.present:
+        if not (account := self._accounts.get(member)):
             return
-        counts, before = _counts_of(member.player.tank), account.counts
+        if account.round != member.arena.game.round and not member.player.tank.present:
+            return  # its counts are still those of the round that it left
+        counts, before = member.player.counts, account.counts
         if account.round != member.arena.game.round or any(map(int.__lt__, counts, before)):
             before = ZEROS  # a new round, or the mode, has cleared them
         account.round, account.counts = member.arena.game.round, counts
         if counts != before:
             gains = dict(zip(COUNTS, map(int.__sub__, counts, before), strict=True))
-            write = self._write("tally", member, gains)
+            write = _new_write("tally", member, gains)
             self._backlog.add((member.id, write["mode"], day_of(write["at"])), write)
-
-    def _save(self, member: "Member", account: _Account) -> None:
-        mode = member.arena.offer.mode.name
-        try:
-            data = json.dumps(member.player.saved, allow_nan=False)
-            if len(data) > MAX_SAVED_BYTES:
-                raise ValueError(f"it is larger than {MAX_SAVED_BYTES} bytes")
-        except (TypeError, ValueError, RecursionError) as error:
-            self._rejected += 1
-            log.error("what the mode %s put in player.saved is not kept: %s", mode, error)
-            return
-        if data != account.saved:
-            self._backlog.put((member.id, mode), self._write("save", member, {"data": data}))
-            self._is_urgent.set()
 
     async def run(self, lull: Lull) -> None:
         """Each piece of work, here and in the keeper, starts when `lull` returns."""
@@ -162,23 +176,29 @@ class Records:
         """Wait for `run` to write all that there is."""
         self._is_urgent.set()
         with trio.move_on_after(seconds):
-            while self._backlog or self._batch:  # noqa: ASYNC110
+            while self._writes_waiting:  # noqa: ASYNC110
                 await trio.sleep(0.01)
-        if lost := len(self._backlog) + len(self._batch):
+        if lost := self._writes_waiting:
             log.error("%d writes are lost, as the database did not take them in time", lost)
 
     async def _sweep(self, lull: Lull) -> NoReturn:
-        """The kernel counts shots and hits without an event, so its counters are read in turn."""
+        """Shots, hits and changes to `player.saved` come with no event, so they are polled."""
+        due = trio.current_time()
         while True:
-            members, start = list(self._accounts), trio.current_time()
-            turns = min(max(len(members) // SWEPT_AT_ONCE, 5), MOST_TURNS)
-            for turn in range(turns):
-                await lull()
-                for member in members[turn::turns]:
+            for turn in self._turns:
+                due += SWEEP_SECONDS / TURNS
+                if due > trio.current_time():
+                    await trio.sleep_until(due)
+                    if turn:
+                        await lull()
+                for member in turn:
                     self._tally_if_playing(member)
+                    self._saves.poll(member)
                 self._release_overdue()
-                await trio.sleep_until(start + SWEEP_SECONDS * (turn + 1) / turns)
             self._backlog.log_overflows()
+            self._quotas.log_withheld()
+            await trio.lowlevel.checkpoint()
+            due = max(due, trio.current_time() - SWEEP_SECONDS / TURNS)  # a stall is not made up
 
     def _release_overdue(self) -> None:
         now = trio.current_time()
@@ -197,45 +217,59 @@ class Records:
 
     async def _write_then_read(self, keeper: Keeper, lull: Lull) -> None:
         """In that order, so that someone who comes straight back finds what they left."""
-        readers = list(islice(self._unread, SWEPT_AT_ONCE))
-        if self._batch:
-            await self._send_batch(keeper)
+        readings = self._saves.begin_reading(READ_AT_ONCE)
+        await self._send_batches(keeper)
         for _ in range(0, len(self._backlog), BATCH_SIZE):
             await lull()
-            self._batch, self._batch_number = self._backlog.take(BATCH_SIZE), next(self._numbers)
-            await self._send_batch(keeper)
-        if readers:
-            wanted = [(member.id, member.arena.offer.mode.name) for member in readers]
-            for member, data in zip(readers, await keeper.call("saved", wanted), strict=True):
-                self._restore(member, data)
-        if self._unread:
+            self._batches.append(_Batch(self._backlog.take(BATCH_SIZE)))
+            await self._send_batches(keeper)
+        if readings:
+            found = await keeper.call("saved", [*readings])
+            for reading, stored in zip(readings.values(), found, strict=True):
+                self._saves.finish_reading(reading, stored)
+        if self._saves.is_reading:
             self._is_urgent.set()
 
-    async def _send_batch(self, keeper: Keeper) -> None:
-        try:
-            await keeper.call("write", self._writer, self._batch_number, [*self._batch.values()])
-        except RejectedError as error:
-            self._rejected += len(self._batch)
-            log.error("the database rejected %d writes: %s", len(self._batch), error)
-        else:
-            self._written += len(self._batch)
-            self._tell_saved()
-        self._batch = {}
+    async def _send_batches(self, keeper: Keeper) -> None:
+        while self._batches:
+            batch = self._batches[0]
+            if not batch.is_within_quotas:
+                self._give_up_on(await self._quotas.apply(keeper, batch.writes))
+                batch.is_within_quotas = True
+            batch.number = batch.number or next(self._numbers)
+            try:
+                if batch.writes:
+                    await keeper.call("write", self._writer, batch.number, [*batch.writes.values()])
+            except RejectedError as error:
+                self._narrow_down(self._batches.popleft().writes, error)
+            else:
+                self._written += len(self._batches.popleft().writes)
+                self._tell(batch.writes, is_saved=True)
 
-    def _tell_saved(self) -> None:
+    def _narrow_down(self, writes: dict[Hashable, Write], error: RejectedError) -> None:
+        """Send each half by itself, until the writes that are at fault stand alone."""
+        if middle := len(writes) // 2:
+            items = [*writes.items()]
+            for half in items[middle:], items[:middle]:
+                self._batches.appendleft(_Batch(dict(half), is_within_quotas=True))
+            return
+        (write,) = writes.values()
+        self._rejected += 1
+        log.error("the database rejected a %s of %s: %s", write["kind"], write["player"], error)
+        self._give_up_on(writes)
+
+    def _give_up_on(self, writes: dict[Hashable, Write]) -> None:
+        self._tell(writes, is_saved=False)
+        for write in writes.values():
+            self._saves.note_dropped(write)
+
+    def _tell(self, writes: dict[Hashable, Write], *, is_saved: bool) -> None:
         for arena, (_, held) in list(self._held.items()):
-            for key in held.keys() & self._batch.keys():
+            for key in held.keys() & writes.keys():
                 member, result = held.pop(key)
-                member.tell(result | {"saved": True})
+                member.tell(result | {"saved": is_saved})
             if not held:
                 del self._held[arena]
-
-    def _restore(self, member: "Member", data: str) -> None:
-        if member in self._unread:
-            del self._unread[member]
-            self._accounts[member].saved = data
-            if saved := json.loads(data):
-                member.arena.run(member.arena.game.restore, member.player, saved)
 
     async def _prune(self, keeper: Keeper) -> NoReturn:
         while True:

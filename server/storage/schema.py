@@ -19,7 +19,9 @@ players = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),  # a hash of the token
     sa.Column("name", sa.Text, nullable=False),
-    sa.Column("review_day", sa.Integer, index=True),  # when to see if it was a throw-away guest
+    sa.Column("review_day", sa.Integer, index=True),  # set only by nodes of 0.1.0
+    # The day of service time on which to see if it was a throw-away guest.
+    sa.Column("due_day", sa.Integer, index=True),
 )
 
 # These rows change every second, so no index covers the numbers.
@@ -79,4 +81,21 @@ nodes = sa.Table(
     sa.Column("url", sa.Text, primary_key=True),
     sa.Column("listing", sa.JSON, nullable=False),
     sa.Column("seen_at", sa.Double, nullable=False),
+)
+
+# One row: for how long some node has been serving. Setting a clock does not move it.
+service_time = sa.Table(
+    "service_time",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("seconds", sa.Double, nullable=False),
+)
+
+# What a clock has called old, and the service time at which that is believed.
+expiries = sa.Table(
+    "expiries",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("due", sa.Double, nullable=False),
 )

@@ -1,19 +1,20 @@
 """Everything that a node asks of the database. Arguments and answers are plain JSON."""
 
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
-from tanksim.server.storage import database, writing
+from tanksim.server.storage import address, database, pruning, writing
 from tanksim.server.storage.backlog import Write
+from tanksim.server.storage.database import NOW
 from tanksim.server.storage.periods import period_of
 from tanksim.server.storage.schema import nodes, players, results, saves, standings, totals
+from tanksim.server.storage.sqlite_file import SqliteFile
 
 RECENT_RESULTS = 20
-# The database's clock, as the nodes' own may disagree.
-NOW = sa.cast(sa.extract("epoch", sa.func.current_timestamp()), sa.Double)
 
 Row = dict[str, Any]
 
@@ -28,17 +29,46 @@ class Store:
     def __init__(self, url: str) -> None:
         self._engine = database.open_engine(url)
         self._reader = self._engine.execution_options(is_reading=True)
-        self._writer, self._is_migrated = writing.Writer(self._engine), False
+        self._file = None if address.is_shared(url) else SqliteFile(address.sqlite_path(url))
+        self._writer, self._clock = writing.Writer(self._engine), pruning.ServiceClock()
         self._own_row: sa.ColumnElement[bool] | None = None
+        self._listed: tuple[str, str] | None = None  # a fleet and a URL, which the file has
+        self._warnings: list[str] = []
+        self.is_migrated = False
 
-    def _transaction(self, *, is_reading: bool = False) -> AbstractContextManager[sa.Connection]:
-        if not self._is_migrated:
+    @contextmanager
+    def _transaction(self, *, is_reading: bool = False) -> Iterator[sa.Connection]:
+        """It ends well only if what it did is in the file that has the database's name."""
+        try:
+            self._make_ready()
+            with (self._reader if is_reading else self._engine).begin() as connection:
+                yield connection
+            if self._file and self._file.has_changed():
+                raise OSError("its file was deleted or replaced during a transaction")
+        except Exception as error:
+            if not (database.is_rejection(error) or database.is_lock_timeout(error)):
+                self.is_migrated = False  # it may come back as an older copy, or empty
+            raise
+
+    def _make_ready(self) -> None:
+        if self._file and self._file.has_changed():
+            self.is_migrated, self._listed = False, None
+            self._warnings.append(self._file.recover())
+        if not self.is_migrated:
+            if self._file:
+                self._file.hold()
             database.migrate(self._engine)
-            self._is_migrated = True
-        return (self._reader if is_reading else self._engine).begin()
+            self.is_migrated = True
+
+    def take_warnings(self) -> list[str]:
+        """For the node to log."""
+        warnings, self._warnings = self._warnings, []
+        return warnings
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._file:
+            self._file.close()
 
     def write(self, writer: str, batch: int, writes: list[Write]) -> None:
         """All or nothing. A writer's batches count up, and one that comes again is ignored."""
@@ -48,14 +78,20 @@ class Store:
 
     def prune(self, now: float) -> None:
         with self._transaction() as connection:
-            writing.prune(connection, now)
+            pruning.prune(connection, now, self._clock.advance(connection))
 
-    def saved(self, wanted: list[list[str]]) -> list[str]:
-        """For each player and mode, the JSON that the mode has kept."""
+    def known(self, wanted: list[str]) -> list[str]:
+        """Those of the players that are stored."""
+        query = sa.select(players.c.id).where(players.c.id.in_(wanted))
+        with self._transaction(is_reading=True) as connection:
+            return list(connection.scalars(query))
+
+    def saved(self, wanted: list[list[str]]) -> list[str | None]:
+        """For each player and mode, the JSON that the mode has kept, if any."""
         query = sa.select(saves).where(saves.c.player.in_([player for player, _ in wanted]))
         with self._transaction(is_reading=True) as connection:
             found = {(row.player, row.mode): row.data for row in connection.execute(query)}
-        return [found.get((player, mode), "{}") for player, mode in wanted]
+        return [found.get((player, mode)) for player, mode in wanted]
 
     def leaderboard(self, mode: str, period: str, limit: int) -> list[Row]:
         query = (
@@ -89,19 +125,27 @@ class Store:
     def heartbeat(self, fleet: str, listing: Row, expiry_seconds: float) -> list[Row]:
         """Register a node, and return the listings of the fleet's other live ones."""
         url, latest = listing["url"], {"listing": listing, "seen_at": NOW}
+        is_live = sa.func.abs(NOW - nodes.c.seen_at) < expiry_seconds  # a clock can be set back
         others = sa.select(nodes.c.listing).where(
-            nodes.c.fleet == fleet, nodes.c.url != url, nodes.c.seen_at > NOW - expiry_seconds
+            nodes.c.fleet == fleet, nodes.c.url != url, is_live
         )
         self._own_row = sa.and_(nodes.c.fleet == fleet, nodes.c.url == url)
+        is_listed = sa.select(sa.exists().where(self._own_row))
         with self._transaction() as connection:
+            # A busier database that is copied over the file shows in nothing else.
+            if self._file and self._listed == (fleet, url) and not connection.scalar(is_listed):
+                self._warnings.append(self._file.replaced)
             insert = database.upsert(self._engine, nodes).values(fleet=fleet, url=url, **latest)
             connection.execute(
                 insert.on_conflict_do_update(index_elements=["fleet", "url"], set_=latest)
             )
-            return list(connection.scalars(others))
+            listings = list(connection.scalars(others))
+        self._listed = fleet, url
+        return listings
 
     def withdraw(self) -> None:
         """Take the node whose heartbeats came through here out of the directory."""
+        self._listed = None
         if self._own_row is not None:
             with self._transaction() as connection:
                 connection.execute(sa.delete(nodes).where(self._own_row))

@@ -12,7 +12,7 @@ from wsproto import events
 
 import tanksim
 from support import run, running
-from support.databases import PASSWORD
+from support.databases import PASSWORD, sql
 from support.fleet import api, api_where, metrics
 from support.network import RawClient, quiet_settings, until, view_where
 from tanksim import Map, Mode, Rules
@@ -67,7 +67,11 @@ async def test_totals_follow_a_game_across_rounds_and_a_dead_keeper(tmp_path):
 
     db = f"sqlite:///{tmp_path}/game.db"
     settings = quiet_settings(mode=Quick, map=FACING, rules=Rules(reload_seconds=0.1), db=db)
-    async with open_server(settings) as server, tanksim.connect(server.url, "ada") as ada:
+    async with (
+        open_server(settings) as server,
+        tanksim.connect(server.url, "ada") as ada,
+        tanksim.connect(server.url, "bob"),  # a round with nobody else is not stored
+    ):
         path = f"player?id={ada.welcome['player']}"
         ada.drive(fire=True)
         await api_where(server.url, path, lambda found: found and found["rounds"])
@@ -114,8 +118,8 @@ async def test_saved_data_is_bounded_and_never_overwritten_unread(tmp_path, capl
         finally:
             keeper.send_signal(signal.SIGCONT)
         async with tanksim.connect(server.url, "ada", token=token) as last:
-            await until(has_heard(last, "visit 3"))
-    assert "larger than 4096 bytes" in caplog.text
+            await until(has_heard(last, "visit 4"))
+    assert "['junk'] is not kept: it makes player.saved larger than 4096 bytes" in caplog.text
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("game.db*"))
     assert token.encode() not in stored
     assert hashlib.blake2b(token.encode(), digest_size=16).hexdigest().encode() in stored
@@ -200,3 +204,28 @@ def test_settings_do_not_show_the_password():
 def test_a_file_that_cannot_be_made_is_named(tmp_path):
     done = run("serve", "--port", 0, "--db", f"sqlite:///{tmp_path}")
     assert done.stderr == f"Error: cannot keep a database in {tmp_path}: Is a directory\n"
+
+
+async def test_a_save_survives_kill_9_while_its_player_is_still_there(tmp_path):
+    (mode := tmp_path / "bank.py").write_text("""
+from tanksim import Mode
+
+class Bank(Mode):
+    def on_join(self, player):
+        self.game.after(0.1, lambda: player.saved.update(coins=1))
+
+    def on_restore(self, player):
+        self.game.announce(f"{player.saved['coins']} coin", to=player)
+""")
+    db = f"sqlite:///{tmp_path}/game.db"
+    with running("serve", "--port", 0, "--db", db, "--mode", mode) as server:
+        async with tanksim.connect(server.url, "ada") as ada:
+            await api_where(server.url, f"player?id={ada.welcome['player']}", bool)
+            await until(lambda: sql(db, "SELECT * FROM saves"))
+            keeper_of(server.pid).kill()
+            server.kill()
+    async with (
+        open_server(quiet_settings(mode=str(mode), db=db)) as server,
+        tanksim.connect(server.url, "ada", token=ada.welcome["token"]) as back,
+    ):
+        await until(has_heard(back, "1 coin"))

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import subprocess
 import sys
 import time
@@ -12,7 +13,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tanksim.server.storage import database, schema
+from support.databases import board, result, sql, tally, write
+from tanksim.server.storage import compatibility, database, schema
 from tanksim.server.storage.backlog import Backlog
 from tanksim.server.storage.store import Store
 
@@ -33,27 +35,13 @@ def connection(db):
     engine.dispose()
 
 
-def write(kind, player, **fields):
-    common = {"kind": kind, "player": player, "name": player.title(), "mode": "duel"}
-    return common | {"at": time.time()} | fields
-
-
-def tally(player, **fields):
-    return write("tally", player, **{"kills": 0, "deaths": 0, "shots": 0, "hits": 0} | fields)
-
-
-def result(player, **fields):
-    outcome = {"kind": "result", "won": False, "place": 1, "score": 0, "seconds": 9.5}
-    return tally(player) | outcome | fields
-
-
-def board(store, mode="", period="all"):
-    return [(row["name"], row["kills"]) for row in store.leaderboard(mode, period, 100)]
-
-
 def test_the_migrations_build_exactly_the_schema(store, connection):
     assert store.player("nobody") is None
-    assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    own_table = {"version_table": compatibility.VERSION_TABLE}
+    context = MigrationContext.configure(connection, opts=own_table)
+    assert compare_metadata(context, schema.metadata) == []
+    assert context.get_current_revision() == compatibility.REVISIONS[-1]
+    assert set(compatibility.TABLES) == set(schema.metadata.tables)
 
 
 def test_nodes_that_start_at_the_same_moment_all_migrate(db):
@@ -123,26 +111,57 @@ def test_leaderboards_go_by_mode_and_period(store):
     assert board(store, "stars", "day") == [("Ada", 1)]
 
 
+def save(store, writer, base, data, **fields):
+    texts = {"base": json.dumps(base), "data": json.dumps(data)}
+    store.write(writer, 1, [write("save", "ada", **texts, **fields)])
+    return json.loads(store.saved([["ada", "duel"]])[0])
+
+
 def test_the_later_leaving_decides_what_is_saved(store):
-    store.write("one", 1, [write("save", "ada", data='{"level": 4}', at=200)])
-    store.write("two", 1, [write("save", "ada", data='{"level": 2}', at=100)])
-    found = store.saved([["ada", "duel"], ["ada", "stars"], ["bob", "duel"]])
-    assert [json.loads(data) for data in found] == [{"level": 4}, {}, {}]
+    save(store, "one", {}, {"level": 4}, at=200)
+    assert save(store, "two", {}, {"level": 2, "hat": 1}, at=100) == {"level": 4, "hat": 1}
+    assert store.saved([["ada", "stars"], ["bob", "duel"]]) == [None, None]
 
 
-def test_throw_away_guests_and_past_periods_are_cleared_out_and_regulars_stay(store, connection):
-    now = time.time()
-    guest = [tally("guest", kills=1), result("guest"), write("save", "guest", data="{}")]
-    store.write("node", 1, [*guest, tally("regular", kills=10)])
-    store.prune(now + 29 * DAY)
-    assert len(board(store)) == 2
-    store.prune(now + 32 * DAY)
-    assert board(store) == [("Regular", 10)]
-    sizes = {
-        name: connection.scalar(sa.select(sa.func.count()).select_from(table))
-        for name, table in schema.metadata.tables.items()
-    }
-    assert +Counter(sizes) == {"players": 1, "totals": 1, "standings": 2}
+def test_two_nodes_changes_to_a_save_are_merged_by_key(store):
+    base = save(store, "first", {}, {"coins": 1, "key": True, "level": 1, "hat": 1})
+    save(store, "one", base, {"coins": 5, "level": 1, "hat": 1})
+    merged = save(store, "two", base, base | {"level": 2, "hat": True})
+    assert json.dumps(merged) == '{"coins": 5, "level": 2, "hat": true}'
+
+
+@pytest.mark.parametrize("error", [40 * DAY, -40 * DAY])
+def test_a_save_that_a_wrong_clock_dated_can_be_overwritten(db, store, error):
+    save(store, "one", {}, {"level": 1})
+    sql(db, f"UPDATE saves SET at = at + {error}")
+    assert save(store, "two", {"level": 0}, {"level": 2}) == {"level": 2}
+
+
+@pytest.mark.parametrize("error", [40 * DAY, -40 * DAY])
+def test_a_node_with_a_wrong_clock_can_overwrite_a_save(store, monkeypatch, error):
+    save(store, "one", {}, {"level": 1})
+    wrong = time.time() + error
+    monkeypatch.setattr(time, "time", lambda: wrong)
+    assert save(store, "two", {"level": 0}, {"level": 2}) == {"level": 2}
+
+
+def test_sqlite_needs_nothing_that_came_in_3_35(tmp_path, monkeypatch):
+    statements, connect = [], sqlite3.dbapi2.connect
+
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", traced)
+    monkeypatch.setattr(sqlite3.dbapi2, "sqlite_version_info", (3, 34, 1))
+    with closing(Store(f"sqlite:///{tmp_path}/game.db")) as store:
+        store.write("node", 1, [tally("ada", kills=1), result("ada")])
+        save(store, "other", {}, {"level": 1})
+        store.heartbeat("", {"url": "a"}, 60)
+        store.prune(time.time() + 40 * DAY)
+    assert [text for text in statements if "INSERT INTO writers" in text]
+    assert not [text for text in statements if "RETURNING" in text or "DROP COLUMN" in text]
 
 
 def test_the_directory_holds_the_live_nodes_of_one_fleet(store):

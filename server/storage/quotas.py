@@ -1,0 +1,62 @@
+"""How many rows one address may add to the database through this node."""
+
+import logging
+from collections.abc import Hashable
+
+import trio
+
+from tanksim.server.addresses import Rate
+from tanksim.server.storage.backlog import Write
+from tanksim.server.storage.keeper import Keeper
+from tanksim.server.storage.periods import DAY_SECONDS
+
+# Multiples of max_per_address, for a day. Through eight hours, every seat can have a new person
+# each quarter of an hour, and finish a round each half minute.
+NEW_PLAYERS_A_SEAT = 32
+RESULTS_A_SEAT = 1024
+MOST_REMEMBERED = 50_000
+LOG_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Quotas:
+    def __init__(self, max_per_address: int) -> None:
+        self._is_lifted = not max_per_address
+        self._new_players = Rate(NEW_PLAYERS_A_SEAT * max_per_address, DAY_SECONDS)
+        self._results = Rate(RESULTS_A_SEAT * max_per_address, DAY_SECONDS)
+        self._stored: set[str] = set()  # players about whom the database need not be asked
+        self._quiet_until = float("-inf")
+        self.withheld = self._logged = 0
+
+    async def apply(self, keeper: Keeper, writes: dict[Hashable, Write]) -> dict[Hashable, Write]:
+        """Take each write's `address` off, and return those that are not to be stored whole.
+
+        A new player's are removed from `writes`. A stored player's result stays, as an outcome.
+        """
+        if len(self._stored) > MOST_REMEMBERED:
+            self._stored.clear()
+        unknown = {write["player"] for write in writes.values()} - self._stored
+        if unknown and not self._is_lifted:
+            self._stored.update(await keeper.call("known", [*unknown]))
+        withheld = {}
+        for key, write in list(writes.items()):
+            if not (address := write.pop("address")) or self._is_lifted:
+                continue
+            if write["player"] not in self._stored and not self._new_players.allows(address):
+                withheld[key] = writes.pop(key)
+                continue
+            self._stored.add(write["player"])
+            if write["kind"] == "result" and not self._results.allows(address):
+                write["kind"], withheld[key] = "outcome", write
+        self.withheld += len(withheld)
+        return withheld
+
+    def log_withheld(self) -> None:
+        if self.withheld > self._logged and trio.current_time() >= self._quiet_until:
+            log.warning(
+                "%d writes were withheld, as their address has added its share of players or"
+                " results for a day: max_per_address sets that share",
+                self.withheld - self._logged,
+            )
+            self._logged, self._quiet_until = self.withheld, trio.current_time() + LOG_SECONDS

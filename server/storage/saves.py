@@ -1,0 +1,230 @@
+"""Keeps each `player.saved` and its row in step, in both directions."""
+
+import json
+import logging
+import marshal
+import reprlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from tanksim.modes._pieces import Save
+from tanksim.server.storage.backlog import Backlog, Write
+from tanksim.server.storage.merging import NOTHING, Fields, fields_of, merge, text_of
+
+if TYPE_CHECKING:
+    from tanksim.server.members import Member
+
+MAX_SAVED_BYTES = 4096
+MOST_COMPLAINTS = 1000  # as a mode may make up keys without end
+TOO_LARGE = f"it makes player.saved larger than {MAX_SAVED_BYTES} bytes"
+
+Key = tuple[str, str]
+"""A player and a mode."""
+
+_encode = json.JSONEncoder(allow_nan=False).encode
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True, eq=False)
+class _Shared:
+    """What one person's tabs in one mode have in common."""
+
+    save: Save
+    is_read: bool
+    tabs: int = 0
+    text: str = NOTHING
+    """What was last read or queued. A write says how the save differs from this."""
+    fingerprint: bytes | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    """A read of one row, for the tabs that were waiting when it began."""
+
+    shared: _Shared
+    base: str
+    members: list["Member"] = field(default_factory=list)
+
+
+def _key(member: "Member") -> Key:
+    return member.id, member.arena.offer.mode.name
+
+
+def _fingerprint(data: object) -> bytes | None:
+    """Several times quicker than JSON. It may differ for equal data, but never the reverse."""
+    try:
+        return marshal.dumps(data)  # type: ignore[arg-type]
+    except ValueError:  # such as a Counter, which JSON takes
+        return None
+
+
+def _name_of(key: object) -> str | None:
+    """JSON turns the key 1 into "1", and has no name for a tuple."""
+    with suppress(TypeError, ValueError):
+        return str(*json.loads(_encode({key: 0})))
+    return None
+
+
+def _update(save: Save, old: str, new: str) -> None:
+    """In place and only where they differ, since the mode may hold the dict or a part of it."""
+    before, after = fields_of(old), fields_of(new)
+    changed = [name for name in after | before if before.get(name) != after.get(name)]
+    for key in [key for key in save.data if _name_of(key) in changed]:
+        del save.data[key]
+    save.data.update({name: json.loads(after[name]) for name in changed if name in after})
+
+
+class Saves:
+    def __init__(
+        self, backlog: Backlog, new_write: Callable[[str, "Member", dict[str, Any]], Write]
+    ) -> None:
+        self._backlog, self._new_write = backlog, new_write
+        self._shared: dict[Key, _Shared] = {}
+        # The tabs that wait for `on_restore`, and whether another tab had something for them.
+        self._waiting: dict[Member, bool] = {}
+        self._complaints: set[tuple[str, str]] = set()
+        self.bad_values = 0
+
+    @property
+    def is_reading(self) -> bool:
+        return bool(self._waiting)
+
+    def enter(self, member: "Member", *, is_returning: bool) -> None:
+        """Even a second tab reads, as the person may have played on another node meanwhile."""
+        own = member.player.save
+        shared = self._shared.setdefault(_key(member), _Shared(own, is_read=not is_returning))
+        shared.tabs += 1
+        if is_returning:
+            self._waiting[member] = shared.is_read and bool(shared.save.data)
+        for key, value in own.data.items():  # from `on_join`
+            shared.save.data.setdefault(key, value)
+        member.player.save = shared.save
+
+    def before_leaving(self, member: "Member") -> None:
+        """`on_leave` must not overwrite another tab's progress with a tank that never had it."""
+        if self._waiting.pop(member, False):
+            self._restore(member)
+
+    def leave(self, member: "Member") -> None:
+        shared = self._shared[key := _key(member)]
+        self.poll(member)
+        shared.tabs -= 1
+        if shared.tabs:
+            return
+        del self._shared[key]
+        if not shared.is_read and (text := self._valid_text(member, shared)) != NOTHING:
+            if earlier := self._backlog.get((*key, "unread")):
+                text = merge(earlier["data"], NOTHING, text, wins=False)
+            write = self._new_write("save", member, {"data": text, "is_unread": True})
+            self._backlog.put((*key, "unread"), write)
+
+    def is_queued(self, member: "Member") -> bool:
+        return self._backlog.get(_key(member)) is not None
+
+    def poll(self, member: "Member") -> None:
+        """Queue a write if it has changed."""
+        shared = self._shared[key := _key(member)]
+        fingerprint = _fingerprint(shared.save.data)
+        if not shared.is_read or (fingerprint and fingerprint == shared.fingerprint):
+            return
+        if (text := self._valid_text(member, shared)) != shared.text:
+            base = earlier["base"] if (earlier := self._backlog.get(key)) else shared.text
+            write = self._new_write("save", member, {"data": text, "base": base})
+            if not self._backlog.put(key, write):
+                return
+        shared.text, shared.fingerprint = text, fingerprint
+
+    def note_dropped(self, write: Write) -> None:
+        """The next write of that save then has this one's changes too."""
+        if "base" in write:
+            key = write["player"], write["mode"]
+            if later := self._backlog.get(key):
+                later["base"] = write["base"]
+            elif shared := self._shared.get(key):
+                shared.text = write["base"]
+
+    def begin_reading(self, most: int) -> dict[Key, Reading]:
+        """The rows must be read after every write that is queued by now."""
+        readings: dict[Key, Reading] = {}
+        for member in islice(self._waiting, most):
+            shared = self._shared[key := _key(member)]
+            readings.setdefault(key, Reading(shared, shared.text)).members.append(member)
+        return readings
+
+    def finish_reading(self, reading: Reading, stored: str | None) -> None:
+        members = [member for member in reading.members if member in self._waiting]
+        if not members:
+            return
+        has_data = stored is not None and self._take_in(members[0], reading, stored)
+        reading.shared.is_read = True
+        for member in members:
+            if self._waiting.pop(member) or has_data:
+                self._restore(member)
+        self.poll(members[0])
+
+    def _take_in(self, member: "Member", reading: Reading, stored: str) -> bool:
+        """What was set unread gives way to what is stored. Returns whether anything is."""
+        shared, own = reading.shared, self._valid_text(member, reading.shared)
+        shared.fingerprint = None
+        try:
+            has_data = bool(fields_of(stored))
+            if (merged := merge(stored, reading.base, own, wins=shared.is_read)) != own:
+                _update(shared.save, own, merged)
+            shared.text = merge(stored, reading.base, shared.text, wins=True)
+        except (ValueError, RecursionError) as error:
+            log.error("what is saved for %s in the mode %s is unreadable: %s", *_key(member), error)
+            return False
+        return has_data
+
+    def _restore(self, member: "Member") -> None:
+        if member.player.saved:
+            member.arena.run(member.arena.game.restore, member.player, member.player.saved)
+
+    def _valid_text(self, member: "Member", shared: _Shared) -> str:
+        """The save as JSON, in which a key with a bad value has the value that it last had."""
+        with suppress(Exception):  # a mode's own class can raise anything
+            if len(text := _encode(shared.save.data)) <= MAX_SAVED_BYTES:
+                return text
+        try:
+            return self._valid_part(member, shared.save.data, fields_of(shared.text))
+        except Exception as error:
+            self._complain(member, "player.saved", str(error))
+            return shared.text
+
+    def _valid_part(self, member: "Member", data: dict[str, Any], kept: Fields) -> str:
+        fields: Fields = {}
+
+        def refuse(key: object, problem: str) -> None:
+            self._complain(member, f"player.saved[{reprlib.repr(key)}]", problem)
+            if (name := _name_of(key)) in kept:
+                fields[name] = kept[name]
+            elif name is not None:
+                fields.pop(name, None)
+
+        for key, value in data.items():
+            try:
+                fields |= fields_of(_encode({key: value}))
+            except Exception as error:
+                refuse(key, str(error))
+        growth = {name: _size(fields, name) - _size(kept, name) for name in fields}
+        excess = len(text_of(fields)) - MAX_SAVED_BYTES
+        for name in sorted(growth, key=growth.__getitem__, reverse=True):
+            if excess > 0 and growth[name] > 0:
+                refuse(name, TOO_LARGE)
+                excess -= growth[name]
+        return text_of(fields)
+
+    def _complain(self, member: "Member", place: str, problem: str) -> None:
+        complaint = member.arena.offer.mode.name, place
+        if complaint not in self._complaints and len(self._complaints) < MOST_COMPLAINTS:
+            self._complaints.add(complaint)
+            self.bad_values += 1
+            log.error("what the mode %s put in %s is not kept: %s", *complaint, problem)
+
+
+def _size(fields: Fields, name: str) -> int:
+    """What a key adds to the text: its separators are as long as the braces and a colon."""
+    return len(text_of({name: fields[name]})) if name in fields else 0
