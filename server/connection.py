@@ -92,6 +92,8 @@ class Connection:
 
     async def _enter_lobby(self, hello: Hello, link: Link, address: str) -> Visit:
         server = self._server
+        if hello.token and not hello.spectate:
+            await server.records.wait_for_start()
         await server.ticker.turn()  # opening an arena can take most of a tick
         if hello.resume not in server.lobby.members:
             server.check_room()

@@ -32,6 +32,8 @@ def _answer(store: Store, url: str, method: str, *arguments: object) -> dict[str
 def main() -> None:
     # A service manager signals every process at once, and the node still has writes to flush.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     os.nice(NICENESS)
     logging.disable()  # the node logs each failure, once and without the password
     url = json.loads(sys.stdin.buffer.readline())

@@ -2,6 +2,8 @@
 
 import json
 
+from tanksim.modes._pieces import WHOLE_VALUE
+
 NOTHING = "{}"
 
 Fields = dict[str, str]
@@ -10,12 +12,14 @@ Fields = dict[str, str]
 
 def fields_of(text: str) -> Fields:
     if not isinstance(saved := json.loads(text), dict):
-        raise ValueError("it is not a JSON object")
+        return {WHOLE_VALUE: json.dumps(saved)}
     return {key: json.dumps(value) for key, value in saved.items()}
 
 
 def text_of(fields: Fields) -> str:
     """As `json.dumps` would write it."""
+    if WHOLE_VALUE in fields:
+        return fields[WHOLE_VALUE]
     return "{" + ", ".join(f"{json.dumps(key)}: {value}" for key, value in fields.items()) + "}"
 
 
@@ -27,7 +31,7 @@ def merge(stored: str, base: str, changed: str, *, wins: bool) -> str:
         return stored
     try:
         merged = fields_of(stored)
-    except ValueError:  # it has no keys to merge by
+    except ValueError:  # it is damaged
         return changed if wins else stored
     before, after = fields_of(base), fields_of(changed)
     for key in before | after:

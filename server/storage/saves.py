@@ -186,7 +186,7 @@ class Saves:
     def _valid_text(self, member: "Member", shared: _Shared) -> str:
         """The save as JSON, in which a key with a bad value has the value that it last had."""
         with suppress(Exception):  # a mode's own class can raise anything
-            if len(text := _encode(shared.save.data)) <= MAX_SAVED_BYTES:
+            if len(text := _encode(shared.save.value)) <= MAX_SAVED_BYTES:
                 return text
         try:
             return self._valid_part(member, shared.save.data, fields_of(shared.text))

@@ -258,8 +258,9 @@ class Game(SpellChecked):
             self._rounds.events.raise_all()
         return self._roster.join(name, id)
 
-    def restore(self, player: Player, saved: dict[str, Any]) -> None:
-        player.saved = saved
+    def restore(self, player: Player, saved: Any) -> None:
+        """Between two rounds, `on_restore` waits for the next."""
+        player.saved, player._awaits_restore = saved, not self.is_playing
         if player.tank in self._roster.by_tank:
             self._hooks.call("on_restore", player)
 

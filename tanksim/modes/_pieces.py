@@ -25,6 +25,8 @@ class Counts(NamedTuple):
 
 
 NO_COUNTS = Counts()
+WHOLE_VALUE = "\0"
+"""The one key of a save that is no dictionary, such as a list or a number."""
 
 
 @dataclass(slots=True, eq=False)
@@ -32,6 +34,14 @@ class Save:
     """Holds a `player.saved`, so that one person's tabs can share it even when it is replaced."""
 
     data: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def value(self) -> Any:
+        return self.data.get(WHOLE_VALUE, self.data)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.data = value if isinstance(value, dict) else {WHOLE_VALUE: value}
 
 
 class Player(SpellChecked):
@@ -50,7 +60,7 @@ class Player(SpellChecked):
         self._item: Item | None = None
         self._zones: list[Zone] = []
         self._data: dict[str, Any] = {}
-        self._save, self._has_rejoined = Save(), False
+        self._save, self._has_rejoined, self._awaits_restore = Save(), False, False
         self._result: dict[str, Any] | None = None
         self._tank_counts = self._against_self = self._before_rejoining = NO_COUNTS
 
@@ -118,13 +128,13 @@ class Player(SpellChecked):
         self._data = of_type("player.data", data, dict)
 
     @property
-    def saved(self) -> dict[str, Any]:
+    def saved(self) -> Any:
         """A little JSON that the server keeps for this person and mode."""
-        return self._save.data
+        return self._save.value
 
     @saved.setter
-    def saved(self, saved: dict[str, Any]) -> None:
-        self._save.data = of_type("player.saved", saved, dict)
+    def saved(self, saved: Any) -> None:
+        self._save.value = saved
 
     @property
     def save(self) -> Save:

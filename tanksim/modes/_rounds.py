@@ -187,6 +187,9 @@ class Rounds:
         for player in players:
             if player.tank in roster.by_tank:
                 hooks.call("on_join", player)
+            if player._awaits_restore and hooks.are_enabled and player.tank in roster.by_tank:
+                player._awaits_restore = False
+                hooks.call("on_restore", player)
         roster.even_out()
 
 

@@ -109,7 +109,8 @@ async def test_a_database_outage_interrupts_no_game_and_loses_or_doubles_no_scor
         await until(lambda: any(fighter.told["kills"] for fighter in fighters))
         await trio.to_thread.run_sync(postgres.stop)
         try:
-            fighters.append(await nursery.start(Fighter().play, nodes[1].url))
+            for _ in range(2):  # a round with nobody else is not stored
+                fighters.append(await nursery.start(Fighter().play, nodes[1].url))
             await trio.sleep(OUTAGE_SECONDS)
             assert len(await api(nodes[2].url, "servers")) == 3
         finally:

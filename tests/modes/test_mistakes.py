@@ -33,7 +33,6 @@ def mode_with(**attributes):
         ("player.name = 'a\\ud800'", "printable"),
         ("player.name = 'a\\0b'", "printable"),
         ("player.name = None", "a name must be a str"),
-        ("player.saved = [1]", "player.saved must be of type dict"),
         ("player.data = None", "player.data must be of type dict"),
         ("player.tank = None", "tank"),
         ("player.carry('flag')", "must be of type Item"),
@@ -257,6 +256,15 @@ def test_players_who_refer_to_each_other_do_not_keep_a_closed_world():
         assert world() is None
     finally:
         gc.enable()
+
+
+def test_someone_who_returns_between_rounds_is_restored_in_the_next():
+    restored = []
+    game = Game(mode_with(on_restore=lambda self, player: restored.append(player.saved)))
+    game.end_round()
+    game.restore(game.join("ada"), {"coins": 3})
+    game.step(90)
+    assert restored == [{"coins": 3}]
 
 
 def test_hooks_that_call_each_other_for_ever_cost_one_round(caplog):

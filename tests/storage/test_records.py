@@ -188,10 +188,21 @@ async def test_a_change_before_the_read_is_kept_and_the_stored_keys_win(
     assert (member.player.saved == node.stored()) == stays
 
 
-@pytest.mark.parametrize("text", ["[1, 2]", "{broken"])
-async def test_a_stored_save_that_is_no_object_is_logged_and_left(
-    autojump_clock, node, text, caplog
-):
+@pytest.mark.parametrize("value", [[1, 2], 7, "seven"])
+async def test_a_save_need_not_be_a_dictionary(autojump_clock, node, value):
+    member = await node.restored(coins=1)
+    member.player.saved = value
+    node.leave(member)
+    await trio.sleep(1)
+    member = await node.restored(early=1)
+    assert node.stored() == member.player.saved == value
+    member.player.saved = {"coins": 2}
+    await trio.sleep(2)
+    assert node.stored() == {"coins": 2}
+
+
+async def test_a_stored_save_that_is_damaged_is_logged_and_left(autojump_clock, node, caplog):
+    text = "{broken"
     node.leave(await node.restored(coins=1))
     await trio.sleep(1)
     sql(node.db, f"UPDATE saves SET data = '{text}'")
