@@ -51,16 +51,16 @@ def test_king_of_the_hill_is_at_most_forty_lines_and_bots_win_it():
     assert len(ten_minutes(Game(str(example), seed=1))[0]) >= 2
 
 
-def duel_winner(skills, seed):
+def second_bot_wins(skills, seed):
     game = Game("duel", seed=seed)
     bots = [game.add_bot(skill) for skill in skills]
     game.step(90 * 60)
-    return [bot.result["won"] for bot in bots].index(True)
+    return bots[1].result["won"]
 
 
 @pytest.mark.parametrize(("better", "worse"), [(3, 2), (2, 1)])
 def test_duels_between_bots_end_and_the_more_skilled_wins_most(better, worse):
-    assert sum(duel_winner((worse, better), seed) for seed in range(60)) > 36
+    assert sum(second_bot_wins((worse, better), seed) for seed in range(60)) > 36
 
 
 def test_a_bot_leads_a_crossing_target():
