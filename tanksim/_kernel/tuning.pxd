@@ -76,9 +76,10 @@ cdef inline bint is_sound_tuning(const Tuning* tuning) noexcept nogil:
     """A client takes its rules from the wire. No number may be wild, and some bound its loops."""
     cdef const float* number = &tuning.tick_seconds
     while number <= &tuning.view_height:
-        if not -1e9 <= number[0] <= 1e9:
+        if not (-20 if number == &tuning.turret_offset else 0) <= number[0] <= 1e6:
             return False
         number += 1
     return (1 <= tuning.tick_rate <= MAX_TICK_RATE and 0 < tuning.tick_seconds <= 1
             and 1 <= tuning.snapshot_ticks <= tuning.tick_rate
+            and max(tuning.hull_turn, tuning.turret_turn, tuning.missile_turn) <= 4
             and 0 < tuning.bullet_range <= 1e5 and 0 <= tuning.level_growth <= 1)

@@ -188,7 +188,7 @@ def test_a_wild_number_anywhere_in_a_packed_map_is_refused(wild):
             Replica(packed[:offset] + struct.pack("<f", wild) + packed[offset + 4 :])
 
 
-@pytest.mark.parametrize("wild", [math.nan, math.inf, -1e30])
+@pytest.mark.parametrize("wild", [math.nan, math.inf, -1e30, -2e8, -1, 2e8])
 def test_a_wild_number_in_the_rules_of_a_snapshot_is_refused(wild):
     world, table, seat = melee(2, tank_speed=123.5)
     table.tick(3)
