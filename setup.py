@@ -16,6 +16,8 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 DEBUG = os.environ.get("TANKSIM_DEBUG") == "1"
+PACKAGE_FOLDERS = {"tanksim": "tanksim", "tanksim.server": "server", "tanksim.bench": "bench"}
+HEADERS = Path("build/include")
 
 # A directive at the top of a .pyx would not reach the bodies in the .pxd files.
 DIRECTIVES = {
@@ -45,25 +47,48 @@ WASM_SIZES = {"VOID_P": 4, "SIZE_T": 4, "LONG": 4, "INT": 4, "WCHAR_T": 4, "SHOR
 WASM_HAS = ["SSIZE_T", "SYS_TYPES_H", "ERRNO_H", "STDDEF_H", "WCHAR_H", "UNISTD_H", "PTHREAD_H"]
 
 
+def sources(pattern: str) -> dict[Path, Path]:
+    """The files that match, each with its path as it is installed."""
+    return {
+        path: Path(*package.split("."), path.relative_to(folder))
+        for package, folder in PACKAGE_FOLDERS.items()
+        for path in sorted(Path(folder).rglob(pattern))
+    }
+
+
+def packages() -> list[str]:
+    return sorted({".".join(path.parent.parts) for path in sources("*.py").values()})
+
+
+def stage_headers() -> None:
+    """Cython finds a .pxd by its installed name, which for `server` is not its place here."""
+    shutil.rmtree(HEADERS, ignore_errors=True)
+    for path, installed in (sources("__init__.py") | sources("*.pxd")).items():
+        if path != installed:
+            (HEADERS / installed).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, HEADERS / installed)
+
+
 def native_extensions() -> list[Extension]:
-    """One extension for each .pyx, named as it is installed."""
-    packages = {"tanksim": "tanksim", "server": "tanksim.server", "bench": "tanksim.bench"}
+    """One extension for each .pyx."""
     return [
         Extension(
-            f"{package}.{source.stem}",
+            ".".join(installed.with_suffix("").parts),
             [source.as_posix()],
             extra_compile_args=NATIVE_FLAGS,
             extra_link_args=SANITIZERS,
         )
-        for folder, package in packages.items()
-        for source in sorted(Path(folder).glob("*.pyx"))
+        for source, installed in sources("*.pyx").items()
         if source != BROWSER_SOURCE
     ]
 
 
 def to_c(extensions: list[Extension]) -> list[Extension]:
     compiled: list[Extension] = cythonize(  # type: ignore[no-untyped-call]
-        extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, include_path=["."]
+        extensions,
+        build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
+        include_path=[".", str(HEADERS)],
     )
     return compiled
 
@@ -104,4 +129,10 @@ class BuildExtensionsAndWasm(build_ext):
         build_wasm(Path(self.build_temp), server / WASM_FILE)
 
 
-setup(ext_modules=to_c(native_extensions()), cmdclass={"build_ext": BuildExtensionsAndWasm})
+stage_headers()
+setup(
+    packages=packages(),
+    package_dir=PACKAGE_FOLDERS,
+    ext_modules=to_c(native_extensions()),
+    cmdclass={"build_ext": BuildExtensionsAndWasm},
+)

@@ -9,25 +9,16 @@ from typing import Any
 import click
 import trio
 
-from tanksim.bench import (
-    battle,
-    capacity,
-    chaos,
-    comparison,
-    crowd,
-    endurance,
-    extras,
-    feel,
-    full_game,
-    options,
-    race,
-    replays,
-)
-from tanksim.bench.crowd import Crowd
-from tanksim.bench.flame import allow_sampling_by
-from tanksim.bench.proxy import Network, open_proxy
-from tanksim.bench.report import Results
-from tanksim.bench.subject import Subject
+from tanksim.bench.harness import comparison, extras, options
+from tanksim.bench.harness.flame import allow_sampling_by
+from tanksim.bench.harness.report import Results
+from tanksim.bench.harness.workload import Subject
+from tanksim.bench.network import capacity, chaos, crowd, endurance, latency
+from tanksim.bench.network.crowd import Crowd
+from tanksim.bench.network.proxy import Network, open_proxy
+from tanksim.bench.peers import servers as peer_servers
+from tanksim.bench.simulation import battle, full_game
+from tanksim.bench.storage import replays
 
 ENGINES = {"pymunk": ".peers.pymunk_battle", "box2d": ".peers.box2d_battle"}
 SERVERS = {
@@ -123,7 +114,7 @@ def net(peers: bool, flame: Path | None, plot: Path | None, **given: Any) -> Res
     servers = {name: extras.module(module) for name, module in SERVERS.items() if peers}
     results = crowd.measure(scene, flame)
     if servers:
-        results |= race.measure(scene, results["a_player_a_second"]["tanksim"], servers)
+        results |= peer_servers.measure(scene, results["a_player_a_second"]["tanksim"], servers)
     return _plotted(results, plot)
 
 
@@ -227,7 +218,7 @@ def rush(players: int, newcomers: int, seed: int) -> Results:
 @click.option("--results", type=click.IntRange(1, 100_000_000), default=1_000_000)
 def storage_command(db: str | None, results: int) -> Results:
     """Time a database's queries and writes."""
-    measured: Results = extras.module(".storage").measure(db, results)
+    measured: Results = extras.module(".storage.database").measure(db, results)
     return measured
 
 
@@ -250,7 +241,7 @@ def replays_command(players: int, seconds: float, length: float, seed: int) -> R
 @click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
 def lag(seconds: float, **network: Any) -> Results:
     """Measure prediction and lag compensation over a bad network."""
-    return trio.run(feel.measure, Network(**network), seconds)
+    return trio.run(latency.measure, Network(**network), seconds)
 
 
 @bench.command()

@@ -8,12 +8,12 @@ from typing import Any, get_origin
 import click
 import trio
 
-from tanksim.server import output, process
-from tanksim.server.node import run_node
+from tanksim.server import logs, process
+from tanksim.server.cluster.node import run_node
+from tanksim.server.cluster.supervisor import supervise
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
-from tanksim.server.storage.address import default_url
-from tanksim.server.supervisor import supervise
+from tanksim.server.storage.database_url import default_url
 
 PREFIX = "TANKSIM_"
 METAVARS = {
@@ -84,7 +84,7 @@ def serve(config: str | None, **options: Any) -> None:
 
     Each flag is also a variable, such as TANKSIM_PORT. Flags beat variables, which beat --config.
     """
-    output.take_over()
+    logs.take_over()
     process.allow_many_sockets()
     settings = gather_settings(config, options)
     if settings.workers == 1:

@@ -8,7 +8,7 @@ from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server import http
+from tanksim.server.http import core as http
 
 TICK_BUCKETS = (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.1, 0.5)
 GAUGES = {"connections", "players", "arenas", "nodes", "database_up", "writes_waiting"}

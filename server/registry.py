@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 import trio
 
-from tanksim.server.lobby import Lobby
+from tanksim.server.game.lobby import Lobby
 from tanksim.server.settings import Settings
-from tanksim.server.storage.address import is_shared
-from tanksim.server.storage.keeper import Keeper, UnavailableError
+from tanksim.server.storage.database_client import Keeper, UnavailableError
+from tanksim.server.storage.database_url import is_shared
 
 HEARTBEAT_SECONDS = 1
 EXPIRY_SECONDS = 10

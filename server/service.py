@@ -9,24 +9,26 @@ from http import HTTPStatus
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server import draining, http, output, process
-from tanksim.server._hub import Hub
-from tanksim.server.addresses import Addresses
-from tanksim.server.api import Api
-from tanksim.server.connection import Connection
-from tanksim.server.directory import HEARTBEAT_SECONDS, Directory
-from tanksim.server.listening import accept_forever, open_listeners
-from tanksim.server.lobby import STOPPING, Lobby
+from tanksim.server import logs, process
+from tanksim.server.game import draining
+from tanksim.server.game.lobby import STOPPING, Lobby
+from tanksim.server.game.mode_config import Offer, offers
+from tanksim.server.http import core as http
+from tanksim.server.http.api import Api
+from tanksim.server.http.cors import Origins
+from tanksim.server.http.metrics_access import Scrapers
 from tanksim.server.metrics import Metrics
-from tanksim.server.offers import Offer, offers
-from tanksim.server.origins import Origins
-from tanksim.server.scrapers import Scrapers
+from tanksim.server.net.connection import Connection
+from tanksim.server.net.listener import accept_forever, open_listeners
+from tanksim.server.net.rate_limits import Addresses
+from tanksim.server.registry import HEARTBEAT_SECONDS, Directory
 from tanksim.server.settings import Settings
-from tanksim.server.storage import address
-from tanksim.server.storage.keeper import Keeper
-from tanksim.server.storage.records import Records
-from tanksim.server.ticker import Ticker
-from tanksim.server.tls import context_for
+from tanksim.server.storage import database_url
+from tanksim.server.storage.database_client import Keeper
+from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.tick._loop import Hub
+from tanksim.server.tick.ticker import Ticker
+from tanksim.server.transport.tls import context_for
 
 MAX_PENDING = 4096  # requests and handshakes under way
 FLUSH_SECONDS = 10
@@ -112,7 +114,7 @@ class Server:
             "ticks_dropped": self.ticker.ticks_dropped,
             "ticks_overloaded": self.ticker.ticks_overloaded,
             "nodes": len(self.directory.urls()),
-            "log_lines_dropped": output.lines_dropped(),
+            "log_lines_dropped": logs.lines_dropped(),
             **self.hub.counters(),
             **self.records.statistics(),
         }
@@ -166,10 +168,10 @@ async def open_server(
     """
     offered, tls = offers(settings), context_for(settings)
     if settings.db:
-        address.prepare(settings.db)
+        database_url.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
     with ExitStack() as held:
-        held.enter_context(output.queued_last_resort())
+        held.enter_context(logs.queued_last_resort())
         for listener in listeners:
             held.enter_context(listener.socket)
         async with trio.open_nursery() as storage:

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tanksim import Map, Mode, Rules
-from tanksim._tables import Table, described, ranged, read_toml
-from tanksim._validation import blaming
-from tanksim.server.storage.address import checked_url
+from tanksim._util.settings_table import Table, described, ranged, read_toml
+from tanksim._util.validation import blaming
+from tanksim.server.storage.database_url import checked_url
 
 MAX_ARENA_SIZE = 500
 # It goes into headers, so it has none of the characters that mean something there.

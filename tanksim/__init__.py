@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from tanksim import geometry
 from tanksim._core import PHASES, World
-from tanksim._handles import Prop, Tank
-from tanksim._records import Event, RayHit, WorldStatistics
+from tanksim._world.handles import Prop, Tank
+from tanksim._world.records import Event, RayHit, WorldStatistics
 from tanksim.maps import Map, MapWarning, Wall, Zone
 from tanksim.modes import Game, Item, Mode, Player, Timer, team_name
 from tanksim.protocol import Disconnected
@@ -13,7 +13,7 @@ from tanksim.rules import Rules
 from tanksim.views import ITEM_LOOKS, PERKS, BulletView, Controls, PropView, TankView, View
 
 if TYPE_CHECKING:
-    from tanksim.client import Client, connect
+    from tanksim.client._client import Client, connect
 
 __all__ = [
     "ITEM_LOOKS",

@@ -13,10 +13,10 @@ COMMANDS = {
     "serve": "tanksim.server.cli",
     "bench": "tanksim.bench.cli",
     "map": "tanksim.maps.cli",
-    "bot": "tanksim.scripts.cli",
-    "match": "tanksim.scripts.cli",
-    "tournament": "tanksim.scripts.cli",
-    "replay": "tanksim.replays.cli",
+    "bot": "tanksim.bots.cli",
+    "match": "tanksim.bots.cli",
+    "tournament": "tanksim.bots.cli",
+    "replay": "tanksim.server.replay.cli",
 }
 
 

@@ -6,15 +6,15 @@ Each public function is an export. None may touch Python, and all memory is stat
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-cimport tanksim._kernel.replica as netcode
-from tanksim._kernel.geometry cimport corner
-from tanksim._kernel.inputs cimport Input
-from tanksim._kernel.body cimport Control
-from tanksim._kernel.mirror cimport MAX_SEEN_PROPS
-from tanksim._kernel.packed_map cimport PackedMap, build_terrain, plan_terrain
-from tanksim._kernel.picture cimport Picture
-from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
-from tanksim._kernel.terrain cimport Terrain, wall_shape
+cimport tanksim._kernel.client.replica as netcode
+from tanksim._kernel.collision.geometry cimport corner
+from tanksim._kernel.net.inputs cimport Input
+from tanksim._kernel.sim.body cimport Control
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS
+from tanksim._kernel.collision.packed_map cimport PackedMap, build_terrain, plan_terrain
+from tanksim._kernel.client.render_state cimport Picture
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
+from tanksim._kernel.collision.terrain cimport Terrain, wall_shape
 
 cdef Terrain terrain
 cdef netcode.Replica replica

@@ -4,11 +4,11 @@ from typing import Literal, final
 import numpy as np
 from numpy.typing import NDArray
 
-from tanksim._arrays import BulletColumns, ControlColumns, TankColumns
-from tanksim._handles import Prop, Tank
-from tanksim._records import EVENT_KINDS as EVENT_KINDS
-from tanksim._records import Event, EventKind, RayHit, WorldStatistics
-from tanksim._store import Store
+from tanksim._world.arrays import BulletColumns, ControlColumns, TankColumns
+from tanksim._world.handles import Prop, Tank
+from tanksim._world.records import EVENT_KINDS as EVENT_KINDS
+from tanksim._world.records import Event, EventKind, RayHit, WorldStatistics
+from tanksim._world.state import Store
 from tanksim.maps import Zone
 from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
 from tanksim.views import LOOKS as LOOKS

@@ -8,31 +8,32 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 import hashlib
 from bisect import insort
 
-from tanksim import _arrays, _saved_world
-from tanksim._records import EVENT_KINDS, Event, RayHit, WorldStatistics
+from tanksim._world import arrays
+from tanksim._world import save as saved_world
+from tanksim._world.records import EVENT_KINDS, Event, RayHit, WorldStatistics
 from tanksim.views import ITEM_LOOKS, LOOKS
 
-cimport tanksim._kernel.props as props
-cimport tanksim._kernel.spawning as spawning
-cimport tanksim._kernel.state as kernel
-from tanksim._checks cimport choice, finite, integer, position, steps_of
-from tanksim._handles cimport Prop, Tank, handle, place_body, placement
-from tanksim._kernel.body cimport Body
-from tanksim._kernel.bots cimport steer_bots
-from tanksim._kernel.bullets cimport end_all_bullets, fire_guns, move_bullets
-from tanksim._kernel.geometry cimport bounds_hold
-from tanksim._kernel.looks cimport CRATE, WALL, Placing
-from tanksim._kernel.maths cimport Vec, endless, whole
-from tanksim._kernel.props cimport tend_props
-from tanksim._kernel.sectors cimport NO_SLOT
-from tanksim._kernel.spawning cimport respawn_tanks
-from tanksim._kernel.tanks cimport move_tanks, record_poses, separate_tanks
-from tanksim._kernel.targets cimport Ray, TankHit, first_tank
-from tanksim._kernel.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
-from tanksim._kernel.tuning cimport LEVELS
-from tanksim._kernel.zones cimport watch_zones
-from tanksim._stopwatch cimport lap
-from tanksim._store cimport Store
+cimport tanksim._kernel.sim.props as props
+cimport tanksim._kernel.sim.spawning as spawning
+cimport tanksim._kernel.sim.state as kernel
+from tanksim._world.arguments cimport choice, finite, integer, position, steps_of
+from tanksim._world.handles cimport Prop, Tank, handle, place_body, placement
+from tanksim._kernel.sim.body cimport Body
+from tanksim._kernel.ai.bots cimport steer_bots
+from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_guns, move_bullets
+from tanksim._kernel.collision.geometry cimport bounds_hold
+from tanksim._kernel.sim.looks cimport CRATE, WALL, Placing
+from tanksim._kernel.base.maths cimport Vec, endless, whole
+from tanksim._kernel.sim.props cimport tend_props
+from tanksim._kernel.collision.sectors cimport NO_SLOT
+from tanksim._kernel.sim.spawning cimport respawn_tanks
+from tanksim._kernel.sim.tanks cimport move_tanks, record_poses, separate_tanks
+from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
+from tanksim._kernel.base.tuning cimport LEVELS
+from tanksim._kernel.sim.zones cimport watch_zones
+from tanksim._world.stopwatch cimport lap
+from tanksim._world.state cimport Store
 
 cdef enum:
     SIGNAL_CHECK = 1000000  # tank-ticks between two chances for Ctrl-C
@@ -301,7 +302,7 @@ cdef class World(Store):
 
     cdef object _columns(self):
         if self._views is None:
-            self._views = _arrays.Views(self._arrays)
+            self._views = arrays.Views(self._arrays)
         return self._views
 
     def _standings(self, Py_ssize_t most):
@@ -328,18 +329,18 @@ cdef class World(Store):
     def checksum(self):
         """A 64-bit digest of the state. One seed and one series of controls give one checksum."""
         digest = hashlib.blake2b(digest_size=8)
-        for part in _saved_world.present_state(self):
+        for part in saved_world.present_state(self):
             digest.update(part)
         return int.from_bytes(digest.digest())
 
     def save(self):
         """The whole world as bytes, with its map and rules."""
-        return _saved_world.save(self)
+        return saved_world.save(self)
 
     @staticmethod
     def load(data):
         """The world that `save` wrote. It plays on exactly as the saved one would."""
-        return _saved_world.load(data, World)
+        return saved_world.load(data, World)
 
     def __reduce__(self):
         return World.load, (self.save(),)

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, final
 
-from tanksim._handles import Tank
+from tanksim._world.handles import Tank
 from tanksim.maps import Zone
 from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PropView, View

@@ -6,23 +6,23 @@ from libc.stdint cimport uint8_t, uint32_t
 
 from tanksim.views import LOOKS, BulletView, PropView, SightedTank, TankView, View, perk_names
 
-from tanksim._checks cimport finite, position, set_controls
-from tanksim._handles cimport Tank
-cimport tanksim._kernel.replica as netcode
-from tanksim._kernel.bits cimport BITS_SLACK
-from tanksim._kernel.body cimport Body, Control
-from tanksim._kernel.inputs cimport Input
-from tanksim._kernel.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
-from tanksim._kernel.mirror cimport (
+from tanksim._world.arguments cimport finite, position, set_controls
+from tanksim._world.handles cimport Tank
+cimport tanksim._kernel.client.replica as netcode
+from tanksim._kernel.base.bits cimport BITS_SLACK
+from tanksim._kernel.sim.body cimport Body, Control
+from tanksim._kernel.net.inputs cimport Input
+from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
+from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Mirror, SeenBullet, SeenProp,
     SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
 )
-from tanksim._kernel.picture cimport Picture
-from tanksim._kernel.shots cimport Shot
-from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
-from tanksim._kernel.view cimport Lookout, write_snapshot
-from tanksim._terrain cimport NativeMap
+from tanksim._kernel.client.render_state cimport Picture
+from tanksim._kernel.sim.shots cimport Shot
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
+from tanksim._kernel.net.interest cimport Lookout, write_snapshot
+from tanksim.maps._native cimport NativeMap
 
 cdef extern from "Python.h":
     void* PyMem_Calloc(size_t count, size_t size)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
-from tanksim._names import typed_name
+from tanksim._util.player_names import typed_name
 
 PROTOCOL_VERSION = 1
 

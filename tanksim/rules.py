@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tanksim._tables import Table, described, ranged
+from tanksim._util.settings_table import Table, described, ranged
 
 A_SWITCH = "true or false"
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from tanksim._client import Eye, Replica
+    from tanksim._netcode import Eye, Replica
     from tanksim.maps import Zone
 
 # In the order of the kernel's Perk.

@@ -12,10 +12,10 @@ import atheris
 
 from support import sealed
 from support.forgery import Forgery
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, Rules, World, Zone
-from tanksim._client import Replica
-from tanksim.bench.faults import BAD_FRAMES, frame, input_message
+from tanksim._netcode import Replica
+from tanksim.bench.network.bad_clients import BAD_FRAMES, frame, input_message
 
 ARENA = Map.generate(1500, 12, 1)
 RULES = Rules(wall_density=3, crate_density=3, growth_seconds=1, bullets_collide=True)

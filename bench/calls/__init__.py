@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tanksim.bench.calls import commands, library, served
 from tanksim.bench.calls.inputs import Inputs
-from tanksim.bench.report import Results
+from tanksim.bench.harness.report import Results
 
 CASES = library.CASES | served.CASES | commands.CASES
 BATCH_SECONDS = 0.02

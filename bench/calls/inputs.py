@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tanksim import Game, Map, World
-from tanksim.bench.battle import AREA_PER_WALL
+from tanksim.bench.simulation.battle import AREA_PER_WALL
 from tanksim.replays import recording
 
 TILE = 64

@@ -8,10 +8,10 @@ from http.client import HTTPConnection
 
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
-from tanksim.bench import server_process
 from tanksim.bench.calls.inputs import Call, Case, Inputs
-from tanksim.bench.faults import UPGRADE, frame, hello
-from tanksim.bench.load import GOODBYE, LOOPBACK
+from tanksim.bench.harness import server_process
+from tanksim.bench.network.bad_clients import UPGRADE, frame, hello
+from tanksim.bench.network.load import GOODBYE, LOOPBACK
 from tanksim.server import Settings
 
 

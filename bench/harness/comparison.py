@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tanksim._validation import blaming, read_at_most
-from tanksim.bench.report import Results, is_number
+from tanksim._util.validation import blaming, read_at_most
+from tanksim.bench.harness.report import Results, is_number
 
 MAX_FILE_BYTES = 8 << 20
 CONDITIONS = ("scene", "machine")

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-from tanksim._validation import blaming
-from tanksim.server.storage import address
+from tanksim._util.validation import blaming
+from tanksim.server.storage import database_url
 
 
 def _check_empty(url: str) -> None:
     import sqlalchemy as sa  # it is slow to import, and most runs do not need it
 
-    from tanksim.server.storage import database
+    from tanksim.server.storage.worker import database
 
-    address.prepare(url)
+    database_url.prepare(url)
     engine = database.open_engine(url)
     try:
         tables = sa.inspect(engine).get_table_names()
@@ -30,6 +30,6 @@ def scratch_database(url: str | None) -> Iterator[str]:
     """A temporary SQLite file, or the given database if it has nothing in it to spoil."""
     with TemporaryDirectory() as folder:
         with blaming("db"):
-            if url and address.checked_url(url):
+            if url and database_url.checked_url(url):
                 _check_empty(url)
-        yield url or f"{address.SQLITE}{folder}/bench.db"
+        yield url or f"{database_url.SQLITE}{folder}/bench.db"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tanksim.bench import extras
+from tanksim.bench.harness import extras
 
 PR_SET_PTRACER = 0x59616D61
 

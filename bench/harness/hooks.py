@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any
 
 from tanksim import Mode
-from tanksim.bench.report import Results
+from tanksim.bench.harness.report import Results
 
 
 class HookClock:

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from tanksim.bench import extras, flame, report
-from tanksim.bench.proxy import Network
-from tanksim.bench.subject import Subject
+from tanksim.bench.harness import extras, flame, report
+from tanksim.bench.harness.workload import Subject
+from tanksim.bench.network.proxy import Network
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -64,7 +64,7 @@ def _picture(name: str, meaning: str, suffixes: tuple[str, ...], needs: Command)
 
 
 def plots() -> Any:
-    return extras.module(".plots")
+    return extras.module(".harness.plots")
 
 
 plot = _picture("--plot", "Draw the times, as PNG or SVG.", (".png", ".svg"), plots)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from tanksim._validation import blaming
-from tanksim.bench.report import SERIES, Results
+from tanksim._util.validation import blaming
+from tanksim.bench.harness.report import SERIES, Results
 
 
 def _save(figure: Figure, path: Path) -> None:

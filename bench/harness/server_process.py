@@ -13,12 +13,12 @@ import psutil
 import trio
 
 from tanksim import World
-from tanksim.bench import flame
-from tanksim.bench.hooks import HookClock
-from tanksim.bench.report import Results
+from tanksim.bench.harness import flame
+from tanksim.bench.harness.hooks import HookClock
+from tanksim.bench.harness.report import Results
 from tanksim.modes import load_mode
 from tanksim.server import Server, Settings, open_server, process
-from tanksim.server._hub import Room
+from tanksim.server.tick._loop import Room
 
 Pipe = Connection
 """A server sends its port or an error, answers each message, and stops when the pipe closes."""

@@ -7,15 +7,15 @@ from libc.string cimport memcmp, memcpy, memmove
 
 import ssl
 
-from server._kernel.link cimport recv, send
-from tanksim._kernel.frames cimport (
+from tanksim.server._kernel.websocket cimport recv, send
+from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, FINAL, MASKED, OPCODE_BITS, TEXT, FrameHeader, apply_mask, read_header,
 )
-from tanksim._kernel.inputs cimport Input, to_input
-from tanksim._kernel.maths cimport clamp, random_below, random_signed, wrap_angle
-from tanksim._kernel.mirror cimport Mirror
-from tanksim._kernel.body cimport Control
-from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES, News, read_snapshot
+from tanksim._kernel.net.inputs cimport Input, to_input
+from tanksim._kernel.base.maths cimport clamp, random_below, random_signed, wrap_angle
+from tanksim._kernel.net.baseline cimport Mirror
+from tanksim._kernel.sim.body cimport Control
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, News, read_snapshot
 
 cdef enum:
     INPUTS_A_SECOND = 30

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tanksim.bench import crowd
-from tanksim.bench.crowd import Crowd, Run
-from tanksim.bench.load import INPUTS_A_SECOND, NoRoomError
-from tanksim.bench.report import SERIES, Results
-from tanksim.bench.server_process import Reading
+from tanksim.bench.harness.report import SERIES, Results
+from tanksim.bench.harness.server_process import Reading
+from tanksim.bench.network import crowd
+from tanksim.bench.network.crowd import Crowd, Run
+from tanksim.bench.network.load import INPUTS_A_SECOND, NoRoomError
 
 # As shares of the period. At 60 Hz, an interval of 14 ms or less or of 18 or more is off the beat.
 EARLY, LATE = 0.84, 1.08

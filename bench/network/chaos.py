@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import trio
 
-from tanksim.bench import hoarding, server_process
-from tanksim.bench._load import Swarm
-from tanksim.bench.crowd import Crowd
-from tanksim.bench.faults import (
+from tanksim.bench.harness import server_process
+from tanksim.bench.harness.report import Results
+from tanksim.bench.harness.server_process import ServerProcess
+from tanksim.bench.network import hoarding
+from tanksim.bench.network._load import Swarm
+from tanksim.bench.network.bad_clients import (
     BAD_FRAMES,
     BAD_HELLOS,
     BAD_REQUESTS,
@@ -25,9 +27,8 @@ from tanksim.bench.faults import (
     hello,
     input_message,
 )
-from tanksim.bench.load import Load, dial
-from tanksim.bench.report import Results
-from tanksim.bench.server_process import ServerProcess
+from tanksim.bench.network.crowd import Crowd
+from tanksim.bench.network.load import Load, dial
 from tanksim.modes import load_mode
 from tanksim.server import Settings
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tanksim import Map, Rules
-from tanksim.bench import extras, flame, server_process
-from tanksim.bench._load import Swarm
-from tanksim.bench.databases import scratch_database
-from tanksim.bench.load import LOOPBACK, Load
-from tanksim.bench.report import SERIES, Results, spread
-from tanksim.bench.server_process import Reading, ServerProcess, serve_tanksim
-from tanksim.bench.subject import Subject
+from tanksim.bench.harness import extras, flame, server_process
+from tanksim.bench.harness.databases import scratch_database
+from tanksim.bench.harness.report import SERIES, Results, spread
+from tanksim.bench.harness.server_process import Reading, ServerProcess, serve_tanksim
+from tanksim.bench.harness.workload import Subject
+from tanksim.bench.network._load import Swarm
+from tanksim.bench.network.load import LOOPBACK, Load
 from tanksim.server import Settings
 
 WARM_UP_SECONDS = 3

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from tanksim import Game, Map, World
-from tanksim.bench import server_process
-from tanksim.bench._load import Swarm
-from tanksim.bench.crowd import Crowd
-from tanksim.bench.load import Load
-from tanksim.bench.report import Results
+from tanksim.bench.harness import server_process
+from tanksim.bench.harness.report import Results
+from tanksim.bench.network._load import Swarm
+from tanksim.bench.network.crowd import Crowd
+from tanksim.bench.network.load import Load
 from tanksim.server import Settings, process
 
 READINGS = 6

@@ -9,7 +9,7 @@ from typing import Any
 import trio
 from trio_websocket import ConnectionClosed, HandshakeError, wrap_client_stream
 
-from tanksim.bench.load import LOOPBACK, dial
+from tanksim.bench.network.load import LOOPBACK, dial
 from tanksim.protocol import encode
 
 MODE = "stars"

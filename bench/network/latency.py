@@ -11,9 +11,9 @@ from typing import Any
 import trio
 
 from tanksim import Map, Rules
-from tanksim.bench.proxy import Network, open_proxy
-from tanksim.bench.report import Results
-from tanksim.client import Client, connect
+from tanksim.bench.harness.report import Results
+from tanksim.bench.network.proxy import Network, open_proxy
+from tanksim.client._client import Client, connect
 from tanksim.server import Settings, open_server
 
 Joiner = Callable[[str], AbstractAsyncContextManager[Client]]

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import IPv4Address
 
-from tanksim.bench._load import Swarm
-from tanksim.bench.faults import UPGRADE, frame
+from tanksim.bench.network._load import Swarm
+from tanksim.bench.network.bad_clients import UPGRADE, frame
 from tanksim.protocol import encode
 
 LOOPBACK = "127.0.0.1"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import trio
 
-from tanksim.bench.load import LOOPBACK
-from tanksim.server.link import STREAM_ERRORS
-from tanksim.server.listening import open_listeners
+from tanksim.bench.network.load import LOOPBACK
+from tanksim.server.net.listener import open_listeners
+from tanksim.server.transport.websocket_stream import STREAM_ERRORS
 
 PACKETS_IN_FLIGHT = 4096
 

@@ -1,6 +1,6 @@
 """Other software on the same scenes. Each module imports a library of the `bench` extra."""
 
-from tanksim.server.ticker import CATCH_UP_SECONDS
+from tanksim.server.tick.ticker import CATCH_UP_SECONDS
 
 
 def next_tick(last: float, now: float, period: float) -> float:

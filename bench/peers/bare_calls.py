@@ -10,10 +10,9 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.events import AcceptConnection
 from wsproto.frame_protocol import FrameProtocol
 
-from tanksim.bench import _floor
-from tanksim.bench.load import LOOPBACK, TICK_RATE
-from tanksim.bench.peers import next_tick
-from tanksim.bench.server_process import Pipe
+from tanksim.bench.harness.server_process import Pipe
+from tanksim.bench.network.load import LOOPBACK, TICK_RATE
+from tanksim.bench.peers import _floor, next_tick
 
 
 def _accept(listener: socket.socket) -> int:

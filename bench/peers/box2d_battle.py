@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pyb2d3 as b2
 
-from tanksim.bench.battle import Battle
 from tanksim.bench.peers.engine import BULLET, MUZZLE, SOLID, Engine, Point
+from tanksim.bench.simulation.battle import Battle
 
 UNITS_A_METRE = 20  # Box2D's tolerances are tuned for bodies of a few metres
 MOST_CORNERS = 8

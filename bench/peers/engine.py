@@ -14,8 +14,8 @@ from itertools import count
 
 import numpy as np
 
-from tanksim.bench.battle import WARM_UP_TICKS, Battle, Orders, microseconds
-from tanksim.bench.report import Results
+from tanksim.bench.harness.report import Results
+from tanksim.bench.simulation.battle import WARM_UP_TICKS, Battle, Orders, microseconds
 
 Point = tuple[float, float]
 

@@ -7,9 +7,9 @@ from itertools import count
 import uvloop
 from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_create_server
 
-from tanksim.bench.load import LOOPBACK, TICK_RATE
+from tanksim.bench.harness.server_process import Pipe
+from tanksim.bench.network.load import LOOPBACK, TICK_RATE
 from tanksim.bench.peers import next_tick
-from tanksim.bench.server_process import Pipe
 
 SHIFTS = 3
 

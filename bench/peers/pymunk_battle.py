@@ -4,8 +4,8 @@ import math
 
 import pymunk
 
-from tanksim.bench.battle import Battle
 from tanksim.bench.peers.engine import BULLET, MUZZLE, SOLID, Engine, Point
+from tanksim.bench.simulation.battle import Battle
 
 SOLID_FILTER = pymunk.ShapeFilter(categories=SOLID)
 BULLET_FILTER = pymunk.ShapeFilter(categories=BULLET, mask=SOLID)

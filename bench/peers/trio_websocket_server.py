@@ -7,9 +7,9 @@ from contextlib import suppress
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, WebSocketServer
 
-from tanksim.bench.load import LOOPBACK
+from tanksim.bench.harness.server_process import Pipe
+from tanksim.bench.network.load import LOOPBACK
 from tanksim.bench.peers import next_tick
-from tanksim.bench.server_process import Pipe
 
 SNAPSHOT_SECONDS = 1 / 20
 MOST_PLAYERS = 250

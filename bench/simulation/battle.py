@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tanksim import PHASES, Map, Rules, World
-from tanksim.bench import flame
-from tanksim.bench.report import SERIES, Results, spread
-from tanksim.bench.subject import Subject
-from tanksim.server.offers import chosen_map
+from tanksim.bench.harness import flame
+from tanksim.bench.harness.report import SERIES, Results, spread
+from tanksim.bench.harness.workload import Subject
+from tanksim.server.game.mode_config import chosen_map
 
 # Respawning at once keeps every tank driving. This reload keeps about a bullet a tank in flight.
 RULES = Rules(respawn_seconds=0, reload_seconds=0.65)

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from tanksim import PHASES, Game, Mode
-from tanksim.bench import flame
-from tanksim.bench.hooks import HookClock
-from tanksim.bench.report import SERIES, Results, spread
-from tanksim.bench.subject import Subject
-from tanksim.server.offers import Offer, offers
+from tanksim.bench.harness import flame
+from tanksim.bench.harness.hooks import HookClock
+from tanksim.bench.harness.report import SERIES, Results, spread
+from tanksim.bench.harness.workload import Subject
+from tanksim.server.game.mode_config import Offer, offers
 
 WARM_UP_SECONDS = 10
 SAMPLE_TICKS = 60

@@ -10,13 +10,14 @@ from random import Random
 
 import sqlalchemy as sa
 
-from tanksim.bench.databases import scratch_database
-from tanksim.bench.report import Results, spread
-from tanksim.server.storage import address, database, schema
-from tanksim.server.storage.backlog import Write
+from tanksim.bench.harness.databases import scratch_database
+from tanksim.bench.harness.report import Results, spread
+from tanksim.server.storage import database_url
 from tanksim.server.storage.periods import PERIODS, period_of
-from tanksim.server.storage.records import BATCH_SIZE
-from tanksim.server.storage.store import Store
+from tanksim.server.storage.stats_tracker import BATCH_SIZE
+from tanksim.server.storage.worker import database, schema
+from tanksim.server.storage.worker.store import Store
+from tanksim.server.storage.write_queue import Write
 
 MODES = ("stars", "deathmatch", "ctf", "duel")
 RESULTS_A_PLAYER = 10
@@ -88,7 +89,7 @@ class _Writer:
 def measure(url: str | None = None, results: int = 1_000_000, seed: int = 1) -> Results:
     """Query times and one node's write rates, on a database with that many results."""
     players = max(results // RESULTS_A_PLAYER, 1)
-    if url == address.NO_DATABASE:
+    if url == database_url.NO_DATABASE:
         raise ValueError("db: this benchmark needs a database")
     with scratch_database(url) as db, closing(Store(db)) as store:
         _fill(db, players)

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tanksim import Game, Mode
-from tanksim.bench import crowd
-from tanksim.bench.report import Results, spread
+from tanksim.bench.harness.report import Results, spread
+from tanksim.bench.network import crowd
 from tanksim.replays import Replay, recording, verify
 from tanksim.replays._playback import Playback, scenery_of
 from tanksim.server import Settings

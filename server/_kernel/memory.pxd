@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t
 from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap
 
-from tanksim._kernel.lanes cimport prefetch
+from tanksim._kernel.base.simd cimport prefetch
 
 cdef extern from * nogil:
     """

@@ -4,7 +4,7 @@
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from tanksim._kernel.mirror cimport Mirror, SeenBullet, SeenProp, SeenTank
+from tanksim._kernel.net.baseline cimport Mirror, SeenBullet, SeenProp, SeenTank
 
 
 cdef inline uint32_t start_size(const Mirror* mirror) noexcept nogil:

@@ -4,7 +4,7 @@
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from server._kernel.link cimport (
+from tanksim.server._kernel.websocket cimport (
     DISCONNECTED, Link, drop_backlog, fail, free_size, free_space, take_bytes, try_receive,
     try_send,
 )

@@ -5,12 +5,12 @@ from libc.errno cimport EAGAIN, EINTR, errno
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from server._kernel.readiness cimport DRAINED, READABLE, Readiness
-from tanksim._kernel.frames cimport (
+from tanksim.server._kernel.poller cimport DRAINED, READABLE, Readiness
+from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, CONTINUATION, FINAL, LONGEST_SHORT_PAYLOAD, OPCODE_BITS, PING, PONG,
     RESERVED_FLAGS, FrameHeader, apply_mask, read_header,
 )
-from tanksim._kernel.inputs cimport INPUT_KIND, Input, InputQueue, queue_input
+from tanksim._kernel.net.inputs cimport INPUT_KIND, Input, InputQueue, queue_input
 
 cdef extern from "<sys/socket.h>" nogil:
     ssize_t recv(int descriptor, void* buffer, size_t size, int flags)
@@ -28,7 +28,7 @@ cdef enum:
     PING_SECONDS = 10  # of silence, and twice that ends the connection
     STALL_SECONDS = 15  # with output that the peer does not take
 
-# Why a link is finished. server/link.py gives each its close code and reason.
+# Why a link is finished. server/transport/websocket_stream.py gives each its close code and reason.
 cdef enum Fault:
     NO_FAULT
     DISCONNECTED

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 import trio
 
-from tanksim.server import _liveness, process
+from tanksim.server import process
+from tanksim.server.cluster import _liveness
 
 HUNG_SECONDS = 7
 LOADING_SECONDS = 600  # modes and maps, with no beat

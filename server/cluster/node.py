@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 import trio
 
-from tanksim.modes._hooks import Hooks
-from tanksim.server import liveness, process
+from tanksim.modes._engine.hooks import Hooks
+from tanksim.server import process
+from tanksim.server.cluster import liveness
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
 

@@ -12,17 +12,17 @@ from typing import Any
 import trio
 
 from tanksim.server import process
-from tanksim.server.listening import open_listeners
-from tanksim.server.liveness import HUNG_SECONDS
-from tanksim.server.offers import offers
+from tanksim.server.cluster.liveness import HUNG_SECONDS
+from tanksim.server.game.mode_config import offers
+from tanksim.server.net.listener import open_listeners
 from tanksim.server.settings import Settings
-from tanksim.server.storage import address
+from tanksim.server.storage import database_url
 
 LONGEST_PAUSE_SECONDS = 10
 SILENT_SECONDS = HUNG_SECONDS + 2  # a worker that can still end itself first prints where it hangs
 START_SECONDS = 60  # for each worker that shares a core
 PORT_ATTEMPTS = 20
-WORKER = "tanksim.server.worker"
+WORKER = "tanksim.server.cluster.worker"
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def _check(settings: Settings, count: int) -> None:
     offers(settings)
     if settings.db is None:
         raise ValueError("workers find each other through the database, so db cannot be none")
-    address.prepare(settings.db)
+    database_url.prepare(settings.db)
     if count > 1 and settings.public_url and "{port}" not in settings.public_url:
         raise ValueError("each worker needs a URL of its own: put {port} in public_url")
 

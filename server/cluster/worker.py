@@ -10,10 +10,10 @@ from functools import partial
 
 import trio
 
-from tanksim.server import output
+from tanksim.server import logs
 from tanksim.server.cli import gather_settings
-from tanksim.server.liveness import BEAT_SECONDS
-from tanksim.server.node import run_node
+from tanksim.server.cluster.liveness import BEAT_SECONDS
+from tanksim.server.cluster.node import run_node
 from tanksim.server.service import Server
 
 MUSTER_SECONDS = 10
@@ -58,7 +58,7 @@ def _continue_when_input_closes() -> None:
 def main() -> None:
     orders = json.loads(sys.stdin.readline())
     _continue_when_input_closes()
-    output.take_over(f"port {orders['options']['port']}: ")
+    logs.take_over(f"port {orders['options']['port']}: ")
     warnings.filterwarnings("ignore", module=r"tanksim\.")  # the supervisor has given those
     attend = partial(_attend, orders["workers"], orders["reports"])
     try:

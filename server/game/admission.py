@@ -5,13 +5,13 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from tanksim._validation import explain
+from tanksim._util.validation import explain
 from tanksim.protocol import Choice, Close, Disconnected, Hello
-from tanksim.server._hub import Port
-from tanksim.server.dialect import Narrator, TextControls
-from tanksim.server.lobby import Lobby
-from tanksim.server.members import Member
-from tanksim.server.spectators import End, Visit
+from tanksim.server.game.json_protocol import Narrator, TextControls
+from tanksim.server.game.lobby import Lobby
+from tanksim.server.game.sessions import Member
+from tanksim.server.game.spectators import End, Visit
+from tanksim.server.tick._loop import Port
 
 
 def _take_choice(member: Member, message: str | bytes) -> None:

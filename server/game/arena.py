@@ -6,15 +6,15 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from tanksim import Player
-from tanksim.modes._display import MAX_ANNOUNCEMENTS
+from tanksim.modes._engine.display import MAX_ANNOUNCEMENTS
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
-from tanksim.server._hub import Port, Room
-from tanksim.server.archive import Archive, Reel
-from tanksim.server.members import Member
-from tanksim.server.offers import Offer
-from tanksim.server.spectators import Spectator
-from tanksim.server.storage.records import Records
+from tanksim.server.game.mode_config import Offer
+from tanksim.server.game.sessions import Member
+from tanksim.server.game.spectators import Spectator
+from tanksim.server.recording.store import Archive, Reel
+from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.tick._loop import Port, Room
 
 FAILED = "the arena had an error"
 AIMS_A_SECOND = 4  # how often spectators are turned to a new leader

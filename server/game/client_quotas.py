@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.addresses import Groups
-from tanksim.server.spectators import End, Visit
+from tanksim.server.game.spectators import End, Visit
+from tanksim.server.net.rate_limits import Groups
 
 
 class Slots:

@@ -3,9 +3,9 @@
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.arena import Arena
-from tanksim.server.lobby import STOPPING, Lobby
-from tanksim.server.storage.records import Records
+from tanksim.server.game.arena import Arena
+from tanksim.server.game.lobby import STOPPING, Lobby
+from tanksim.server.storage.stats_tracker import Records
 
 POLL_SECONDS = 0.05
 

@@ -7,7 +7,7 @@ import msgspec
 from pydantic import BaseModel, Field
 
 from tanksim import Game, Tank
-from tanksim._client import Eye
+from tanksim._netcode import Eye
 from tanksim.modes._values import text
 
 RAY_ANGLES = [math.tau * eighth / 8 for eighth in range(8)]

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from tanksim.protocol import Close, Disconnected, Hello
-from tanksim.server._hub import Hub, Port
-from tanksim.server.addresses import Groups
-from tanksim.server.archive import Archive
-from tanksim.server.arena import FAILED, Arena
-from tanksim.server.members import HeldTanks, Member, player_id
-from tanksim.server.offers import Offer
+from tanksim.server.game.arena import FAILED, Arena
+from tanksim.server.game.client_quotas import Slots
+from tanksim.server.game.mode_config import Offer
+from tanksim.server.game.sessions import HeldTanks, Member, player_id
+from tanksim.server.game.spectators import End, Spectator, Visit
+from tanksim.server.net.rate_limits import Groups
+from tanksim.server.recording.store import Archive
 from tanksim.server.settings import Settings
-from tanksim.server.slots import Slots
-from tanksim.server.spectators import End, Spectator, Visit
-from tanksim.server.storage.records import Records
+from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.tick._loop import Hub, Port
 
 STOPPING = "the server is stopping"
 LEAST_HELD_SEATS = 8

@@ -7,11 +7,11 @@ from functools import cached_property
 from inspect import getdoc
 
 from tanksim import Game, Map, MapWarning, Mode, Rules
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 from tanksim.maps import tightness_warning
 from tanksim.modes import BUILTIN_MODES, load_mode
 from tanksim.modes._loading import load_map
-from tanksim.server import http
+from tanksim.server.http import core as http
 from tanksim.server.settings import MAX_ARENA_SIZE, Settings
 
 

@@ -11,11 +11,11 @@ import trio
 
 from tanksim import Player
 from tanksim.protocol import Disconnected, encode
-from tanksim.server._hub import Port
-from tanksim.server.addresses import Groups
+from tanksim.server.net.rate_limits import Groups
+from tanksim.server.tick._loop import Port
 
 if TYPE_CHECKING:
-    from tanksim.server.arena import Arena
+    from tanksim.server.game.arena import Arena
 
 
 def player_id(token: str) -> str:

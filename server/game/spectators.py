@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from tanksim import Tank, World
 from tanksim.protocol import Choice, Disconnected, encode
-from tanksim.server._hub import Port, Room
+from tanksim.server.tick._loop import Port, Room
 
 End = Callable[[Disconnected], None]
 """Closes a connection from our side."""

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, TypeVar
 import trio
 from pydantic import ConfigDict, Field, ValidationError
 
-from tanksim._validation import Model, explain
-from tanksim.server import http
-from tanksim.server.directory import Directory
-from tanksim.server.storage.keeper import Keeper, UnavailableError
+from tanksim._util.validation import Model, explain
+from tanksim.server.http import core as http
+from tanksim.server.registry import Directory
+from tanksim.server.storage.database_client import Keeper, UnavailableError
 
 CACHE_SECONDS = 0.25
 QUERY_SECONDS = 15

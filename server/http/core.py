@@ -19,7 +19,7 @@ MAX_HEAD_BYTES = 16384
 READ_BYTES = 4096
 ABSOLUTE_TARGET = re.compile(rb"(?:http|ws)s?://([^/?@]+)(?:/|(?=\?)|$)(.*)", re.IGNORECASE)
 ZERO_WEIGHT = re.compile(rb"q=0(\.0*)?")
-WEB_FOLDER = Path(__file__).with_name("web")
+WEB_FOLDER = Path(__file__).parents[1] / "web"
 CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",

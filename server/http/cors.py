@@ -4,8 +4,8 @@ import re
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from tanksim.server import http
-from tanksim.server.directory import Directory
+from tanksim.server.http import core as http
+from tanksim.server.registry import Directory
 
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 # A proxy keeps little room for a response's head: nginx, 4 KB.

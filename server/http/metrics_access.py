@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
-from tanksim.server import http
-from tanksim.server.addresses import Addresses
+from tanksim.server.http import core as http
+from tanksim.server.net.rate_limits import Addresses
 from tanksim.server.settings import Settings
 
 LOOPBACK = ip_network("127.0.0.0/8"), ip_network("::1")

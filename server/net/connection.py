@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from trio_websocket import ConnectionClosed, WebSocketConnection, wrap_server_stream
 from wsproto import ConnectionType, WSConnection
 
-from tanksim._validation import explain
+from tanksim._util.validation import explain
 from tanksim.protocol import Close, Disconnected, Hello
-from tanksim.server import door
-from tanksim.server.link import Link, UntilBroken
-from tanksim.server.reception import Reception
-from tanksim.server.spectators import Visit
+from tanksim.server.game import admission
+from tanksim.server.game.spectators import Visit
+from tanksim.server.net.handshake import Reception
+from tanksim.server.transport.websocket_stream import Link, UntilBroken
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server
@@ -97,7 +97,7 @@ class Connection:
         await server.ticker.turn()  # opening an arena can take most of a tick
         if hello.resume not in server.lobby.members:
             server.check_room()
-        return door.admit(server.lobby, hello, link.port, self.end, address)
+        return admission.admit(server.lobby, hello, link.port, self.end, address)
 
     def _leave_lobby(self) -> None:
         if visit := self._visit:

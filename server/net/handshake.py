@@ -8,8 +8,9 @@ import trio
 from wsproto import ConnectionType, WSConnection
 from wsproto.utilities import RemoteProtocolError
 
-from tanksim.server import http, tls
-from tanksim.server.link import LINGER_SECONDS, UntilBroken, drain
+from tanksim.server.http import core as http
+from tanksim.server.transport import tls
+from tanksim.server.transport.websocket_stream import LINGER_SECONDS, UntilBroken, drain
 
 if TYPE_CHECKING:
     from tanksim.server.service import Server

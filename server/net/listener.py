@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import trio
 
-from tanksim._validation import explain
+from tanksim._util.validation import explain
 
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048

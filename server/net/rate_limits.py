@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.http import HttpError
+from tanksim.server.http.core import HttpError
 from tanksim.server.settings import Settings
 
 # All are multiples of max_per_address, the players that one address may have. A page is some

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from tanksim import Game
-from tanksim._validation import explain
+from tanksim._util.validation import explain
 from tanksim.replays._recorder import Piece, Recorder
-from tanksim.server.retention import Retention
+from tanksim.server.recording.retention import Retention
 
 FILE_SECONDS = 600
 SPARE_SECONDS = 30  # for a timed round, so that one of just that length is whole with its result

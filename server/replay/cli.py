@@ -32,7 +32,7 @@ def verify(file: str) -> None:
 @click.option("--open/--no-open", "opens", default=True, help="From a terminal, open a browser.")
 def watch(file: str, host: str, port: int, opens: bool) -> None:
     """Show FILE in the browser until Ctrl-C."""
-    from tanksim.server.cinema import show  # `verify` should not wait for trio
+    from tanksim.server.replay.server import show  # `verify` should not wait for trio
 
     def announce(url: str) -> None:
         click.echo(f"tanksim is showing the replay at {url}")

@@ -6,14 +6,15 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from tanksim import Rules
-from tanksim._untrusted import reading_file
+from tanksim._util.untrusted_files import reading_file
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
 from tanksim.replays import Replay
 from tanksim.replays._playback import Message, Playback, scenery_of
-from tanksim.server import Server, Settings, http, open_server, process
-from tanksim.server._hub import Port, Room
-from tanksim.server.offers import Offer, offers
-from tanksim.server.spectators import End, Spectator, Visit, read_command
+from tanksim.server import Server, Settings, open_server, process
+from tanksim.server.game.mode_config import Offer, offers
+from tanksim.server.game.spectators import End, Spectator, Visit, read_command
+from tanksim.server.http import core as http
+from tanksim.server.tick._loop import Port, Room
 
 SLOWEST, FASTEST = 0.25, 16
 REPORTS_A_SECOND = 4

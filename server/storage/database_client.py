@@ -63,7 +63,7 @@ class Keeper:
         while True:
             try:
                 child = await process.start_child(
-                    "tanksim.server.storage.child", self._url, stdout=subprocess.PIPE
+                    "tanksim.server.storage.worker.main", self._url, stdout=subprocess.PIPE
                 )
             except OSError as error:
                 self._note(f"its process cannot be started: {error.strerror}")

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from platformdirs import user_data_path
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 from tanksim.server.storage.compatibility import IncompatibleError, checked_revision
 
 NO_DATABASE = "none"

@@ -5,10 +5,10 @@ from collections.abc import Hashable
 
 import trio
 
-from tanksim.server.addresses import Rate
-from tanksim.server.storage.backlog import Write
-from tanksim.server.storage.keeper import Keeper
+from tanksim.server.net.rate_limits import Rate
+from tanksim.server.storage.database_client import Keeper
 from tanksim.server.storage.periods import DAY_SECONDS
+from tanksim.server.storage.write_queue import Write
 
 # Multiples of max_per_address, for a day. Through eight hours, every seat can have a new person
 # each quarter of an hour, and finish a round each half minute.

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from tanksim.modes._pieces import Save
-from tanksim.server.storage.backlog import Backlog, Write
+from tanksim.modes._entities import Save
 from tanksim.server.storage.merging import NOTHING, Fields, fields_of, merge, text_of
+from tanksim.server.storage.write_queue import Backlog, Write
 
 if TYPE_CHECKING:
-    from tanksim.server.members import Member
+    from tanksim.server.game.sessions import Member
 
 MAX_SAVED_BYTES = 4096
 MOST_COMPLAINTS = 1000  # as a mode may make up keys without end

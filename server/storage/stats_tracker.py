@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import trio
 
-from tanksim.server.storage.backlog import COUNTS, Backlog, Write
-from tanksim.server.storage.keeper import Keeper, RejectedError, UnavailableError
+from tanksim.server.storage.database_client import Keeper, RejectedError, UnavailableError
 from tanksim.server.storage.periods import day_of
 from tanksim.server.storage.quotas import Quotas
 from tanksim.server.storage.saves import Saves
+from tanksim.server.storage.write_queue import COUNTS, Backlog, Write
 
 if TYPE_CHECKING:
-    from tanksim.server.arena import Arena
-    from tanksim.server.members import Member
+    from tanksim.server.game.arena import Arena
+    from tanksim.server.game.sessions import Member
 
 # A total or a save is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5

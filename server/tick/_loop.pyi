@@ -4,7 +4,7 @@ from typing import final
 import trio
 
 from tanksim import Tank, World
-from tanksim.server.tls import Cipher
+from tanksim.server.transport.tls import Cipher
 
 @final
 class Port:

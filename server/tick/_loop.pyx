@@ -8,31 +8,31 @@ from posix.unistd cimport close
 
 from collections import deque
 
-from server._kernel.bulletin cimport BULLETIN_BYTES, Bulletin, copy_latest, post
-from server._kernel.link cimport (
+from tanksim.server._kernel.broadcast_ring cimport BULLETIN_BYTES, Bulletin, copy_latest, post
+from tanksim.server._kernel.websocket cimport (
     BACKLOG_BYTES, BURST_SECONDS, CARRIED, DISCONNECTED, FRAMES_A_SECOND, IDLE, NOT_READING,
     TEXT_FRAMES_A_SECOND, Link, Traffic, drop_backlog, drop_handed_up, fail, free_size, free_space,
     keep_watch, read_socket, take_bytes, write_link,
 )
-from server._kernel.memory cimport CACHE_LINE, fetch, reserve
-from server._kernel.readiness cimport (
+from tanksim.server._kernel.memory cimport CACHE_LINE, fetch, reserve
+from tanksim.server._kernel.poller cimport (
     DRAINED, EVENTS_AT_ONCE, epoll_event, open_poller, poll, readiness_of, unwatch, watch,
 )
-from server._kernel.stowage cimport stow, unstow
-from server._kernel.tunnel cimport Tunnel, forget_sealed, read_tunnel, write_tunnel
-from tanksim._checks cimport set_controls
-from tanksim._handles cimport Tank
-from tanksim._kernel.bits cimport BITS_SLACK
-from tanksim._kernel.body cimport Control
-from tanksim._kernel.frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
-from tanksim._kernel.inputs cimport apply_inputs, queue_input, take_oldest, to_input
-from tanksim._kernel.maths cimport Vec, ticks_after
-from tanksim._kernel.mirror cimport Mirror
-from tanksim._kernel.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.state cimport Ref
-from tanksim._kernel.view cimport Lookout, write_snapshot
-from tanksim._stopwatch cimport lap
-from tanksim._store cimport Store
+from tanksim.server._kernel.packed_baseline cimport stow, unstow
+from tanksim.server._kernel.tls_records cimport Tunnel, forget_sealed, read_tunnel, write_tunnel
+from tanksim._world.arguments cimport set_controls
+from tanksim._world.handles cimport Tank
+from tanksim._kernel.base.bits cimport BITS_SLACK
+from tanksim._kernel.sim.body cimport Control
+from tanksim._kernel.net.websocket_frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
+from tanksim._kernel.net.inputs cimport apply_inputs, queue_input, take_oldest, to_input
+from tanksim._kernel.base.maths cimport Vec, ticks_after
+from tanksim._kernel.net.baseline cimport Mirror
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.sim.state cimport Ref
+from tanksim._kernel.net.interest cimport Lookout, write_snapshot
+from tanksim._world.stopwatch cimport lap
+from tanksim._world.state cimport Store
 
 cdef enum:
     FRAME_BYTES = LONGEST_HEADER + SNAPSHOT_BYTES

@@ -8,10 +8,10 @@ from typing import NoReturn
 
 import trio
 
-from tanksim.modes import _watchdog as watchdog
-from tanksim.server._hub import Hub
-from tanksim.server.lobby import Lobby
+from tanksim.modes._engine import watchdog
+from tanksim.server.game.lobby import Lobby
 from tanksim.server.metrics import Metrics
+from tanksim.server.tick._loop import Hub
 
 # trio has no priorities, so the tasks that connections start are let through at these rates,
 # which would fill an idle core. A busy one lets through its idle share of them.

@@ -5,9 +5,9 @@ from typing import Any, cast
 
 import trio
 
-from tanksim._validation import blaming
-from tanksim.server.link import UntilBroken
+from tanksim._util.validation import blaming
 from tanksim.server.settings import Settings
+from tanksim.server.transport.websocket_stream import UntilBroken
 
 NOTIFY_SECONDS = 0.5  # for a peer whose buffers are full
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server._hub import Hub, Port
-from tanksim.server.http import Request
+from tanksim.server.http.core import Request
+from tanksim.server.tick._loop import Hub, Port
 
 if TYPE_CHECKING:
-    from tanksim.server.tls import Cipher
+    from tanksim.server.transport.tls import Cipher
 
 LINGER_SECONDS = 1
 

@@ -1,7 +1,7 @@
 // The WebAssembly kernel: the server's own codec and movement, and the client's netcode.
 
 /**
- * Numbers the fields of one of the structs in tanksim/_kernel/picture.pxd.
+ * Numbers the fields of one of the structs in tanksim/_kernel/client/render_state.pxd.
  * @template {string} Name
  * @param {...Name} names
  * @returns {Readonly<Record<Name | "size", number>>}

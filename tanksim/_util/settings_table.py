@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from tanksim._validation import Model, blaming, read_at_most
+from tanksim._util.validation import Model, blaming, read_at_most
 
 MAX_FILE_BYTES = 1 << 20
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 
 MAX_CONTAINERS = 8_000_000
 MAX_KEYS = 200_000

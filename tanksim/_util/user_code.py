@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
-from tanksim._validation import read_at_most
+from tanksim._util.validation import read_at_most
 
 MAX_FILE_BYTES = 16 << 20
 

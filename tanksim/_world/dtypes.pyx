@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tanksim._kernel.body cimport Control
-from tanksim._kernel.state cimport Brain, Bullet, Event, Pose, Prop, Tank
+from tanksim._kernel.sim.body cimport Control
+from tanksim._kernel.sim.state cimport Brain, Bullet, Event, Pose, Prop, Tank
 
 cdef Tank tank
 cdef Control control

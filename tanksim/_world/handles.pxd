@@ -1,8 +1,8 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-cimport tanksim._kernel.state as kernel
-from tanksim._kernel.body cimport Body
-from tanksim._store cimport Store
+cimport tanksim._kernel.sim.state as kernel
+from tanksim._kernel.sim.body cimport Body
+from tanksim._world.state cimport Store
 
 
 cdef class Handle:

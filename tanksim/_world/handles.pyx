@@ -5,18 +5,18 @@ from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uint8_t
 
 from tanksim.views import ITEM_LOOKS, LOOKS, PERKS, perk_names
 
-cimport tanksim._kernel.state as kernel
-from tanksim._checks cimport choice, finite, integer, point, position, set_controls, steps_of
-from tanksim._kernel.body cimport FROZEN, Body, Control, set_perk
-from tanksim._kernel.geometry cimport Polygon, Quad, corner
-from tanksim._kernel.maths cimport Vec, step_angle
-from tanksim._kernel.movement cimport hull_shape
-from tanksim._kernel.routes cimport plan_route
-from tanksim._kernel.spawning cimport (
+cimport tanksim._kernel.sim.state as kernel
+from tanksim._world.arguments cimport choice, finite, integer, point, position, set_controls, steps_of
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
+from tanksim._kernel.collision.geometry cimport Polygon, Quad, corner
+from tanksim._kernel.base.maths cimport Vec, step_angle
+from tanksim._kernel.sim.movement cimport hull_shape
+from tanksim._kernel.ai.flow_field cimport plan_route
+from tanksim._kernel.sim.spawning cimport (
     find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
 )
-from tanksim._kernel.tuning cimport LEVELS, full_health
-from tanksim._store cimport Store
+from tanksim._kernel.base.tuning cimport LEVELS, full_health
+from tanksim._world.state cimport Store
 
 cdef enum:
     PLACEMENT_TRIES = 4096

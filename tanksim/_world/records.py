@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 from tanksim.maps import Zone
 
 if TYPE_CHECKING:
-    from tanksim._handles import Prop, Tank
+    from tanksim._world.handles import Prop, Tank
 
 EventKind = Literal["hit", "kill", "spawn", "pickup", "expire", "break", "enter", "exit"]
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

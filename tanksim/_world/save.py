@@ -14,9 +14,9 @@ import msgspec
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tanksim import _saved_arrays
-from tanksim._untrusted import check_json_values, parse_json, reading_file
-from tanksim._world_checks import Array, Scalars, check
+from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
+from tanksim._world import save_arrays
+from tanksim._world.save_checks import Array, Scalars, check
 from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
@@ -41,7 +41,7 @@ class _Header(_Label):
     max_tanks: int
     max_bullets: int
     scalars: Scalars
-    arrays: dict[str, _saved_arrays.Layout] = Field(max_length=256)
+    arrays: dict[str, save_arrays.Layout] = Field(max_length=256)
 
 
 def _used_parts(arrays: Mapping[str, Array], scalars: Mapping[str, Any]) -> dict[str, Array]:
@@ -100,7 +100,7 @@ def save(world: "World", *, with_map: bool = True) -> bytes:
         "max_tanks": len(world._arrays["tanks"]),
         "max_bullets": len(world._arrays["bullets"]),
         "scalars": scalars,
-        "arrays": {name: _saved_arrays.describe(name, part) for name, part in parts.items()},
+        "arrays": {name: save_arrays.describe(name, part) for name, part in parts.items()},
     }
     lines = msgspec.json.encode(header), b"\n", world.map._json if with_map else b"", b"\n"
     data = b"".join([*lines, arrays])
@@ -145,7 +145,7 @@ def load(
             world.add_zone(zone)
         scalars = header.scalars.model_dump()
         parts = _used_parts(world._arrays, scalars)
-        _saved_arrays.fill(parts, header.arrays, arrays)
-        check(parts, _saved_arrays.floats(parts), header.scalars, rules)
+        save_arrays.fill(parts, header.arrays, arrays)
+        check(parts, save_arrays.floats(parts), header.scalars, rules)
         world._restore(scalars)
         return world

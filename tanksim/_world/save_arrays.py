@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tanksim._world_checks import U32, Array
+from tanksim._world.save_checks import U32, Array
 
 Fields = dict[str, tuple[int, str]]
 """The offset and numpy type of each plain field of a record, by a name such as body.at.x."""

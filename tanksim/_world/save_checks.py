@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from tanksim._records import WorldStatistics
-from tanksim._terrain import COORDINATE_LIMIT
-from tanksim._validation import Model
+from tanksim._util.validation import Model
+from tanksim._world.records import WorldStatistics
+from tanksim.maps._native import COORDINATE_LIMIT
 from tanksim.rules import Rules
 from tanksim.views import LOOKS
 

@@ -1,4 +1,4 @@
-cimport tanksim._kernel.state as kernel
+cimport tanksim._kernel.sim.state as kernel
 
 
 cdef class Witness:

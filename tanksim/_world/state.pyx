@@ -4,27 +4,28 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, uint8_t, uint16_t, uint6
 
 import numpy as np
 
-from tanksim import _arrays, _dtypes
+from tanksim._world import arrays
+from tanksim._world import dtypes
 from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
-cimport tanksim._kernel.state as kernel
-from tanksim._checks cimport integer
-from tanksim._kernel.areas cimport Area
-from tanksim._kernel.body cimport Control, set_heading
-from tanksim._kernel.geometry cimport Bounds
-from tanksim._kernel.maths cimport Vec, angle_steps
-from tanksim._kernel.pool cimport Pool
-from tanksim._kernel.props cimport install_prop
-from tanksim._kernel.routes cimport survey_route
-from tanksim._kernel.sectors cimport (
+cimport tanksim._kernel.sim.state as kernel
+from tanksim._world.arguments cimport integer
+from tanksim._kernel.collision.spawn_areas cimport Area
+from tanksim._kernel.sim.body cimport Control, set_heading
+from tanksim._kernel.collision.geometry cimport Bounds
+from tanksim._kernel.base.maths cimport Vec, angle_steps
+from tanksim._kernel.sim.pool cimport Pool
+from tanksim._kernel.sim.props cimport install_prop
+from tanksim._kernel.ai.flow_field cimport survey_route
+from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, empty_sectors, enter_sectors,
 )
-from tanksim._kernel.shots cimport HIT_WALL
-from tanksim._kernel.spawning cimport is_on_open_ground
-from tanksim._kernel.terrain cimport NO_WALL
-from tanksim._kernel.tuning cimport LEVELS, hull_radius
-from tanksim._terrain cimport NativeMap, address_of
+from tanksim._kernel.sim.shots cimport HIT_WALL
+from tanksim._kernel.sim.spawning cimport is_on_open_ground
+from tanksim._kernel.collision.terrain cimport NO_WALL
+from tanksim._kernel.base.tuning cimport LEVELS, hull_radius
+from tanksim.maps._native cimport NativeMap, address_of
 
 cdef enum:
     MAX_TANKS = 1000000
@@ -38,7 +39,7 @@ cdef int make_pool(Store store, Pool* pool, str name, int32_t capacity) except -
 
 
 cdef int make_sectors(Store store, Sectors* sectors, str name, int capacity, int side) except -1:
-    sectors.columns, sectors.rows = _arrays.sector_grid(store.map, side, capacity)
+    sectors.columns, sectors.rows = arrays.sector_grid(store.map, side, capacity)
     sectors.column_bits = int(sectors.columns - 1).bit_length()
     sectors.per_unit = 1.0 / side
     sectors.heads = <int32_t*>store._allocate(
@@ -55,32 +56,32 @@ cdef int make_tanks(Store store, int32_t capacity) except -1:
     # Wide enough that the hulls touching one lie in four sectors, whatever their level.
     side = 1 + int(4 * hull_radius(&state.tuning, LEVELS))
     make_sectors(store, &state.tank_sectors, "tank", capacity, side)
-    state.tanks = <kernel.Tank*>store._allocate("tanks", np.zeros(capacity, _dtypes.TANK))
-    state.controls = <Control*>store._allocate("controls", np.zeros(capacity, _dtypes.CONTROL))
-    state.brains = <kernel.Brain*>store._allocate("brains", np.zeros(capacity, _dtypes.BRAIN))
+    state.tanks = <kernel.Tank*>store._allocate("tanks", np.zeros(capacity, dtypes.TANK))
+    state.controls = <Control*>store._allocate("controls", np.zeros(capacity, dtypes.CONTROL))
+    state.brains = <kernel.Brain*>store._allocate("brains", np.zeros(capacity, dtypes.BRAIN))
     state.pushes = <Vec*>store._allocate("pushes", np.zeros((capacity, 2), np.float32))
     state.history_ticks = 1 << int(state.tuning.max_lag_ticks).bit_length()
     state.history = <kernel.Pose*>store._allocate(
-        "history", np.zeros((state.history_ticks, capacity), _dtypes.POSE))
+        "history", np.zeros((state.history_ticks, capacity), dtypes.POSE))
 
 
 cdef int make_bullets(Store store, int32_t capacity) except -1:
     make_pool(store, &store.state.bullet_pool, "bullet", capacity)
     make_sectors(store, &store.state.bullet_sectors, "bullet", capacity, WIDE_SECTOR)
     store.state.bullets = <kernel.Bullet*>store._allocate(
-        "bullets", np.zeros(capacity, _dtypes.BULLET))
+        "bullets", np.zeros(capacity, dtypes.BULLET))
 
 
 cdef int make_props(Store store) except -1:
     """Also chooses the terrain: the map's, or a copy of its own if walls can appear."""
     cdef kernel.State* state = &store.state
     cdef NativeMap shared = store.map._native, own = shared
-    walls, crates, items = _arrays.prop_caps(store.map, store.rules)
+    walls, crates, items = arrays.prop_caps(store.map, store.rules)
     state.prop_caps[:] = [walls, crates, items]
     capacity = max(walls + crates + items, 1)
     make_pool(store, &state.prop_pool, "prop", capacity)
     make_sectors(store, &state.prop_sectors, "prop", capacity, WIDE_SECTOR)
-    state.props = <kernel.Prop*>store._allocate("props", np.zeros(capacity, _dtypes.PROP))
+    state.props = <kernel.Prop*>store._allocate("props", np.zeros(capacity, dtypes.PROP))
     if walls or crates:
         own = NativeMap(store.map.packed, spare_walls=capacity)
     store._native_maps = shared, own
@@ -124,14 +125,14 @@ cdef class Store:
             state.route_goals[route] = NO_SLOT
         max_tanks = integer("max_tanks", max_tanks, 1, MAX_TANKS)
         if max_bullets is None:
-            max_bullets = min(max_tanks * _arrays.bullets_per_tank(rules), MAX_BULLETS)
+            max_bullets = min(max_tanks * arrays.bullets_per_tank(rules), MAX_BULLETS)
         make_tanks(self, max_tanks)
         make_bullets(self, integer("max_bullets", max_bullets, 1, MAX_BULLETS))
         make_props(self)
         slots = max(max_tanks, max_bullets, state.prop_pool.capacity)
         state.found = <int32_t*>self._allocate("found", np.zeros(slots, np.int32))
         state.marks = <uint8_t*>self._allocate("marks", np.zeros(slots, np.uint8))
-        self._arrays["events"] = np.zeros(0, _dtypes.EVENT)
+        self._arrays["events"] = np.zeros(0, dtypes.EVENT)
         self._make_room_for_events()
 
     cdef void* _allocate(self, str name, object array) except NULL:
@@ -153,7 +154,7 @@ cdef class Store:
         if state.event_count > len(events) - worst:
             # What is spare is for calls that step many ticks, and stays unmapped until then.
             larger = np.zeros(2 * state.event_count + worst + 64 * state.tank_pool.capacity,
-                              _dtypes.EVENT)
+                              dtypes.EVENT)
             larger[:state.event_count], events = events[:state.event_count], larger
             state.events = <kernel.Event*>self._allocate("events", larger)
         return len(events) - worst

@@ -11,10 +11,10 @@ from multiprocessing.connection import Connection
 
 import numpy as np
 
-from tanksim._board import Board
-from tanksim._client import Replica
-from tanksim.scripts._printer import LINE_LENGTH, Printer
-from tanksim.scripts._script import Script
+from tanksim._netcode import Replica
+from tanksim.bots._printer import LINE_LENGTH, Printer
+from tanksim.bots._script import Script
+from tanksim.client._hud_state import Board
 
 MEMORY_BYTES = 2 << 30
 # A message to the match is one of these bytes, and then what it says.

@@ -12,11 +12,11 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
-from tanksim.scripts import _child
+from tanksim.bots import _child
 
 # Sets of strings iterate in one order, and numpy starts no threads that would compete for cores.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-PROGRAM = "import numpy.random; from tanksim.scripts._launcher import main; main()"
+PROGRAM = "import numpy.random; from tanksim.bots._launcher import main; main()"
 START, END_ALL = b"S", b"E"
 
 

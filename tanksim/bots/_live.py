@@ -4,9 +4,9 @@ import signal
 from dataclasses import dataclass
 
 from tanksim import Controls
-from tanksim._client import Replica
-from tanksim.client import Client
-from tanksim.scripts._script import Script
+from tanksim._netcode import Replica
+from tanksim.bots._script import Script
+from tanksim.client._client import Client
 
 
 @dataclass

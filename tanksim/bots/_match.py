@@ -8,11 +8,11 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from tanksim import Game, Map, Mode, Player, Rules
-from tanksim._client import Eye
+from tanksim._netcode import Eye
+from tanksim.bots._launcher import Launcher
+from tanksim.bots._process import BotProcess, Report, bot_processes
+from tanksim.bots._script import TURNS_A_SECOND, name_of
 from tanksim.replays._recorder import Recorder, recording, shared_result
-from tanksim.scripts._launcher import Launcher
-from tanksim.scripts._process import BotProcess, Report, bot_processes
-from tanksim.scripts._script import TURNS_A_SECOND, name_of
 
 ENDLESS_SECONDS = 300  # for a mode with no time limit of its own
 LINGER_SECONDS = 1  # recorded after the end, so that the last shot is seen to land

@@ -9,11 +9,11 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from tanksim import Controls, Tank
-from tanksim._client import Eye
-from tanksim.scripts import _child
-from tanksim.scripts._launcher import Launcher
-from tanksim.scripts._printer import Printer
-from tanksim.scripts._script import TURNS_A_SECOND, printable
+from tanksim._netcode import Eye
+from tanksim.bots import _child
+from tanksim.bots._launcher import Launcher
+from tanksim.bots._printer import Printer
+from tanksim.bots._script import TURNS_A_SECOND, printable
 
 LOAD_SECONDS = 20
 TURN_SECONDS = 1 / TURNS_A_SECOND  # what a bot has in a live game

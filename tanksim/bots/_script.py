@@ -9,9 +9,9 @@ from pathlib import Path
 from types import FrameType
 
 from tanksim import Controls, View
-from tanksim._names import MAX_NAME_LENGTH
-from tanksim._user_code import run_file
-from tanksim._validation import blaming
+from tanksim._util.player_names import MAX_NAME_LENGTH
+from tanksim._util.user_code import run_file
+from tanksim._util.validation import blaming
 
 TURNS_A_SECOND = 20
 STUCK_SECONDS = 1

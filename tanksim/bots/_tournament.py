@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from tanksim import Map
-from tanksim._validation import blaming
-from tanksim.scripts._launcher import Launcher
-from tanksim.scripts._match import Setup, distinct_names, play_match
-from tanksim.scripts._process import Report, bot_processes
-from tanksim.scripts._script import name_of
+from tanksim._util.validation import blaming
+from tanksim.bots._launcher import Launcher
+from tanksim.bots._match import Setup, distinct_names, play_match
+from tanksim.bots._process import Report, bot_processes
+from tanksim.bots._script import name_of
 
 WIN_POINTS, DRAW_POINTS = 3, 1
 WORDY_VALUE = re.compile(

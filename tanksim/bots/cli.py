@@ -10,13 +10,13 @@ from typing import Any
 import click
 
 from tanksim import Disconnected, Map, Rules
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
+from tanksim.bots._launcher import Launcher
+from tanksim.bots._match import Setup, play_match
+from tanksim.bots._script import Script, name_of
+from tanksim.bots._tournament import HEADINGS, Tournament, write_csv
 from tanksim.modes import load_mode
 from tanksim.protocol import Close
-from tanksim.scripts._launcher import Launcher
-from tanksim.scripts._match import Setup, play_match
-from tanksim.scripts._script import Script, name_of
-from tanksim.scripts._tournament import HEADINGS, Tournament, write_csv
 
 MATCH_COLUMNS = ("place", "name", "score", "kills", "deaths", "shots", "hits", "missed_turns")
 SEEDS = click.IntRange(0, 2**62)
@@ -69,8 +69,8 @@ def bot(file: str, url: str, name: str | None, mode: str | None, arena: str | No
     """Play FILE, or builtin:hunter, on a server until Ctrl-C. This is no sandbox."""
     import trio  # the offline commands should not wait for it
 
-    from tanksim.client import connect
-    from tanksim.scripts._live import Tally, play
+    from tanksim.bots._live import Tally, play
+    from tanksim.client._client import connect
 
     script, tally, called = Script(file, _report), Tally(), name or name_of(file)
 

@@ -10,11 +10,11 @@ from typing import Any, NoReturn
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
-from tanksim._board import Board
-from tanksim._client import Replica
-from tanksim._dialling import NETWORK_ERRORS, Dial, Endpoint
-from tanksim._itinerary import Itinerary
-from tanksim._validation import blaming, explain
+from tanksim._netcode import Replica
+from tanksim._util.validation import blaming, explain
+from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
+from tanksim.client._hud_state import Board
+from tanksim.client._server_selection import Itinerary
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 

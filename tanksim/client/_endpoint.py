@@ -9,7 +9,7 @@ import h11
 import trio
 from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 
 Dial = Callable[[], Awaitable[trio.abc.Stream]]
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from tanksim._client import Replica
+from tanksim._netcode import Replica
 from tanksim.maps import Zone
 from tanksim.views import PropView, View
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import trio
 from pydantic import AfterValidator, BaseModel, TypeAdapter
 
-from tanksim._dialling import NETWORK_ERRORS, Endpoint
+from tanksim.client._endpoint import NETWORK_ERRORS, Endpoint
 
 PATIENCE_SECONDS = 2
 PROBED_A_REGION = 2

@@ -6,8 +6,8 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from tanksim._untrusted import MAX_CONTAINERS, check_count, parse_json
-from tanksim._validation import read_at_most
+from tanksim._util.untrusted_files import MAX_CONTAINERS, check_count, parse_json
+from tanksim._util.validation import read_at_most
 
 MAX_FILE_BYTES = 64 << 20
 # Byte order marks, white space and the zeros of UTF-16. Each parser decodes the text by itself.

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from tanksim._untrusted import reading_file
+from tanksim._util.untrusted_files import reading_file
 from tanksim.maps._documents import read_document
 from tanksim.maps._drawing import Reading
 from tanksim.maps._json_formats import from_colliders, from_own_format

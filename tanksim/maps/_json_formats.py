@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypeVar
 from pydantic import FailFast, Field, RootModel
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from tanksim._validation import Model
+from tanksim._util.validation import Model
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._places import Spawn, Zone, check_place_counts
 from tanksim.maps._points import Point

@@ -12,10 +12,9 @@ from typing import Any, Self
 import numpy as np
 from pydantic_core import to_json
 
-from tanksim import _terrain
-from tanksim._untrusted import reading_file
-from tanksim._validation import blaming
-from tanksim.maps import _files
+from tanksim._util.untrusted_files import reading_file
+from tanksim._util.validation import blaming
+from tanksim.maps import _files, _native
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._drawing import Drawing
 from tanksim.maps._json_formats import from_own_format, to_own_format
@@ -55,7 +54,7 @@ class Map:
     ) -> None:
         ((left, top),) = as_points("origin", [origin]).tolist()
         for name, size in ("width", width), ("height", height):
-            if not (isinstance(size, Real) and 1 <= size <= 2 * _terrain.COORDINATE_LIMIT):
+            if not (isinstance(size, Real) and 1 <= size <= 2 * _native.COORDINATE_LIMIT):
                 raise ValueError(f"{name} must be a number from 1 to 500,000, not {size!r}")
         as_points("the map's far corner", [(left + width, top + height)])
         for name, given in ("walls", walls), ("spawns", spawns), ("zones", zones):
@@ -76,7 +75,7 @@ class Map:
 
     def _index(self) -> None:
         spawns = list(map(with_team, self._spawns))
-        self._native = _terrain.NativeMap(self.packed, spawns, self._spawn_areas)
+        self._native = _native.NativeMap(self.packed, spawns, self._spawn_areas)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _DERIVED}
@@ -120,7 +119,7 @@ class Map:
     def packed(self) -> bytes:
         """The bounds and walls in the binary form that clients download."""
         (left, top), pieces = self.origin, self._pieces
-        counts = _terrain.PACKED_VERSION, len(pieces), len(pieces.corners)
+        counts = _native.PACKED_VERSION, len(pieces), len(pieces.corners)
         head = struct.pack("<3I4f", *counts, left, top, left + self.width, top + self.height)
         walls = np.column_stack([pieces.corner_counts, pieces.stops_bullets])
         return head + walls.astype("<u4").tobytes() + pieces.corners.astype("<f4").tobytes()
@@ -157,7 +156,7 @@ class Map:
         """A square map with `walls` boxes of 80 units, placed and turned at random."""
         if not (isinstance(walls, Integral) and 0 <= walls <= MAX_WALLS):
             raise ValueError(f"walls must be a whole number from 0 to {MAX_WALLS:,}, not {walls!r}")
-        if not (isinstance(size, Real) and 2 * BOX_SIDE <= size <= _terrain.COORDINATE_LIMIT):
+        if not (isinstance(size, Real) and 2 * BOX_SIDE <= size <= _native.COORDINATE_LIMIT):
             raise ValueError(f"size must be a number from 160 to 250,000, not {size!r}")
         if not (isinstance(seed, Integral) and seed >= 0):
             raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}")

@@ -1,5 +1,5 @@
-from tanksim._kernel.ground cimport Ground, Spawn
-from tanksim._kernel.terrain cimport Terrain
+from tanksim._kernel.collision.navigation_grid cimport Ground, Spawn
+from tanksim._kernel.collision.terrain cimport Terrain
 
 
 cdef class NativeMap:

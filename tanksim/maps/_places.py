@@ -8,7 +8,7 @@ from typing import Self
 
 import shapely
 
-from tanksim._untrusted import check_count
+from tanksim._util.untrusted_files import check_count
 from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import MAX_WALL_CORNERS
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tanksim._terrain import COORDINATE_LIMIT
+from tanksim.maps._native import COORDINATE_LIMIT
 
 Point = tuple[float, float]
 

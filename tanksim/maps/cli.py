@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from tanksim._validation import blaming
-from tanksim.maps._picture import as_svg
-from tanksim.maps._report import examine
+from tanksim._util.validation import blaming
+from tanksim.maps._check.report import examine
+from tanksim.maps._check.svg import as_svg
 
 
 @click.group()

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 from weakref import WeakSet
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 from tanksim.modes._attributes import Attributes
 from tanksim.modes._mode import Mode, takes_game
 from tanksim.modes._values import nearest

@@ -7,8 +7,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tanksim._core import World
-from tanksim._handles import Prop, Tank
-from tanksim._names import given_name
+from tanksim._util.player_names import given_name
+from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
 from tanksim.modes._values import SpellChecked, of_type, team_number
 from tanksim.views import ITEM_LOOKS

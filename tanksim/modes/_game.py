@@ -8,16 +8,16 @@ from types import MappingProxyType
 from typing import Any
 
 from tanksim._core import World
-from tanksim._names import given_name
+from tanksim._util.player_names import given_name
 from tanksim.maps import Map, Zone
 from tanksim.modes._definition import check_runs_at_once
-from tanksim.modes._display import Display, Message, check_marker, check_zones
+from tanksim.modes._engine.display import Display, Message, check_marker, check_zones
+from tanksim.modes._engine.results import Winner, checked_winner, leader_of
+from tanksim.modes._engine.rounds import Rounds
+from tanksim.modes._engine.timers import Timer
+from tanksim.modes._entities import Item, Player
 from tanksim.modes._loading import load_map, load_mode
 from tanksim.modes._mode import Mode
-from tanksim.modes._pieces import Item, Player
-from tanksim.modes._results import Winner, checked_winner, leader_of
-from tanksim.modes._rounds import Rounds
-from tanksim.modes._timers import Timer
 from tanksim.modes._values import CheckedList, SpellChecked, TeamScores, as_list, of_type, text
 from tanksim.rules import Rules
 

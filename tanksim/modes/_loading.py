@@ -7,8 +7,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from types import ModuleType
 
-from tanksim._user_code import run_file
-from tanksim._validation import blaming
+from tanksim._util.user_code import run_file
+from tanksim._util.validation import blaming
 from tanksim.maps import Map
 from tanksim.modes._definition import check_definition
 from tanksim.modes._mode import Mode

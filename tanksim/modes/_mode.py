@@ -5,15 +5,15 @@ import warnings
 from os import PathLike
 from typing import TYPE_CHECKING, ClassVar
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 from tanksim.maps import Map, Zone
 from tanksim.modes._attributes import RoundAttributes
 from tanksim.modes._values import ModeWarning
 from tanksim.rules import Rules
 
 if TYPE_CHECKING:
+    from tanksim.modes._entities import Item, Player
     from tanksim.modes._game import Game
-    from tanksim.modes._pieces import Item, Player
 
 # The attributes that are read from the class alone, and the kinds of value that they take.
 FIXED = {

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tanksim._core import World
-from tanksim._store import Witness
+from tanksim._world.state import Witness
 
 COLUMNS: dict[str, tuple[str, ...]]
 

@@ -10,16 +10,16 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
-cimport tanksim._kernel.state as kernel
-from tanksim._kernel.body cimport Control, set_heading
-from tanksim._kernel.looks cimport LOOKS, Placing, placed_at
-from tanksim._kernel.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
-from tanksim._kernel.mirror cimport seen_steps, seen_units
-from tanksim._kernel.sectors cimport empty_sectors, enter_sectors
-from tanksim._kernel.shots cimport HIT_BULLET, HOMING, Shot
-from tanksim._kernel.terrain cimport MAX_COORDINATE
-from tanksim._kernel.tuning cimport LEVELS
-from tanksim._store cimport Store, Witness
+cimport tanksim._kernel.sim.state as kernel
+from tanksim._kernel.sim.body cimport Control, set_heading
+from tanksim._kernel.sim.looks cimport LOOKS, Placing, placed_at
+from tanksim._kernel.base.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
+from tanksim._kernel.net.baseline cimport seen_steps, seen_units
+from tanksim._kernel.collision.sectors cimport empty_sectors, enter_sectors
+from tanksim._kernel.sim.shots cimport HIT_BULLET, HOMING, Shot
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
+from tanksim._kernel.base.tuning cimport LEVELS
+from tanksim._world.state cimport Store, Witness
 
 cdef enum:
     POSE_ANGLE_SHIFT = 6  # leaves 1,024 to a turn

@@ -21,8 +21,8 @@ import zstandard
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from tanksim._tape import COLUMNS
-from tanksim._untrusted import check_json_values, parse_json, reading_file
+from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
+from tanksim.replays._capture import COLUMNS
 
 FORMAT_VERSION = 1
 FORMAT_NAME = b"tanksim replay "

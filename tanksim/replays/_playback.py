@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tanksim import Map, Rules, World
-from tanksim._tape import COLUMNS, stage
+from tanksim.replays._capture import COLUMNS, stage
 from tanksim.replays._format import Replay
 
 Message = dict[str, Any]

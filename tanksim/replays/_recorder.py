@@ -11,9 +11,10 @@ from typing import Any
 import msgspec
 from pydantic_core import to_json
 
-from tanksim import Game, World, _saved_world
-from tanksim._tape import COLUMNS, Tape
-from tanksim._validation import blaming
+from tanksim import Game, World
+from tanksim._util.validation import blaming
+from tanksim._world import save as saved_world
+from tanksim.replays._capture import COLUMNS, Tape
 from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
 
 RELEASE = version("tanksim")
@@ -62,7 +63,7 @@ class Recorder:
         """Handed over so far."""
         world = game.world
         self._tape.attach(world)
-        start = _saved_world.save(world, with_map=False)
+        start = saved_world.save(world, with_map=False)
         write(partial(_opening, world, start, type(game.mode).name, seed, world.tick))
 
     @property

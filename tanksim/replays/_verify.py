@@ -8,9 +8,10 @@ from itertools import pairwise
 from os import PathLike
 from typing import Any
 
-from tanksim import Map, Prop, Tank, World, Zone, _saved_world
-from tanksim._tape import rerun
-from tanksim._untrusted import reading_file
+from tanksim import Map, Prop, Tank, World, Zone
+from tanksim._util.untrusted_files import reading_file
+from tanksim._world import save as saved_world
+from tanksim.replays._capture import rerun
 from tanksim.replays._format import Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 from tanksim.replays._workload import Workload
@@ -112,7 +113,7 @@ def verify(path: str | PathLike[str]) -> Verdict:
             )
         arena = Map._from_document(replay.header.map)
         slots = replay.header.slots.tanks, replay.header.slots.bullets
-        world = _saved_world.load(replay.starting_world, World, arena, slots)
+        world = saved_world.load(replay.starting_world, World, arena, slots)
         again = _Rerun(world, replay.size_bytes)
         for index in range(len(replay)):
             again.play(stretch := replay.stretch(index))

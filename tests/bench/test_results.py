@@ -3,8 +3,10 @@ import json
 import pytest
 
 from support import run
-from tanksim.bench import calls, capacity, comparison, report
+from tanksim.bench import calls
 from tanksim.bench.calls.inputs import Inputs
+from tanksim.bench.harness import comparison, report
+from tanksim.bench.network import capacity
 
 
 def saved(folder, name, encoding="utf-8", **sections):

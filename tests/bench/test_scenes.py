@@ -6,8 +6,8 @@ import pytest
 
 from support import run
 from tanksim import Map
-from tanksim.bench import capacity, crowd
-from tanksim.bench.server_process import Reading
+from tanksim.bench.harness.server_process import Reading
+from tanksim.bench.network import capacity, crowd
 
 OWN_MODE = """
 from tanksim import Mode, Rules

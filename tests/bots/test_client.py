@@ -9,7 +9,7 @@ from trio_websocket import wrap_server_stream
 import tanksim
 from support.network import memory_server, quiet_settings
 from tanksim import Map, Mode, Zone
-from tanksim._dialling import Endpoint
+from tanksim.client._endpoint import Endpoint
 from tanksim.protocol import Close
 
 WELCOME = {"type": "welcome", "protocol": 1, "token": "t", "resume": "r", "map": "maps/1"}

@@ -15,11 +15,11 @@ import pytest
 from support import command, run, running
 from support.page import python_player, wait_for
 from tanksim import Map, Mode, Rules
+from tanksim.bots import Setup, _process, play_match
+from tanksim.bots._launcher import Launcher
+from tanksim.bots._tournament import write_csv
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
-from tanksim.scripts import Setup, _process, play_match
-from tanksim.scripts._launcher import Launcher
-from tanksim.scripts._tournament import write_csv
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "bots"

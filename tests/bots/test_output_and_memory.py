@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from tanksim import Map
-from tanksim.scripts import Setup, _process, play_match
+from tanksim.bots import Setup, _process, play_match
 
 
 def play(bot):

@@ -5,7 +5,7 @@ import pytest
 
 from support import box
 from tanksim import Map, Wall, World
-from tanksim._client import Eye, Replica
+from tanksim._netcode import Eye, Replica
 
 
 def view_of(tank):

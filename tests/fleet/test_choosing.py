@@ -9,11 +9,12 @@ from wsproto import events
 import tanksim
 from support.fleet import api, api_where, get, open_fleet
 from support.network import RawClient, quiet_settings, until
-from tanksim._dialling import Endpoint
-from tanksim._itinerary import Itinerary
-from tanksim.bench.proxy import Network, relay
-from tanksim.server import Settings, http, open_server
-from tanksim.server.directory import preference
+from tanksim.bench.network.proxy import Network, relay
+from tanksim.client._endpoint import Endpoint
+from tanksim.client._server_selection import Itinerary
+from tanksim.server import Settings, open_server
+from tanksim.server.http import core as http
+from tanksim.server.registry import preference
 
 
 def listing(url, players=0, waiting=0):

@@ -13,7 +13,7 @@ from support import command, running
 from support.fleet import worker_on
 from support.network import RawClient, until
 from support.processes import has_ended
-from tanksim.server.supervisor import SILENT_SECONDS
+from tanksim.server.cluster.supervisor import SILENT_SECONDS
 
 # A function in C that keeps the GIL and looks at no signal. It uses no processor time.
 STUCK = """

@@ -13,7 +13,7 @@ from support.network import RawClient, memory_server, quiet_settings, until
 from support.processes import has_ended
 from tanksim import Mode
 from tanksim.server import open_server, process
-from tanksim.server.supervisor import _Supervisor
+from tanksim.server.cluster.supervisor import _Supervisor
 
 
 class Short(Mode):

@@ -14,8 +14,8 @@ from shapely import affinity
 from support import run
 from tanksim import Map, Wall
 from tanksim.maps import tightness_warning
-from tanksim.maps._picture import LOW_WALL, WALL, as_svg
-from tanksim.maps._report import examine
+from tanksim.maps._check.report import examine
+from tanksim.maps._check.svg import LOW_WALL, WALL, as_svg
 
 CROSSING = Path(__file__).parents[2] / "examples" / "crossing.tmx"
 

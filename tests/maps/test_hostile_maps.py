@@ -7,9 +7,10 @@ import pytest
 import shapely
 from maps.drawn import objects, points
 
-from tanksim import Map, World, Zone, _untrusted
-from tanksim.maps._report import examine
-from tanksim.maps._tiled import masonry
+from tanksim import Map, World, Zone
+from tanksim._util import untrusted_files
+from tanksim.maps._check.report import examine
+from tanksim.maps._tiled import tile_merging
 
 SCRIBBLE = np.random.default_rng(1).uniform(0, 5000, (10_000, 2)).round().tolist()
 BOW_TIE = [(0, 0), (9, 9), (9, 0), (0, 9)]
@@ -39,7 +40,7 @@ def test_a_map_past_a_limit_is_refused_by_name(tmp_path, document, cause):
 
 
 def test_a_document_is_measured_before_it_is_parsed(tiled, monkeypatch):
-    monkeypatch.setattr(_untrusted, "MAX_CONTAINERS", 50)
+    monkeypatch.setattr(untrusted_files, "MAX_CONTAINERS", 50)
     monkeypatch.setattr("tanksim.maps._documents.MAX_CONTAINERS", 50)
     with pytest.raises(ValueError, match=r"limit of 50 (JSON lists|XML tags)"):
         tiled.load(objects("Walls", *[{"id": 1}] * 60))
@@ -47,7 +48,7 @@ def test_a_document_is_measured_before_it_is_parsed(tiled, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["", "zone"])
 def test_the_corners_that_a_template_repeats_are_counted(tiled, kind, monkeypatch):
-    monkeypatch.setattr(masonry, "MAX_DRAWN_CORNERS", 1000)
+    monkeypatch.setattr(tile_merging, "MAX_DRAWN_CORNERS", 1000)
     tiled.write("t", "template", {"object": {"type": kind, "polyline": points(*SCRIBBLE[:100])}})
     with pytest.raises(ValueError, match="limit of 1,000 corners in all its objects"):
         tiled.load(objects("Walls", *[{"id": 1, "template": "t"}] * 11))

@@ -12,7 +12,7 @@ from maps.drawn import box, group, mark, objects, points, properties, tiled_map,
 
 from tanksim import Map
 from tanksim.maps import _documents, _shapes
-from tanksim.maps._tiled import layers, masonry
+from tanksim.maps._tiled import layers, tile_merging
 
 
 def packed(data, compression):
@@ -117,7 +117,7 @@ def test_groups_nest_32_deep_and_no_deeper(tiled):
         (_shapes, "MAX_WALLS", "at most 1 walls"),
         (layers, "MAX_OBJECTS", "limit of 1 objects"),
         (layers, "MAX_LAYERS", "limit of 1 layers"),
-        (masonry, "MAX_CORNERS", "limit of 1 corners"),
+        (tile_merging, "MAX_CORNERS", "limit of 1 corners"),
     ],
 )
 def test_counts_beyond_a_limit_are_refused(tiled, monkeypatch, module, limit, message):

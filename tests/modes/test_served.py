@@ -6,7 +6,7 @@ import tanksim
 from support import run
 from support.network import memory_server, quiet_settings, until, view_where
 from tanksim import Map, Mode, Rules
-from tanksim.server.offers import offers
+from tanksim.server.game.mode_config import offers
 from tanksim.server.settings import Settings
 
 FACING = Map(900, 300, spawns=[(200, 150), (700, 150)])

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tanksim import Game, Map, Mode
-from tanksim.modes import _watchdog
+from tanksim.modes._engine import watchdog
 
 
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
-    monkeypatch.setattr(_watchdog, "SAMPLE_SECONDS", 0.02)
+    monkeypatch.setattr(watchdog, "SAMPLE_SECONDS", 0.02)
 
 
 def loops():
@@ -49,7 +49,7 @@ def played_with(action):
 
     game = Game(Stuck)
     ada = game.join("ada")
-    with _watchdog.watching():
+    with watchdog.watching():
         while not game.is_finished:
             game.step()
     return game, ada
@@ -77,7 +77,7 @@ def test_a_mode_that_is_slow_in_several_arenas_is_interrupted_too():
             self.game.every(0, is_slow)
 
     games = [Game(Slow) for _ in range(4)]
-    with _watchdog.watching():
+    with watchdog.watching():
         for game in games * 500:
             if not any(game.errors for game in games):
                 game.step()
@@ -86,7 +86,7 @@ def test_a_mode_that_is_slow_in_several_arenas_is_interrupted_too():
 
 def test_code_that_is_not_a_modes_is_never_interrupted():
     game = Game("deathmatch", Map(500, 500), bots=0)
-    with _watchdog.watching():
+    with watchdog.watching():
         time.sleep(0.5)
         game.step()
     assert game.errors == 0

@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import pytest
 
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, World
-from tanksim.bench.faults import input_message
+from tanksim.bench.network.bad_clients import input_message
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import pytest
 
 from support.network import memory_venue
-from tanksim.bench import feel
-from tanksim.bench.proxy import Network
+from tanksim.bench.network import latency
+from tanksim.bench.network.proxy import Network
 
 
 async def test_without_jitter_a_minute_along_walls_needs_no_correction(autojump_clock):
-    found = await feel.drive_along_walls(memory_venue(Network(150, 0)), 60)
+    found = await latency.drive_along_walls(memory_venue(Network(150, 0)), 60)
     assert found["corrections"] == 0
     assert found["sliding_percent"] > 20
     assert found["rtt_ms"] == pytest.approx(150, abs=12)
@@ -14,19 +14,19 @@ async def test_without_jitter_a_minute_along_walls_needs_no_correction(autojump_
 
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_with_jitter_under_one_snapshot_in_a_hundred_corrects(autojump_clock, seed):
-    found = await feel.drive_along_walls(memory_venue(Network(150, 20, seed=seed)), 60, seed)
+    found = await latency.drive_along_walls(memory_venue(Network(150, 20, seed=seed)), 60, seed)
     assert found["corrected_percent"] < 1
     assert found["snapshots"] >= 1200
 
 
 async def test_stalls_cost_corrections_only_while_they_last(autojump_clock):
-    found = await feel.drive_along_walls(memory_venue(Network(150, 20, stall_ms=400)), 30)
+    found = await latency.drive_along_walls(memory_venue(Network(150, 20, stall_ms=400)), 30)
     assert 0 < found["corrected_percent"] < 100 * (0.4 + 0.15) / 5
 
 
 async def test_leading_a_target_on_screen_hits_it_only_with_lag_compensation(autojump_clock):
     venue = memory_venue(Network(150, 20))
-    compensated = await feel.shoot_crossing_target(venue, 45, 0.35)
+    compensated = await latency.shoot_crossing_target(venue, 45, 0.35)
     assert compensated["shots"] > 35
     assert 95 <= compensated["hit_percent"] <= 100
-    assert (await feel.shoot_crossing_target(venue, 20, 0))["hit_percent"] < 20
+    assert (await latency.shoot_crossing_target(venue, 20, 0))["hit_percent"] < 20

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, Rules, World
 
 GROWING = Rules(wall_density=12, crate_density=4, growth_seconds=40)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from support import box
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, Rules, World
 
 FLASH, WALL_IMPACT, TANK_IMPACT, EXPLOSION = range(4)

@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import astuple
 
 from support import edited_save
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, Rules, World
-from tanksim._client import Replica
+from tanksim._netcode import Replica
 
 
 def melee(count=80, size=4000, **rules):

@@ -7,9 +7,9 @@ from array import array
 from pathlib import Path
 
 from support import program
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Map, World
-from tanksim.server.http import WEB_FOLDER
+from tanksim.server.http.core import WEB_FOLDER
 
 SCRIPT = Path(__file__).with_name("replay_in_wasm.js")
 WASM = WEB_FOLDER / "kernel.wasm"

@@ -6,8 +6,9 @@ import pytest
 
 from support import run, sealed
 from support.forgery import Forgery
-from tanksim import Game, Map, Rules, Tank, World, Zone, _saved_world
-from tanksim._client import Eye
+from tanksim import Game, Map, Rules, Tank, World, Zone
+from tanksim._netcode import Eye
+from tanksim._world import save as saved_world
 from tanksim.replays import Replay, _recorder, _verify, verify
 from tanksim.replays._playback import Playback, scenery_of
 
@@ -91,7 +92,7 @@ def test_a_file_that_was_cut_short_plays_up_to_the_cut(record):
 
 def test_another_release_can_watch_a_file_but_refuses_to_verify_it(record, monkeypatch):
     monkeypatch.setattr(_recorder, "RELEASE", "0.0.7")
-    monkeypatch.setattr(_saved_world, "save", lambda world, with_map: b"other physics")
+    monkeypatch.setattr(saved_world, "save", lambda world, with_map: b"other physics")
     path = record()
     with pytest.raises(ValueError, match=r"version 0\.0\.7"):
         verify(path)
@@ -117,12 +118,12 @@ def test_a_starting_world_is_checked_before_it_is_stepped(record, monkeypatch):
         data, slots[0] = dump(world), kept
         return data
 
-    dump = _saved_world.save
+    dump = saved_world.save
     for forged, cause in (
         (with_a_wild_slot, "a slot of the tanks is out of range"),
         (lambda world, with_map: sealed(dump(world)[:-5]), "arrays have the wrong size"),
     ):
-        monkeypatch.setattr(_saved_world, "save", forged)
+        monkeypatch.setattr(saved_world, "save", forged)
         with pytest.raises(ValueError, match=cause):
             verify(record(1))
 

@@ -13,7 +13,7 @@ from support import edited_save, sealed
 from tanksim import Game, Map, World
 from tanksim.replays import Replay, _format, _workload, verify
 from tanksim.replays._playback import Playback, scenery_of
-from tanksim.server.cinema import open_cinema
+from tanksim.server.replay.server import open_cinema
 
 MILLION = {"max_tanks": 10**6, "max_bullets": 16 * 10**6}
 

@@ -10,10 +10,11 @@ from support import run, running
 from support.network import memory_server, quiet_settings, until
 from support.page import python_player, wait_for
 from tanksim import Disconnected, Mode
-from tanksim.bench.proxy import Network
+from tanksim.bench.network.proxy import Network
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
-from tanksim.server import Settings, archive
+from tanksim.server import Settings
+from tanksim.server.recording import store
 
 
 async def play(served, name, seconds, secrets):
@@ -106,7 +107,7 @@ async def test_a_folder_that_fails_costs_the_replay_and_not_the_game(
             served.server.lobby.archive.flush()
             assert "ends early" in caplog.text
             folder.unlink()
-            await trio.sleep(archive.RETRY_SECONDS + 5)
+            await trio.sleep(store.RETRY_SECONDS + 5)
             assert (await client.next_view()).tick > 2000
         await until(lambda: not served.server.lobby.arenas)
     assert [verify(path).is_whole for path in folder.iterdir()] == [True]

@@ -6,7 +6,7 @@ from wsproto import events
 
 from support.network import MemoryServer
 from tanksim.replays import Replay
-from tanksim.server.cinema import open_cinema
+from tanksim.server.replay.server import open_cinema
 
 
 async def after(client, command):

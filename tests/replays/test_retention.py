@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.network import RawClient, memory_server, quiet_settings
-from tanksim.server import archive, retention
-from tanksim.server.archive import Archive
+from tanksim.server.recording import retention, store
+from tanksim.server.recording.store import Archive
 
 SECONDS = itertools.count()
 
@@ -96,7 +96,7 @@ async def test_a_disk_that_hangs_holds_up_neither_games_nor_the_stop(
 ):
     mended = threading.Event()
     monkeypatch.setattr(retention.Retention, "make_room", lambda *_: mended.wait())
-    monkeypatch.setattr(archive, "FLUSH_SECONDS", 0.05)
+    monkeypatch.setattr(store, "FLUSH_SECONDS", 0.05)
     try:
         async with (
             memory_server(quiet_settings(record=str(tmp_path))) as served,

@@ -11,7 +11,14 @@ from wsproto import events
 
 import tanksim
 from support.network import RawClient, memory_server, quiet_settings, until
-from tanksim.bench.faults import BAD_FRAMES, BAD_HELLOS, BAD_REQUESTS, UPGRADE, frame, input_message
+from tanksim.bench.network.bad_clients import (
+    BAD_FRAMES,
+    BAD_HELLOS,
+    BAD_REQUESTS,
+    UPGRADE,
+    frame,
+    input_message,
+)
 from tanksim.modes.ctf import CaptureTheFlag
 from tanksim.server import Settings, open_server
 

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from support.network import RawClient, memory_server, quiet_settings
-from tanksim.bench.faults import UPGRADE
+from tanksim.bench.network.bad_clients import UPGRADE
 
 
 async def exchange(served, data, peer="127.0.0.1"):

@@ -12,7 +12,7 @@ from support.network import RawClient, memory_server, quiet_settings
 from support.page import python_player, wait_for
 from tanksim import Game, Map, Rules, Wall
 from tanksim.protocol import Close
-from tanksim.server.dialect import Narrator
+from tanksim.server.game.json_protocol import Narrator
 
 NODE_BOT = Path(__file__).parents[2] / "examples" / "bots" / "node_bot.mjs"
 FIELD = Map(8000, 800)

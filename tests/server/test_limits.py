@@ -16,9 +16,9 @@ import tanksim
 from support import program, run, running
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
 from support.page import wait_for
-from tanksim.bench.proxy import Network
+from tanksim.bench.network.proxy import Network
 from tanksim.server import open_server, service
-from tanksim.server.http import WEB_FOLDER
+from tanksim.server.http.core import WEB_FOLDER
 
 ADDRESS = "192.0.2.1"
 

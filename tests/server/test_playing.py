@@ -13,8 +13,8 @@ from support.network import (
     view_where,
 )
 from tanksim import Map, Rules
-from tanksim.bench.faults import frame, input_message
-from tanksim.bench.proxy import Network
+from tanksim.bench.network.bad_clients import frame, input_message
+from tanksim.bench.network.proxy import Network
 from tanksim.server import open_server
 
 FACING = Map(900, 300, spawns=[(200, 150), (700, 150)])

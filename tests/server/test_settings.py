@@ -10,7 +10,7 @@ from support import run, running
 from tanksim import Map, Rules, World
 from tanksim.server import Settings
 from tanksim.server.cli import serve
-from tanksim.server.offers import offers
+from tanksim.server.game.mode_config import offers
 
 DOCS = Path(__file__).parents[2] / "docs"
 RULES = "# Schnelle Panzer, 戦車\ntank_speed = 300\nreload-seconds = 0.25\nbullets_collide = true\n"

@@ -7,7 +7,7 @@ from wsproto import events
 from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim import Mode
 from tanksim.protocol import Close
-from tanksim.server.addresses import Addresses
+from tanksim.server.net.rate_limits import Addresses
 
 GREEDY, OTHER = "192.0.2.1", "192.0.2.2"
 

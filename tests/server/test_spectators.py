@@ -6,8 +6,8 @@ import trio
 from wsproto import events
 
 from support.network import RawClient, memory_server, quiet_settings, until
-from tanksim._client import Replica
-from tanksim.bench.faults import frame, input_message
+from tanksim._netcode import Replica
+from tanksim.bench.network.bad_clients import frame, input_message
 from tanksim.protocol import Close
 
 

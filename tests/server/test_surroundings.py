@@ -17,8 +17,9 @@ import tanksim
 from support import running
 from support.fleet import api, metrics
 from support.network import quiet_settings, until, view_where
-from tanksim.server import listening, open_server
-from tanksim.server._hub import Hub, Port
+from tanksim.server import open_server
+from tanksim.server.net import listener
+from tanksim.server.tick._loop import Hub, Port
 
 LINES = 6000
 NOISY = f"""
@@ -108,9 +109,9 @@ def test_a_program_with_no_logging_set_up_is_not_held_up_and_loses_no_last_line(
 def test_a_forked_process_can_print_and_an_unfinished_line_arrives():
     code = """
 import os
-from tanksim.server import output
+from tanksim.server import logs
 
-output.take_over()
+logs.take_over()
 if not os.fork():
     print("child")
     os._exit(0)
@@ -158,12 +159,12 @@ def test_unsent_data_is_limited_on_a_python_that_has_no_name_for_the_option():
     code = """
 import socket, trio
 vars(socket).pop("TCP_NOTSENT_LOWAT", None), vars(trio.socket).pop("TCP_NOTSENT_LOWAT", None)
-from tanksim.server import listening
+from tanksim.server.net import listener
 
 async def main():
-    (listener,) = await listening.open_listeners("127.0.0.1", 0)
+    (listener,) = await listener.open_listeners("127.0.0.1", 0)
     with socket.create_connection(listener.socket.getsockname()):
-        await listening._accept(listener, lambda s, peer: print(s.getsockopt(6, 25), peer))
+        await listener._accept(listener, lambda s, peer: print(s.getsockopt(6, 25), peer))
 
 trio.run(main)
 """
@@ -171,7 +172,7 @@ trio.run(main)
 
 
 async def test_an_option_that_the_kernel_refuses_does_not_lose_the_address(monkeypatch):
-    monkeypatch.setattr(listening, "NOTSENT_LOWAT", 9999)
+    monkeypatch.setattr(listener, "NOTSENT_LOWAT", 9999)
     async with open_server(quiet_settings()) as server:
         assert await metrics(server.url)
 

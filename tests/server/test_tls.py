@@ -13,11 +13,12 @@ import trustme
 from wsproto.frame_protocol import FrameProtocol
 
 from support.network import quiet_settings
-from tanksim.bench.faults import UPGRADE, frame, hello, input_message
-from tanksim.server import open_server, reception
-from tanksim.server._hub import Hub, Port
-from tanksim.server.link import UntilBroken
-from tanksim.server.tls import Cipher, SecureStream
+from tanksim.bench.network.bad_clients import UPGRADE, frame, hello, input_message
+from tanksim.server import open_server
+from tanksim.server.net import handshake
+from tanksim.server.tick._loop import Hub, Port
+from tanksim.server.transport.tls import Cipher, SecureStream
+from tanksim.server.transport.websocket_stream import UntilBroken
 
 
 class Ends:
@@ -132,7 +133,7 @@ LAST_WORDS = {
 async def test_the_server_sends_close_notify_however_a_connection_ends(
     tmp_path, monkeypatch, version, caplog
 ):
-    monkeypatch.setattr(reception, "KEEP_ALIVE_SECONDS", 0.1)
+    monkeypatch.setattr(handshake, "KEEP_ALIVE_SECONDS", 0.1)
     client, authority = ssl.create_default_context(), trustme.CA()
     authority.configure_trust(client)
     client.maximum_version = version

@@ -4,8 +4,8 @@ import socket
 import pytest
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
-from tanksim.bench.faults import input_message
-from tanksim.server._hub import Hub, Port
+from tanksim.bench.network.bad_clients import input_message
+from tanksim.server.tick._loop import Hub, Port
 
 
 def random_frames(chance):

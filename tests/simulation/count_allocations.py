@@ -6,7 +6,7 @@ import socket
 from itertools import repeat
 
 from tanksim import Map, Rules, World, Zone
-from tanksim.server._hub import Hub, Port, Room
+from tanksim.server.tick._loop import Hub, Port, Room
 
 allocations = ctypes.CDLL(None).allocations
 

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tanksim import Map, World, _saved_world
+from tanksim import Map, World
+from tanksim._world import save as saved_world
 from tanksim.replays import Replay, _verify, verify
 from tanksim.replays._playback import Playback, scenery_of
 
@@ -40,7 +41,7 @@ def test_a_replay_is_watched_whole_and_its_starting_world_loads():
         frames = [[playback.seek(0), maker.describe_frame(playback)]]
         for tick in range(60, replay.ticks + 1, 60):
             frames.append([playback.advance(tick), maker.describe_frame(playback)])
-        start = _saved_world.load(replay.starting_world, World, arena)
+        start = saved_world.load(replay.starting_world, World, arena)
     assert maker.plain(frames) == EXPECTED["replay"]["frames"]
     assert maker.plain(maker.describe_world(start)) == EXPECTED["replay"]["start"]
     assert maker.plain(maker.describe_map(arena)) == EXPECTED["map"]

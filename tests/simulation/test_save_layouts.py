@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from support import edited_save, sealed
-from tanksim import Map, World, _saved_arrays, _saved_world
+from tanksim import Map, World
+from tanksim._world import save as saved_world
+from tanksim._world import save_arrays
 
 RELEASED = (Path(__file__).parents[1] / "fixtures" / "0.1.0" / "saved.world").read_bytes()
 
@@ -136,7 +138,7 @@ def test_counters_and_rules_are_read_by_name(world):
 def test_every_field_that_is_newer_than_the_first_release_states_its_default(world):
     layouts = json.loads(RELEASED.partition(b"\n")[0])["arrays"].values()
     released = {field for layout in layouts for field in layout["fields"]}
-    assert columns_of(world).keys() - released <= _saved_arrays.DEFAULTS.keys()
+    assert columns_of(world).keys() - released <= save_arrays.DEFAULTS.keys()
 
 
 @pytest.mark.parametrize("read", [World.checksum, World.save, pickle.dumps])
@@ -145,8 +147,8 @@ def test_a_step_in_the_midst_of_reading_is_noticed(world, read, monkeypatch):
         world.step()
         return used_parts(*arguments)
 
-    used_parts = _saved_world._used_parts
-    monkeypatch.setattr(_saved_world, "_used_parts", after_a_step)
+    used_parts = saved_world._used_parts
+    monkeypatch.setattr(saved_world, "_used_parts", after_a_step)
     with pytest.raises(RuntimeError, match="another thread"):
         read(world)
 

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from support.databases import board, result, sql, tally, write
-from tanksim.server.storage import pruning, schema
-from tanksim.server.storage.store import Store
+from tanksim.server.storage.worker import pruning, schema
+from tanksim.server.storage.worker.store import Store
 
 DAY = 86_400
 

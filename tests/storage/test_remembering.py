@@ -38,7 +38,7 @@ def has_heard(client, text):
 
 
 def keeper_of(pid):
-    (keeper,) = [c for c in psutil.Process(pid).children() if "storage.child" in c.cmdline()[-1]]
+    (keeper,) = [c for c in psutil.Process(pid).children() if "storage.worker" in c.cmdline()[-1]]
     return keeper
 
 

@@ -13,8 +13,8 @@ from support.databases import board, sql, tally
 from support.fleet import api
 from support.network import quiet_settings, until
 from tanksim.server import open_server
-from tanksim.server.storage import sqlite_file, writing
-from tanksim.server.storage.store import Store
+from tanksim.server.storage.worker import sqlite_file, writing
+from tanksim.server.storage.worker.store import Store
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "0.1.0" / "database.sqlite"
 

@@ -11,11 +11,12 @@ import trio
 
 from support.databases import result, sql
 from tanksim import Game, Map, Mode
-from tanksim.server.members import Member, player_id
-from tanksim.server.storage import child, quotas
-from tanksim.server.storage.keeper import RejectedError, UnavailableError
-from tanksim.server.storage.records import Records
-from tanksim.server.storage.store import Store
+from tanksim.server.game.sessions import Member, player_id
+from tanksim.server.storage import quotas
+from tanksim.server.storage.database_client import RejectedError, UnavailableError
+from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.storage.worker import main as worker
+from tanksim.server.storage.worker.store import Store
 
 
 class Bank(Mode):
@@ -38,7 +39,7 @@ class Node:
         await trio.sleep(0.01)
         if not self.is_up:
             raise UnavailableError
-        answer = child._answer(self.store, self.db, *json.loads(msgspec.json.encode(call)))
+        answer = worker._answer(self.store, self.db, *json.loads(msgspec.json.encode(call)))
         if "rejected" in answer:
             raise RejectedError(answer["rejected"])
         return answer["value"]

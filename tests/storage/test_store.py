@@ -14,9 +14,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from support.databases import board, result, sql, tally, write
-from tanksim.server.storage import compatibility, database, schema
-from tanksim.server.storage.backlog import Backlog
-from tanksim.server.storage.store import Store
+from tanksim.server.storage import compatibility
+from tanksim.server.storage.worker import database, schema
+from tanksim.server.storage.worker.store import Store
+from tanksim.server.storage.write_queue import Backlog
 
 DAY = 86_400
 
@@ -47,7 +48,7 @@ def test_the_migrations_build_exactly_the_schema(store, connection):
 def test_nodes_that_start_at_the_same_moment_all_migrate(db):
     code = """
 import sys
-from tanksim.server.storage.store import Store
+from tanksim.server.storage.worker.store import Store
 store = Store(sys.argv[1])
 print(flush=True), input()
 store.heartbeat("", {"url": sys.argv[2]}, 60)

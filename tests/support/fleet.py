@@ -10,7 +10,7 @@ import trio
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.network import until
-from tanksim._dialling import Endpoint
+from tanksim.client._endpoint import Endpoint
 from tanksim.server import open_server
 
 

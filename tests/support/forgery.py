@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from support.table import Table
+from support.lockstep import Table
 from tanksim import Game, Map
 from tanksim.replays import Replay, _format, recording, verify
 from tanksim.replays._playback import Playback, scenery_of

@@ -4,8 +4,8 @@ from collections import deque
 
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
-from tanksim._client import Replica
-from tanksim.server._hub import Hub, Port, Room
+from tanksim._netcode import Replica
+from tanksim.server.tick._loop import Hub, Port, Room
 
 
 class Seat:

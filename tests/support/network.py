@@ -9,7 +9,7 @@ from trio.testing import memory_stream_pair
 from wsproto import ConnectionType, WSConnection, events
 
 import tanksim
-from tanksim.bench.proxy import relay
+from tanksim.bench.network.proxy import relay
 from tanksim.server import Settings, open_server
 
 OPEN_FIELD = tanksim.Map(1000, 800)

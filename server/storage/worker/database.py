@@ -10,8 +10,8 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from tanksim.server.storage.address import is_shared, postgres_options, sqlite_path
 from tanksim.server.storage.compatibility import REVISIONS, checked_revision
+from tanksim.server.storage.database_url import is_shared, postgres_options, sqlite_path
 
 MIGRATION_LOCK = int.from_bytes(b"tanksim")
 LOCK_SECONDS = 2  # the longest wait for another's lock
@@ -77,7 +77,7 @@ def migrate(engine: sa.Engine) -> None:
             from alembic.config import Config
 
             config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "tanksim.server.storage:migrations")
+            config.set_main_option("script_location", "tanksim.server.storage.worker:migrations")
             if revision:  # 0.1.0's alembic_version is left as it is, for the nodes that read it
                 command.stamp(config, revision)
             command.upgrade(config, "head")

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from tanksim.server.storage.database import describe, is_lock_timeout, is_rejection
-from tanksim.server.storage.store import Store
+from tanksim.server.storage.worker.database import describe, is_lock_timeout, is_rejection
+from tanksim.server.storage.worker.store import Store
 
 NICENESS = 5  # where it shares a core with a tick, the tick goes first
 

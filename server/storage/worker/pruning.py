@@ -8,9 +8,9 @@ import time
 
 import sqlalchemy as sa
 
-from tanksim.server.storage.database import NOW, upsert
 from tanksim.server.storage.periods import DAY_SECONDS, day_of, period_of
-from tanksim.server.storage.schema import (
+from tanksim.server.storage.worker.database import NOW, upsert
+from tanksim.server.storage.worker.schema import (
     expiries,
     nodes,
     players,

@@ -7,12 +7,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tanksim.server.storage import address, database, pruning, writing
-from tanksim.server.storage.backlog import Write
-from tanksim.server.storage.database import NOW
+from tanksim.server.storage import database_url
 from tanksim.server.storage.periods import period_of
-from tanksim.server.storage.schema import nodes, players, results, saves, standings, totals
-from tanksim.server.storage.sqlite_file import SqliteFile
+from tanksim.server.storage.worker import database, pruning, writing
+from tanksim.server.storage.worker.database import NOW
+from tanksim.server.storage.worker.schema import nodes, players, results, saves, standings, totals
+from tanksim.server.storage.worker.sqlite_file import SqliteFile
+from tanksim.server.storage.write_queue import Write
 
 RECENT_RESULTS = 20
 
@@ -29,7 +30,9 @@ class Store:
     def __init__(self, url: str) -> None:
         self._engine = database.open_engine(url)
         self._reader = self._engine.execution_options(is_reading=True)
-        self._file = None if address.is_shared(url) else SqliteFile(address.sqlite_path(url))
+        self._file = (
+            None if database_url.is_shared(url) else SqliteFile(database_url.sqlite_path(url))
+        )
         self._writer, self._clock = writing.Writer(self._engine), pruning.ServiceClock()
         self._own_row: sa.ColumnElement[bool] | None = None
         self._listed: tuple[str, str] | None = None  # a fleet and a URL, which the file has

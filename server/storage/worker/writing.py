@@ -5,12 +5,12 @@ from operator import add, itemgetter
 
 import sqlalchemy as sa
 
-from tanksim.server.storage import database, schema
-from tanksim.server.storage.backlog import COUNTS, Write
-from tanksim.server.storage.database import Bulk, upsert
 from tanksim.server.storage.merging import NOTHING, merge
 from tanksim.server.storage.periods import PERIODS, day_of, period_of
-from tanksim.server.storage.pruning import guests_due_day
+from tanksim.server.storage.worker import database, schema
+from tanksim.server.storage.worker.database import Bulk, upsert
+from tanksim.server.storage.worker.pruning import guests_due_day
+from tanksim.server.storage.write_queue import COUNTS, Write
 
 LATE_SECONDS = 5  # a write that is further behind another has waited out an outage
 

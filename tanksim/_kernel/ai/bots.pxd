@@ -2,21 +2,21 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.body cimport FROZEN, Body, Control, has_perk
-from tanksim._kernel.geometry cimport Bounds, around
-from tanksim._kernel.looks cimport placed_at
-from tanksim._kernel.maths cimport (
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, has_perk
+from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.sim.looks cimport placed_at
+from tanksim._kernel.base.maths cimport (
     Vec, along, bearing, between, clamp, direction, dot, endless, fabsf, length, random_below,
     random_signed, wrap_angle,
 )
-from tanksim._kernel.props cimport may_take
-from tanksim._kernel.routes cimport waypoint
-from tanksim._kernel.sectors cimport NO_SLOT, gather
-from tanksim._kernel.spawning cimport random_ground
-from tanksim._kernel.state cimport Brain, State, Tank
-from tanksim._kernel.targets cimport Ray, nearest_enemy
-from tanksim._kernel.terrain cimport NO_WALL, first_wall, is_clear_between
-from tanksim._kernel.tuning cimport top_speed
+from tanksim._kernel.sim.props cimport may_take
+from tanksim._kernel.ai.flow_field cimport waypoint
+from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
+from tanksim._kernel.sim.spawning cimport random_ground
+from tanksim._kernel.sim.state cimport Brain, State, Tank
+from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
+from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall, is_clear_between
+from tanksim._kernel.base.tuning cimport top_speed
 
 cdef enum:
     THOUGHTS_A_SECOND = 10

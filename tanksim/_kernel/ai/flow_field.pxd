@@ -4,10 +4,10 @@
 from libc.stdint cimport int32_t, uint16_t
 from libc.string cimport memset
 
-from tanksim._kernel.ground cimport OPEN, Ground, lattice_index, lattice_point
-from tanksim._kernel.maths cimport Vec
-from tanksim._kernel.sectors cimport NO_SLOT
-from tanksim._kernel.state cimport ROUTES, State
+from tanksim._kernel.collision.navigation_grid cimport OPEN, Ground, lattice_index, lattice_point
+from tanksim._kernel.base.maths cimport Vec
+from tanksim._kernel.collision.sectors cimport NO_SLOT
+from tanksim._kernel.sim.state cimport ROUTES, State
 
 cdef enum:
     NO_WAY = 0xFFFF

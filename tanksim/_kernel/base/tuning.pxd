@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.base.maths cimport Vec
 
 cdef enum:
     MAX_TICK_RATE = 240

@@ -3,9 +3,9 @@
 
 from libc.stdint cimport int8_t, uint32_t
 
-from tanksim._kernel.body cimport Control
-from tanksim._kernel.inputs cimport FIRE_BUTTON, FULL_AXIS, Input, to_control
-from tanksim._kernel.maths cimport ticks_after
+from tanksim._kernel.sim.body cimport Control
+from tanksim._kernel.net.inputs cimport FIRE_BUTTON, FULL_AXIS, Input, to_control
+from tanksim._kernel.base.maths cimport ticks_after
 
 cdef enum:
     SENT_INPUTS = 256  # more than can be sent while one is on its way

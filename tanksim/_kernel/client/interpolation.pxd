@@ -3,14 +3,14 @@
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from tanksim._kernel.body cimport Body
-from tanksim._kernel.maths cimport along, ticks_after
-from tanksim._kernel.mirror cimport (
+from tanksim._kernel.sim.body cimport Body
+from tanksim._kernel.base.maths cimport along, ticks_after
+from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Mirror, SeenTank, Status, other_body, own_body, own_status,
     snapshot_seconds,
 )
-from tanksim._kernel.picture cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
-from tanksim._kernel.tuning cimport Tuning
+from tanksim._kernel.client.render_state cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
+from tanksim._kernel.base.tuning cimport Tuning
 
 cdef enum:
     MOMENTS = 32

@@ -2,18 +2,18 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.body cimport Body, Control, pull_trigger, shortest_reload
-from tanksim._kernel.geometry cimport around, bounds_hold
-from tanksim._kernel.maths cimport Vec, along, between, length, ticks_after, wrap_angle
-from tanksim._kernel.mirror cimport (
+from tanksim._kernel.sim.body cimport Body, Control, pull_trigger, shortest_reload
+from tanksim._kernel.collision.geometry cimport around, bounds_hold
+from tanksim._kernel.base.maths cimport Vec, along, between, length, ticks_after, wrap_angle
+from tanksim._kernel.net.baseline cimport (
     OWN_ID, OWN_LIFE, Mirror, other_body, own_body, own_status, snapshot_seconds,
 )
-from tanksim._kernel.movement cimport Convoy, contact_push, drive, join_convoy, shove
-from tanksim._kernel.outbox cimport Outbox, control_at
-from tanksim._kernel.picture cimport blend
-from tanksim._kernel.shots cimport aim_shot, allowed_lag
-from tanksim._kernel.terrain cimport Terrain
-from tanksim._kernel.tracers cimport Tracers, add_own_tracer
+from tanksim._kernel.sim.movement cimport Convoy, contact_push, drive, join_convoy, shove
+from tanksim._kernel.client.input_history cimport Outbox, control_at
+from tanksim._kernel.client.render_state cimport blend
+from tanksim._kernel.sim.shots cimport aim_shot, allowed_lag
+from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.client.tracers cimport Tracers, add_own_tracer
 
 cdef enum:
     PREDICTED_TICKS = 256  # over a second's worth, which is as far ahead as prediction goes

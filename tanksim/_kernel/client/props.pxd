@@ -2,13 +2,13 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
-from tanksim._kernel.listing cimport remove_box
-from tanksim._kernel.looks cimport Placing, build_box, is_solid, placed_at
-from tanksim._kernel.maths cimport step_angle, ticks_after
-from tanksim._kernel.mirror cimport MAX_SEEN_PROPS, Mirror, own_body
-from tanksim._kernel.picture cimport BOX_BROKEN, ITEM_TAKEN, DrawnProp, Picture, add_effect
-from tanksim._kernel.terrain cimport Terrain
+from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
+from tanksim._kernel.collision.wall_grid cimport remove_box
+from tanksim._kernel.sim.looks cimport Placing, build_box, is_solid, placed_at
+from tanksim._kernel.base.maths cimport step_angle, ticks_after
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, Mirror, own_body
+from tanksim._kernel.client.render_state cimport BOX_BROKEN, ITEM_TAKEN, DrawnProp, Picture, add_effect
+from tanksim._kernel.collision.terrain cimport Terrain
 
 cdef enum:
     MAX_GONE = 16

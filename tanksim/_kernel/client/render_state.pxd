@@ -3,10 +3,10 @@
 
 from libc.stdint cimport uint32_t
 
-from tanksim._kernel.body cimport Body
-from tanksim._kernel.maths cimport Vec, along, between, wrap_angle
-from tanksim._kernel.mirror cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
-from tanksim._kernel.tuning cimport Tuning, full_health, hull_scale
+from tanksim._kernel.sim.body cimport Body
+from tanksim._kernel.base.maths cimport Vec, along, between, wrap_angle
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
+from tanksim._kernel.base.tuning cimport Tuning, full_health, hull_scale
 
 cdef enum:
     MAX_TRACERS = 256

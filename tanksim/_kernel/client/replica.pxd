@@ -3,25 +3,25 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from tanksim._kernel.body cimport FROZEN, Body, Control, clean_aim, clean_axis
-from tanksim._kernel.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
-from tanksim._kernel.inputs cimport Input, to_input
-from tanksim._kernel.maths cimport step_angle, ticks_after, whole
-from tanksim._kernel.mirror cimport (
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, clean_aim, clean_axis
+from tanksim._kernel.client.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
+from tanksim._kernel.net.inputs cimport Input, to_input
+from tanksim._kernel.base.maths cimport step_angle, ticks_after, whole
+from tanksim._kernel.net.baseline cimport (
     OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Mirror, own_body,
     own_status,
 )
-from tanksim._kernel.outbox cimport (
+from tanksim._kernel.client.input_history cimport (
     ANALOGUE_RATE, SENT_INPUTS, Outbox, due_seconds, last_sent, next_input, record_input,
 )
-from tanksim._kernel.picture cimport EXPLOSION, Picture, Summary, add_effect, drawn_tank
-from tanksim._kernel.prediction cimport Prediction, predict_to, reconcile, restart, shown_body
-from tanksim._kernel.scenery cimport Scenery, draw_scenery, update_scenery
-from tanksim._kernel.snapshot cimport News, read_snapshot
-from tanksim._kernel.terrain cimport Terrain
-from tanksim._kernel.timeline cimport Timeline, draw_followed, draw_others, remember
-from tanksim._kernel.tracers cimport Tracers, draw_tracers, update_tracers
-from tanksim._kernel.tuning cimport Tuning
+from tanksim._kernel.client.render_state cimport EXPLOSION, Picture, Summary, add_effect, drawn_tank
+from tanksim._kernel.client.prediction cimport Prediction, predict_to, reconcile, restart, shown_body
+from tanksim._kernel.client.props cimport Scenery, draw_scenery, update_scenery
+from tanksim._kernel.net.snapshot cimport News, read_snapshot
+from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.client.interpolation cimport Timeline, draw_followed, draw_others, remember
+from tanksim._kernel.client.tracers cimport Tracers, draw_tracers, update_tracers
+from tanksim._kernel.base.tuning cimport Tuning
 
 cdef struct Replica:
     Mirror mirror

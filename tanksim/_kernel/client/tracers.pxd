@@ -3,16 +3,16 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.geometry cimport Quad, ray_entry, rectangle
-from tanksim._kernel.maths cimport Vec, along, direction, ticks_after
-from tanksim._kernel.mirror cimport Mirror, SeenBullet, seen_shot
-from tanksim._kernel.picture cimport (
+from tanksim._kernel.collision.geometry cimport Quad, ray_entry, rectangle
+from tanksim._kernel.base.maths cimport Vec, along, direction, ticks_after
+from tanksim._kernel.net.baseline cimport Mirror, SeenBullet, seen_shot
+from tanksim._kernel.client.render_state cimport (
     MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, Picture,
     add_effect,
 )
-from tanksim._kernel.shots cimport HIT_TANK, HIT_WALL, SPENT, Shot
-from tanksim._kernel.state cimport are_allies
-from tanksim._kernel.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
+from tanksim._kernel.sim.shots cimport HIT_TANK, HIT_WALL, SPENT, Shot
+from tanksim._kernel.sim.state cimport are_allies
+from tanksim._kernel.base.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
 
 cdef struct Tracer:
     Shot shot

@@ -6,14 +6,14 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.geometry cimport (
+from tanksim._kernel.collision.geometry cimport (
     Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
-from tanksim._kernel.lanes cimport (
+from tanksim._kernel.base.simd cimport (
     BATCH, MANY, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, touch, spread,
 )
-from tanksim._kernel.maths cimport Vec, along, dot, snap
-from tanksim._kernel.terrain cimport NO_WALL, Terrain, cell_at, warm_cells, wall_shape
+from tanksim._kernel.base.maths cimport Vec, along, dot, snap
+from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, cell_at, warm_cells, wall_shape
 
 cdef enum:
     POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.

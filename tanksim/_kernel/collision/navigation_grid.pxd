@@ -3,12 +3,12 @@
 
 from libc.stdint cimport int32_t, uint8_t
 
-from tanksim._kernel.areas cimport Area
-from tanksim._kernel.geometry cimport bounds_hold
-from tanksim._kernel.maths cimport Vec, clamp, sqrtf
-from tanksim._kernel.push_out cimport depth_in_walls
-from tanksim._kernel.terrain cimport Terrain, is_clear_between
-from tanksim._kernel.tuning cimport HULL_WIDTH
+from tanksim._kernel.collision.spawn_areas cimport Area
+from tanksim._kernel.collision.geometry cimport bounds_hold
+from tanksim._kernel.base.maths cimport Vec, clamp, sqrtf
+from tanksim._kernel.collision.depenetration cimport depth_in_walls
+from tanksim._kernel.collision.terrain cimport Terrain, is_clear_between
+from tanksim._kernel.base.tuning cimport HULL_WIDTH
 
 cdef enum:
     BLOCKED = 1

@@ -3,13 +3,13 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
-from tanksim._kernel.geometry cimport Bounds, Quad, around, bounds_hold, polygon, quads_for
-from tanksim._kernel.listing cimport (
+from tanksim._kernel.collision.geometry cimport Bounds, Quad, around, bounds_hold, polygon, quads_for
+from tanksim._kernel.collision.wall_grid cimport (
     SPARE_LISTINGS, Cells, add_listing, cells_along, cells_near, count_listing, for_each_cell,
     is_narrow, row_strip, widen_strip,
 )
-from tanksim._kernel.maths cimport Vec, endless, sqrtf
-from tanksim._kernel.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
+from tanksim._kernel.base.maths cimport Vec, endless, sqrtf
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
 
 cdef enum:
     PACKED_MAP_VERSION = 1

@@ -3,12 +3,12 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from tanksim._kernel.bits cimport trailing_zeros
-from tanksim._kernel.geometry cimport Bounds, bounds_hold
-from tanksim._kernel.lanes cimport (
+from tanksim._kernel.base.bits cimport trailing_zeros
+from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
+from tanksim._kernel.base.simd cimport (
     MANY, Floats, Integers, Lanes, lanes, lanes_below, lanes_set, spread, touch,
 )
-from tanksim._kernel.maths cimport Vec, endless
+from tanksim._kernel.base.maths cimport Vec, endless
 
 cdef enum:
     NO_SLOT = -1

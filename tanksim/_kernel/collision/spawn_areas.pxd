@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.geometry cimport Bounds, bounds_hold
-from tanksim._kernel.maths cimport Vec
+from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
+from tanksim._kernel.base.maths cimport Vec
 
 cdef struct Area:
     Bounds bounds

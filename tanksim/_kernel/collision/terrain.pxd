@@ -3,11 +3,11 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from tanksim._kernel.geometry cimport (
+from tanksim._kernel.collision.geometry cimport (
     Bounds, Polygon, Quad, around_segment, bounds_meet, quads_for, ray_entry,
 )
-from tanksim._kernel.lanes cimport MANY, touch
-from tanksim._kernel.maths cimport Vec, along, between, clamp, endless, length, scaled
+from tanksim._kernel.base.simd cimport MANY, touch
+from tanksim._kernel.base.maths cimport Vec, along, between, clamp, endless, length, scaled
 
 cdef enum:
     MAX_COORDINATE = 250000  # below 2**18, where a float still holds 1/64 of a unit

@@ -2,11 +2,11 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.geometry cimport (
+from tanksim._kernel.collision.geometry cimport (
     Bounds, Polygon, Quad, corner, overlap, rectangle, rectangle_bounds,
 )
-from tanksim._kernel.maths cimport Vec, clamp, endless
-from tanksim._kernel.terrain cimport (
+from tanksim._kernel.base.maths cimport Vec, clamp, endless
+from tanksim._kernel.collision.terrain cimport (
     WALL_REACH, Cell, Terrain, Wall, column_at, row_at, wall_shape,
 )
 

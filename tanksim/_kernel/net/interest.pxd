@@ -2,18 +2,18 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from tanksim._kernel.bits cimport Bits, bytes_used, open_bits
-from tanksim._kernel.geometry cimport Bounds, around
-from tanksim._kernel.maths cimport Vec, angle_steps, between, dot
-from tanksim._kernel.mirror cimport (
+from tanksim._kernel.base.bits cimport Bits, bytes_used, open_bits
+from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot
+from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Mirror, SeenBullet, SeenProp, SeenTank,
     describe_other, describe_own, seen_steps, status_word,
 )
-from tanksim._kernel.sectors cimport Sectors, gather
-from tanksim._kernel.snapshot cimport (
+from tanksim._kernel.collision.sectors cimport Sectors, gather
+from tanksim._kernel.net.snapshot cimport (
     A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, News, code_snapshot,
 )
-from tanksim._kernel.state cimport Bullet, State, Tank
+from tanksim._kernel.sim.state cimport Bullet, State, Tank
 
 cdef enum:
     # Beyond the screen's edge: room for a hull, and for the client's camera to be ahead of us.

@@ -3,19 +3,19 @@
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from tanksim._kernel.bits cimport (
+from tanksim._kernel.base.bits cimport (
     BITS_SLACK, Bits, bits_left, code_bits, code_flag, code_signed, code_unsigned, open_bits,
 )
-from tanksim._kernel.looks cimport LOOK_BITS, Placing
-from tanksim._kernel.maths cimport signed_bits
-from tanksim._kernel.mirror cimport (
+from tanksim._kernel.sim.looks cimport LOOK_BITS, Placing
+from tanksim._kernel.base.maths cimport signed_bits
+from tanksim._kernel.net.baseline cimport (
     HEADING, MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID,
     OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS,
     STATUS_BYTES, TURRET, X, Y, Mirror, PackedStatus, SeenBullet, SeenProp, SeenTank,
     is_sound_status,
 )
-from tanksim._kernel.push_out cimport POSITION_STEPS
-from tanksim._kernel.tuning cimport Tuning, is_sound_tuning
+from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
+from tanksim._kernel.base.tuning cimport Tuning, is_sound_tuning
 
 cdef enum:
     SNAPSHOT_KIND = 2

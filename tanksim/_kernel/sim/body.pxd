@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
-from tanksim._kernel.maths cimport Vec, clamp, fabsf, step_angle, step_direction, wrap_angle
-from tanksim._kernel.tuning cimport Tuning, barrels
+from tanksim._kernel.base.maths cimport Vec, clamp, fabsf, step_angle, step_direction, wrap_angle
+from tanksim._kernel.base.tuning cimport Tuning, barrels
 
 # Timed states. tanksim.PERKS names them in this order.
 cdef enum Perk:

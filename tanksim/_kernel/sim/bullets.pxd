@@ -2,22 +2,22 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.body cimport pull_trigger
-from tanksim._kernel.geometry cimport around_segment
-from tanksim._kernel.impacts cimport damage_tank, end_line
-from tanksim._kernel.lanes cimport Integers
-from tanksim._kernel.maths cimport Vec, along, between, clamp, dot, endless, ticks_after
-from tanksim._kernel.pool cimport free_slot_at, new_id, take_slot, tidy
-from tanksim._kernel.sectors cimport (
+from tanksim._kernel.sim.body cimport pull_trigger
+from tanksim._kernel.collision.geometry cimport around_segment
+from tanksim._kernel.sim.impacts cimport damage_tank, end_line
+from tanksim._kernel.base.simd cimport Integers
+from tanksim._kernel.base.maths cimport Vec, along, between, clamp, dot, endless, ticks_after
+from tanksim._kernel.sim.pool cimport free_slot_at, new_id, take_slot, tidy
+from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors, sift,
 )
-from tanksim._kernel.shots cimport (
+from tanksim._kernel.sim.shots cimport (
     HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Shot, aim_shot, allowed_lag, barrel_length,
 )
-from tanksim._kernel.state cimport Bullet, State, Tank, are_allies, in_batches, nobody, ref_to
-from tanksim._kernel.targets cimport Ray, TankHit, first_tank
-from tanksim._kernel.terrain cimport is_clear_between
-from tanksim._kernel.tuning cimport Tuning, hull_radius
+from tanksim._kernel.sim.state cimport Bullet, State, Tank, are_allies, in_batches, nobody, ref_to
+from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
+from tanksim._kernel.collision.terrain cimport is_clear_between
+from tanksim._kernel.base.tuning cimport Tuning, hull_radius
 
 cdef enum:
     CLASH_DISTANCE = 10  # between two bullets that destroy each other

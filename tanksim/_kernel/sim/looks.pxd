@@ -2,9 +2,9 @@
 
 from libc.stdint cimport int32_t, uint8_t
 
-from tanksim._kernel.listing cimport add_box
-from tanksim._kernel.maths cimport Vec, step_direction
-from tanksim._kernel.terrain cimport Terrain
+from tanksim._kernel.collision.wall_grid cimport add_box
+from tanksim._kernel.base.maths cimport Vec, step_direction
+from tanksim._kernel.collision.terrain cimport Terrain
 
 cdef enum:
     NO_LOOK

@@ -2,23 +2,23 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.body cimport (
+from tanksim._kernel.sim.body cimport (
     FROZEN, SPEED, Body, Control, clean_aim, clean_axis, count_down, has_perk,
 )
-from tanksim._kernel.geometry cimport (
+from tanksim._kernel.collision.geometry cimport (
     Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
-from tanksim._kernel.lanes cimport BATCH, Floats, Integers
-from tanksim._kernel.maths cimport (
+from tanksim._kernel.base.simd cimport BATCH, Floats, Integers
+from tanksim._kernel.base.maths cimport (
     Vec, along, angle_steps, at_most, between, clamp, dot, length, scaled, signed_bits, snap,
     step_angle, step_direction,
 )
-from tanksim._kernel.push_out cimport (
+from tanksim._kernel.collision.depenetration cimport (
     Hulls, depth_in_walls, depth_of, hull_at, hull_forward, hull_half, push_out, set_hull,
     snap_position, wall_slack,
 )
-from tanksim._kernel.terrain cimport WALL_REACH, Terrain
-from tanksim._kernel.tuning cimport HULL_WIDTH, Tuning, fastest, half_hull, top_speed
+from tanksim._kernel.collision.terrain cimport WALL_REACH, Terrain
+from tanksim._kernel.base.tuning cimport HULL_WIDTH, Tuning, fastest, half_hull, top_speed
 
 cdef enum:
     VELOCITY_STEPS = 16  # a unit a second. As with positions, a snapshot carries them exactly.

@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from tanksim._kernel.lanes cimport MANY
-from tanksim._kernel.sectors cimport NO_SLOT, Sectors
+from tanksim._kernel.base.simd cimport MANY
+from tanksim._kernel.collision.sectors cimport NO_SLOT, Sectors
 
 cdef struct Pool:
     int32_t* slots  # [:count] are in use, and [count:touched] are free

@@ -2,13 +2,13 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from tanksim._kernel.geometry cimport Bounds, Quad, around_segment, ray_entry, rectangle
-from tanksim._kernel.maths cimport Vec, along, between, dot, endless, length, step_direction
-from tanksim._kernel.movement cimport SHOVE_SPEED
-from tanksim._kernel.sectors cimport NO_SLOT, gather
-from tanksim._kernel.state cimport Pose, State, Tank, are_allies, poses_at
-from tanksim._kernel.terrain cimport is_clear_between
-from tanksim._kernel.tuning cimport Tuning, fastest, half_hull, hull_radius
+from tanksim._kernel.collision.geometry cimport Bounds, Quad, around_segment, ray_entry, rectangle
+from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, length, step_direction
+from tanksim._kernel.sim.movement cimport SHOVE_SPEED
+from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
+from tanksim._kernel.sim.state cimport Pose, State, Tank, are_allies, poses_at
+from tanksim._kernel.collision.terrain cimport is_clear_between
+from tanksim._kernel.base.tuning cimport Tuning, fastest, half_hull, hull_radius
 
 cdef enum:
     SIGHT_LINES = 3  # tried, nearest first, before a search gives up

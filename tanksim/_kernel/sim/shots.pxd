@@ -3,10 +3,10 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from tanksim._kernel.body cimport MISSILE, RICOCHET, Body, Control, has_perk
-from tanksim._kernel.maths cimport Vec, along, direction
-from tanksim._kernel.terrain cimport NO_WALL, Terrain, WallHit, first_wall
-from tanksim._kernel.tuning cimport BARREL_LENGTH, Tuning, hull_scale
+from tanksim._kernel.sim.body cimport MISSILE, RICOCHET, Body, Control, has_perk
+from tanksim._kernel.base.maths cimport Vec, along, direction
+from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, WallHit, first_wall
+from tanksim._kernel.base.tuning cimport BARREL_LENGTH, Tuning, hull_scale
 
 cdef enum Ending:
     SPENT

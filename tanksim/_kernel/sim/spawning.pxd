@@ -3,23 +3,23 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from tanksim._kernel.areas cimport Area, is_in_area
-from tanksim._kernel.body cimport SHIELD, Body, Control, set_heading, set_perk
-from tanksim._kernel.geometry cimport Bounds, around, bounds_hold
-from tanksim._kernel.ground cimport OPEN, Spawn, lattice_index, lattice_point
-from tanksim._kernel.maths cimport (
+from tanksim._kernel.collision.spawn_areas cimport Area, is_in_area
+from tanksim._kernel.sim.body cimport SHIELD, Body, Control, set_heading, set_perk
+from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
+from tanksim._kernel.collision.navigation_grid cimport OPEN, Spawn, lattice_index, lattice_point
+from tanksim._kernel.base.maths cimport (
     TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, random_signed,
     step_direction,
 )
-from tanksim._kernel.movement cimport contact_push, grow_hull, is_in_wall
-from tanksim._kernel.pool cimport free_slot, new_id, take_slot
-from tanksim._kernel.push_out cimport snap_position
-from tanksim._kernel.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
-from tanksim._kernel.state cimport (
+from tanksim._kernel.sim.movement cimport contact_push, grow_hull, is_in_wall
+from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
+from tanksim._kernel.collision.depenetration cimport snap_position
+from tanksim._kernel.collision.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
+from tanksim._kernel.sim.state cimport (
     SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
-from tanksim._kernel.terrain cimport NO_WALL, first_wall
-from tanksim._kernel.tuning cimport full_health
+from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall
+from tanksim._kernel.base.tuning cimport full_health
 
 cdef enum:
     SAFE_DISTANCE = 400  # an enemy further off than this is of no account

@@ -3,17 +3,17 @@
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from tanksim._kernel.areas cimport Area
-from tanksim._kernel.body cimport Body, Control
-from tanksim._kernel.ground cimport Ground
-from tanksim._kernel.lanes cimport BATCH
-from tanksim._kernel.looks cimport Placing
-from tanksim._kernel.maths cimport Vec
-from tanksim._kernel.pool cimport Pool
-from tanksim._kernel.sectors cimport NO_SLOT, Sectors
-from tanksim._kernel.shots cimport Shot
-from tanksim._kernel.terrain cimport Terrain
-from tanksim._kernel.tuning cimport Tuning
+from tanksim._kernel.collision.spawn_areas cimport Area
+from tanksim._kernel.sim.body cimport Body, Control
+from tanksim._kernel.collision.navigation_grid cimport Ground
+from tanksim._kernel.base.simd cimport BATCH
+from tanksim._kernel.sim.looks cimport Placing
+from tanksim._kernel.base.maths cimport Vec
+from tanksim._kernel.sim.pool cimport Pool
+from tanksim._kernel.collision.sectors cimport NO_SLOT, Sectors
+from tanksim._kernel.sim.shots cimport Shot
+from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.base.tuning cimport Tuning
 
 cdef enum:
     MAX_ZONES = 32
@@ -78,7 +78,7 @@ cdef struct Brain:
     int16_t has_order
     int16_t side  # 1 or -1: the way it circles enemies and turns from walls
 
-# tanksim/_records.py names them in this order.
+# tanksim/_world/records.py names them in this order.
 cdef enum EventKind:
     HIT
     KILL

@@ -2,14 +2,14 @@
 
 from libc.stdint cimport int32_t, uint16_t
 
-from tanksim._kernel.geometry cimport Bounds, around
-from tanksim._kernel.lanes cimport Integers
-from tanksim._kernel.maths cimport Vec, along, angle_steps, dot
-from tanksim._kernel.movement cimport Convoy, contact_push, drive, join_convoy, shove
-from tanksim._kernel.pool cimport tidy
-from tanksim._kernel.sectors cimport Probes, gather_above, move_in_sectors, sift
-from tanksim._kernel.state cimport Pose, State, Tank, in_batches, poses_at
-from tanksim._kernel.tuning cimport hull_radius
+from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.base.simd cimport Integers
+from tanksim._kernel.base.maths cimport Vec, along, angle_steps, dot
+from tanksim._kernel.sim.movement cimport Convoy, contact_push, drive, join_convoy, shove
+from tanksim._kernel.sim.pool cimport tidy
+from tanksim._kernel.collision.sectors cimport Probes, gather_above, move_in_sectors, sift
+from tanksim._kernel.sim.state cimport Pose, State, Tank, in_batches, poses_at
+from tanksim._kernel.base.tuning cimport hull_radius
 
 
 cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:

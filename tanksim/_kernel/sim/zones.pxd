@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.areas cimport is_in_area
-from tanksim._kernel.state cimport ENTER, EXIT, Ref, State, Tank, raise_event, ref_to
+from tanksim._kernel.collision.spawn_areas cimport is_in_area
+from tanksim._kernel.sim.state cimport ENTER, EXIT, Ref, State, Tank, raise_event, ref_to
 
 
 cdef inline void watch_zones(State* world) noexcept nogil:

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tanksim._untrusted import reading_file
+from tanksim._util.untrusted_files import reading_file
 from tanksim.maps import _files
+from tanksim.maps._check.reachability import HALF_WIDTH, Space, tightness
 from tanksim.maps._map import Map
 from tanksim.maps._places import with_team
 from tanksim.maps._points import Point
 from tanksim.maps._shapes import MapWarning
-from tanksim.maps._space import HALF_WIDTH, Space, tightness
 
 TRACED_CORNERS = 100_000
 _TEAMS = {0: "no team", 1: "team 1 (red)", 2: "team 2 (blue)"}

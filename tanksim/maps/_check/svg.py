@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from tanksim.maps._check.reachability import HALF_WIDTH, TANK_LENGTH, TANK_WIDTH
 from tanksim.maps._map import Map
 from tanksim.maps._places import Zone, with_team
 from tanksim.maps._shapes import WallArrays
-from tanksim.maps._space import HALF_WIDTH, TANK_LENGTH, TANK_WIDTH
 
 LONGER_SIDE_PIXELS = 1200
 PAPER, GROUND, INK = "#ffffff", "#efe9da", "#20242a"

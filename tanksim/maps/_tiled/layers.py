@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tanksim.maps._tiled import meaning
+from tanksim.maps._tiled import conventions
 from tanksim.maps._tiled.cells import blocks_of
 from tanksim.maps._tiled.nodes import Node, reading
 from tanksim.maps._tiled.project import Project
@@ -75,10 +75,10 @@ def _answers_to(layer: Layer) -> set[str]:
 
 def _by_convention(layer: Layer) -> bool | None:
     with reading(layer.label):
-        if (declared := meaning.declared_solid(layer.properties)) is not None:
+        if (declared := conventions.declared_solid(layer.properties)) is not None:
             return declared
     names = (name for pair in zip(layer.names, layer.classes, strict=True) for name in pair)
-    return meaning.named_like_walls(names) or None
+    return conventions.named_like_walls(names) or None
 
 
 def solidity(layers: list[Layer], chosen: list[str]) -> list[bool | None]:

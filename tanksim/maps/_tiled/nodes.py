@@ -19,7 +19,7 @@ from pytiled_parser.parsers.tmx import tiled_object as xml_object
 from pytiled_parser.parsers.tmx import tileset as xml_tileset
 from pytiled_parser.tiled_object import TiledObject
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 
 Properties = dict[str, Any]
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import shapely
 
-from tanksim._validation import blaming
+from tanksim._util.validation import blaming
 from tanksim.maps._places import Zone
 from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import warn
-from tanksim.maps._tiled import meaning
+from tanksim.maps._tiled import conventions
 from tanksim.maps._tiled.outlines import Corners
 from tanksim.maps._tiled.records import Shape
 
@@ -40,9 +40,9 @@ class Marker(NamedTuple):
 def _zone(marker: Marker) -> Zone | None:
     if marker.role == "flag":
         name, team = "flag", marker.team
-        team = meaning.number_of(marker.shape) if team is None else team
+        team = conventions.number_of(marker.shape) if team is None else team
     else:
-        name, team = marker.shape.name or meaning.class_of(marker.shape) or "zone", marker.team
+        name, team = marker.shape.name or conventions.class_of(marker.shape) or "zone", marker.team
     if marker.has_area:
         return Zone(name, marker.corners.tolist(), team or 0)
     if marker.role == "flag":
@@ -66,7 +66,9 @@ def spawns_of(markers: list[Marker], zones: list[Zone]) -> list[tuple[Marker, Po
     `spawn 1` to `spawn 8` are only numbered, so numbers are teams only if they match the flags'.
     """
     spawns = [marker for marker in markers if marker.role == "spawn"]
-    numbers = [meaning.number_of(spawn.shape) if spawn.team is None else None for spawn in spawns]
+    numbers = [
+        conventions.number_of(spawn.shape) if spawn.team is None else None for spawn in spawns
+    ]
     are_teams = {*numbers} - {None} == {zone.team for zone in zones if zone.name == "flag"}
     return [
         (spawn, _middle(spawn), spawn.team or (are_teams and number) or 0)

@@ -9,15 +9,15 @@ import numpy as np
 from tanksim.maps._drawing import Drawing, Reading
 from tanksim.maps._places import Spawn, check_place_counts
 from tanksim.maps._shapes import warn
-from tanksim.maps._tiled import meaning, outlines
+from tanksim.maps._tiled import conventions, outlines
 from tanksim.maps._tiled.cells import cells_of
 from tanksim.maps._tiled.layers import layers_of, listed, solidity
 from tanksim.maps._tiled.library import Library, Scope, Tilesets
-from tanksim.maps._tiled.masonry import Masonry, convex_parts, solid_parts
 from tanksim.maps._tiled.nodes import Node, node_of, reading
 from tanksim.maps._tiled.outlines import UNIT_SQUARE, Corners
 from tanksim.maps._tiled.places import Marker, spawns_of, zones_of
 from tanksim.maps._tiled.records import Grid, Layer, Shape
+from tanksim.maps._tiled.tile_merging import Masonry, convex_parts, solid_parts
 
 SPAWN_MARGIN = 60
 """The room that an infinite map leaves around a spawn, in world units."""
@@ -55,26 +55,28 @@ class _Reader:
 
     def _read_object(self, shape: Shape, layer: Layer, solid: bool | None) -> None:
         with reading(shape.label.removeprefix(f"{layer.label}, ")):
-            if role := meaning.role_of(shape, layer, bool(solid)):
+            if role := conventions.role_of(shape, layer, bool(solid)):
                 corners = self._in_world(outlines.outline_of(shape, self._scale), layer)
                 self._masonry.count_drawn(corners)
-                self._markers.append(Marker(role, shape, corners, meaning.team_of(shape, layer)))
+                self._markers.append(
+                    Marker(role, shape, corners, conventions.team_of(shape, layer))
+                )
                 return
-            own = meaning.declared_solid(shape.properties) if self._by_convention else None
+            own = conventions.declared_solid(shape.properties) if self._by_convention else None
             solid = solid if own is None else own
-            is_solid = meaning.tile_is_solid(shape.tile, solid) if shape.tile else solid
-            stops = is_solid and meaning.stops_bullets(
-                meaning.properties_of(shape), layer.properties
+            is_solid = conventions.tile_is_solid(shape.tile, solid) if shape.tile else solid
+            stops = is_solid and conventions.stops_bullets(
+                conventions.properties_of(shape), layer.properties
             )
         if is_solid:
             self._build_object(shape, layer, bool(stops))
-        elif solid is None and meaning.named_like_walls([meaning.class_of(shape)]):
+        elif solid is None and conventions.named_like_walls([conventions.class_of(shape)]):
             warn(f"{shape.label} has a wall's class, but was left out as its layer is not solid")
 
     def _build_object(self, shape: Shape, layer: Layer, stops_bullets: bool) -> None:
         for corners, part in outlines.collisions_of_object(shape, self._scale):
             with reading(part.label):
-                stops = meaning.stops_bullets(
+                stops = conventions.stops_bullets(
                     shape.properties, part.properties, default=stops_bullets
                 )
             for outline in solid_parts(self._in_world(corners, layer), part):
@@ -104,14 +106,14 @@ class _Reader:
         """A tile's convex outlines, from its cell's corner, and whether each stops bullets."""
         tile = self._tilesets.tile(gid)
         with reading(tile.label):
-            if not meaning.tile_is_solid(tile, solid):
+            if not conventions.tile_is_solid(tile, solid):
                 return
-            stops = meaning.stops_bullets(tile.properties, layer.properties)
+            stops = conventions.stops_bullets(tile.properties, layer.properties)
         if not tile.collides:
             yield UNIT_SQUARE * self._cell * self._scale, stops
         for corners, shape in outlines.collisions_of_cell(tile, gid, self._cell, self._scale):
             with reading(shape.label):
-                own = meaning.stops_bullets(shape.properties, default=stops)
+                own = conventions.stops_bullets(shape.properties, default=stops)
             for part in solid_parts(corners * self._scale, shape):
                 yield from ((piece, own) for piece in convex_parts(part, shape.label))
 

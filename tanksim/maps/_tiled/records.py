@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tanksim._validation import Model
+from tanksim._util.validation import Model
 from tanksim.maps._points import Point
 from tanksim.maps._tiled.nodes import Properties
 

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from tanksim._untrusted import check_count
+from tanksim._util.untrusted_files import check_count
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._points import as_points
 from tanksim.maps._shapes import Wall, WallArrays, check_wall_count, warn

@@ -7,7 +7,7 @@ import numpy as np
 
 from tanksim._core import World
 from tanksim.maps import Zone
-from tanksim.modes._pieces import Item, Player
+from tanksim.modes._entities import Item, Player
 from tanksim.modes._values import TeamScores, of_type, text
 
 FEED_LINES = 5

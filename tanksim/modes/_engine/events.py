@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from tanksim._core import World
-from tanksim._handles import Prop
-from tanksim._records import EVENT_KINDS, Event, EventKind
-from tanksim.modes._display import Display, check_zones
-from tanksim.modes._hooks import Hooks
+from tanksim._world.handles import Prop
+from tanksim._world.records import EVENT_KINDS, Event, EventKind
+from tanksim.modes._engine.display import Display, check_zones
+from tanksim.modes._engine.hooks import Hooks
+from tanksim.modes._engine.roster import Roster
+from tanksim.modes._entities import Counts, Item, Player
 from tanksim.modes._mode import Mode
-from tanksim.modes._pieces import Counts, Item, Player
-from tanksim.modes._roster import Roster
 
 
 class Events:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from tanksim.modes._pieces import Counts, Player
+from tanksim.modes._entities import Counts, Player
 
 MOST_REMEMBERED = 1000
 

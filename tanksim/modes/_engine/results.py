@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tanksim.modes._display import SCOREBOARD_LINES, Message
-from tanksim.modes._pieces import Player
+from tanksim.modes._engine.display import SCOREBOARD_LINES, Message
+from tanksim.modes._entities import Player
 from tanksim.modes._values import team_number
 
 TEAM_NAMES = ("Red", "Blue", "Green", "Yellow", "Purple", "Orange")

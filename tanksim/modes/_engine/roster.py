@@ -7,13 +7,13 @@ from itertools import count
 from weakref import WeakSet
 
 from tanksim._core import World
-from tanksim._handles import Tank
-from tanksim._names import appearance, distinct_name
-from tanksim.modes._display import Display
-from tanksim.modes._hooks import Hooks
-from tanksim.modes._pieces import Player
-from tanksim.modes._rejoining import Condition, Departures
-from tanksim.modes._teams import neediest_team, next_transfer
+from tanksim._util.player_names import appearance, distinct_name
+from tanksim._world.handles import Tank
+from tanksim.modes._engine.display import Display
+from tanksim.modes._engine.hooks import Hooks
+from tanksim.modes._engine.rejoining import Condition, Departures
+from tanksim.modes._engine.teams import neediest_team, next_transfer
+from tanksim.modes._entities import Player
 
 FILLER_SKILLS = (1, 2, 1, 2, 3)
 CALL_SIGNS = (

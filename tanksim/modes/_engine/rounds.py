@@ -5,14 +5,14 @@ from contextlib import suppress
 from itertools import chain
 
 from tanksim._core import World
-from tanksim.modes._display import Clock, Display, Message
-from tanksim.modes._events import Events
-from tanksim.modes._hooks import Failure, Hooks
+from tanksim.modes._engine.display import Clock, Display, Message
+from tanksim.modes._engine.events import Events
+from tanksim.modes._engine.hooks import Failure, Hooks
+from tanksim.modes._engine.results import Winner, own_result, results
+from tanksim.modes._engine.roster import Roster
+from tanksim.modes._engine.timers import Timer, Timers
+from tanksim.modes._entities import NO_COUNTS, Player
 from tanksim.modes._mode import Mode
-from tanksim.modes._pieces import NO_COUNTS, Player
-from tanksim.modes._results import Winner, own_result, results
-from tanksim.modes._roster import Roster
-from tanksim.modes._timers import Timer, Timers
 from tanksim.modes._values import TeamScores
 
 MOST_TIMEOUTS = 2  # each stalls every arena, so this many close the one that causes them

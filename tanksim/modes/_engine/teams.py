@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from tanksim.modes._pieces import Player
+from tanksim.modes._entities import Player
 
 
 def _sizes(players: Iterable[Player]) -> Counter[int]:

@@ -16,7 +16,7 @@ class Timer:
         self._period = period
         self._action: Callable[[], object] | None = action
         caller = sys._getframe(1)
-        while caller.f_back and caller.f_globals.get("__name__", "").startswith(f"{__package__}._"):
+        while caller.f_back and caller.f_globals.get("__name__", "").startswith("tanksim.modes._"):
             caller = caller.f_back
         self._origin = caller.f_code.co_filename, caller.f_lineno
 

@@ -16,7 +16,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any, NoReturn
 
-from tanksim.modes._hooks import Hooks, HookTimeout
+from tanksim.modes._engine.hooks import Hooks, HookTimeout
 
 SAMPLE_SECONDS = 0.1
 SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one mode may be running in that many of the latest

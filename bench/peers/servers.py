@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from types import ModuleType
 
-from tanksim.bench import crowd
-from tanksim.bench.crowd import Crowd, Trial
-from tanksim.bench.report import Results, medians
-from tanksim.server.storage.records import SWEEP_SECONDS
+from tanksim.bench.harness.report import Results, medians
+from tanksim.bench.network import crowd
+from tanksim.bench.network.crowd import Crowd, Trial
+from tanksim.server.storage.stats_tracker import SWEEP_SECONDS
 
 SETTLE_SECONDS = 0.5
 TURN_SECONDS = SWEEP_SECONDS  # so that every turn pays for storing each player's totals once

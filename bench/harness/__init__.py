@@ -1,0 +1,1 @@
+"""What the benchmarks share: options, reports, profiling, and a server in its own process."""

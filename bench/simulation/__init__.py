@@ -1,0 +1,1 @@
+"""Benchmarks of the simulation and of modes, without sockets."""

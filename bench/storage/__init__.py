@@ -1,0 +1,1 @@
+"""Benchmarks of the database and of replays."""

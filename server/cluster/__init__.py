@@ -1,0 +1,1 @@
+"""The processes of `tanksim serve`: a node, and the supervisor of several."""

@@ -1,0 +1,1 @@
+"""Arenas and the people in them: matchmaking, sessions, spectators and JSON clients."""

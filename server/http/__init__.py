@@ -1,0 +1,1 @@
+"""Plain HTTP: requests and responses, the JSON API, CORS, and who may read the metrics."""

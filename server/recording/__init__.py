@@ -1,0 +1,1 @@
+"""`serve --record`: the folder of replays, and the cap on its size."""

@@ -1,0 +1,1 @@
+"""`tanksim replay`, and the server that shows a replay in the browser."""

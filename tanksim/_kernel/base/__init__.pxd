@@ -1,0 +1,1 @@
+# Arithmetic, bit streams and the rules, on which all the rest is built.

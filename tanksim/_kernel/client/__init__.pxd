@@ -1,0 +1,1 @@
+# A client's netcode: its clocks, prediction, reconciliation and interpolation.

@@ -1,0 +1,1 @@
+# Shapes, walls, and the grids that find what is near a place.

@@ -1,0 +1,1 @@
+# The world's state, and the phases of a step.

@@ -1,0 +1,1 @@
+"""Checks on input, which the rest of the package shares."""

@@ -1,0 +1,1 @@
+"""`tanksim map check`: where a tank can drive, the report, and its picture."""

@@ -1,0 +1,1 @@
+"""What runs a mode: rounds, the roster, events, timers, and the boundary around its errors."""
