@@ -12,7 +12,7 @@ import trio
 from tanksim.bench.harness import comparison, extras, options
 from tanksim.bench.harness.flame import allow_sampling_by
 from tanksim.bench.harness.report import Results
-from tanksim.bench.harness.workload import Subject
+from tanksim.bench.harness.workload import Workload
 from tanksim.bench.network import capacity, chaos, crowd, endurance, latency
 from tanksim.bench.network.crowd import Crowd
 from tanksim.bench.network.proxy import Network, open_proxy
@@ -43,7 +43,7 @@ def bench() -> None:
 @bench.command()
 @options.reported
 @options.seeds
-@options.subject
+@options.workload
 @click.option("--tanks", type=TANKS, help="[default: 500, or the most of a mode for few]")
 @options.ticks(3000)
 @click.option("--size", type=float, help="The map's side.  [default: 11,000 for 500 tanks]")
@@ -51,7 +51,7 @@ def bench() -> None:
 @options.flame_graph
 @options.plot
 def sim(
-    subject: Subject,
+    workload: Workload,
     tanks: int | None,
     size: float | None,
     peers: bool,
@@ -60,16 +60,16 @@ def sim(
     **run: int,
 ) -> Results:
     """Time the simulation without sockets: the battle scene, or with --mode a game of bots."""
-    if size is not None and (subject.mode or subject.map):
+    if size is not None and (workload.mode or workload.map):
         raise click.UsageError("--size is for the battle scene's own map")
-    if peers and subject.mode:
+    if peers and workload.mode:
         raise click.UsageError("the peers play the battle scene, and no --mode")
     if flame:
         allow_sampling_by(os.getpid())
-    if subject.mode:
-        return _plotted(full_game.measure(full_game.FullGame(subject, tanks, **run), flame), plot)
+    if workload.mode:
+        return _plotted(full_game.measure(full_game.FullGame(workload, tanks, **run), flame), plot)
     engines = {name: extras.module(module).Peer for name, module in ENGINES.items() if peers}
-    scene = battle.Battle(tanks or battle.Battle.tanks, size=size, subject=subject, **run)
+    scene = battle.Battle(tanks or battle.Battle.tanks, size=size, workload=workload, **run)
     results = battle.measure(scene, flame)
     if engines:
         own = results["microseconds_a_tick"]["step"]["p50"]
@@ -95,7 +95,7 @@ def scaling(tanks: list[int], ticks: int, seed: int, plot: Path | None) -> Resul
 @bench.command()
 @options.reported
 @options.seeds
-@options.subject
+@options.workload
 @options.players(2000)
 @options.seconds(15)
 @options.db
@@ -121,7 +121,7 @@ def net(peers: bool, flame: Path | None, plot: Path | None, **given: Any) -> Res
 @bench.command()
 @options.reported
 @options.seeds
-@options.subject
+@options.workload
 @options.players(5000)
 @options.seconds(60, "Idle, and then full.")
 @options.db
@@ -135,7 +135,7 @@ def beat(plot: Path | None, **scene: Any) -> Results:
 @bench.command("capacity")
 @options.reported
 @options.seed
-@options.subject
+@options.workload
 @options.players(1000, "The first number to try.")
 @click.option("--most", type=click.IntRange(1, 50_000), default=16_000, help="The last.")
 @options.seconds(10, "Of each trial, idle and then full.")

@@ -12,8 +12,8 @@ class KingOfTheHill(Mode):
     bots = 6
 
     def on_start(self) -> None:
-        arena = self.game.map
-        x, y = arena.origin[0] + arena.width / 2, arena.origin[1] + arena.height / 2
+        game_map = self.game.map
+        x, y = game_map.origin[0] + game_map.width / 2, game_map.origin[1] + game_map.height / 2
         self.hill = self.game.add_zone(Zone.circle("hill", x, y, radius=300))
         self.post = (x, y - 180)  # the very middle of the default map is a tower
         self.game.every(1, self.reward_the_king)

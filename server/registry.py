@@ -10,7 +10,7 @@ import trio
 
 from tanksim.server.game.lobby import Lobby
 from tanksim.server.settings import Settings
-from tanksim.server.storage.database_client import Keeper, UnavailableError
+from tanksim.server.storage.database_client import DatabaseClient, UnavailableError
 from tanksim.server.storage.database_url import is_shared
 
 HEARTBEAT_SECONDS = 1
@@ -39,7 +39,7 @@ def preference(node: Listing, mode: str) -> tuple[object, ...]:
     return is_full, -company, node["players"] // LOAD_STEP, node["url"]
 
 
-class Directory:
+class Registry:
     """Its list is kept in memory, so requests cost no query and outlast an outage."""
 
     def __init__(self, settings: Settings, lobby: Lobby, modes: list[str], fleet: str) -> None:
@@ -63,7 +63,7 @@ class Directory:
             "url": self.url,
             "region": self._settings.region,
             "modes": self._modes,
-            "players": len(self._lobby.members),
+            "players": len(self._lobby.sessions),
             "capacity": self._settings.node_size,
             "waiting": self._lobby.waiting(),
             "draining": self._lobby.is_draining or self._lobby.is_overloaded,
@@ -100,11 +100,11 @@ class Directory:
             for node in nodes
         ]
 
-    async def run(self, keeper: Keeper) -> NoReturn:
+    async def run(self, database: DatabaseClient) -> NoReturn:
         trusted_from = 0.0
         while True:
             try:
-                found = await keeper.call(
+                found = await database.call(
                     "heartbeat", self._fleet, self._own_listing(), EXPIRY_SECONDS
                 )
             except UnavailableError:

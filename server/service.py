@@ -12,20 +12,20 @@ from tanksim.protocol import Close, Disconnected
 from tanksim.server import logs, process
 from tanksim.server.game import draining
 from tanksim.server.game.lobby import STOPPING, Lobby
-from tanksim.server.game.mode_config import Offer, offers
+from tanksim.server.game.mode_config import ModeConfig, mode_configs
 from tanksim.server.http import core as http
 from tanksim.server.http.api import Api
-from tanksim.server.http.cors import Origins
+from tanksim.server.http.cors import Cors
 from tanksim.server.http.metrics_access import Scrapers
 from tanksim.server.metrics import Metrics
 from tanksim.server.net.connection import Connection
 from tanksim.server.net.listener import accept_forever, open_listeners
-from tanksim.server.net.rate_limits import Addresses
-from tanksim.server.registry import HEARTBEAT_SECONDS, Directory
+from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.registry import HEARTBEAT_SECONDS, Registry
 from tanksim.server.settings import Settings
 from tanksim.server.storage import database_url
-from tanksim.server.storage.database_client import Keeper
-from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.storage.database_client import DatabaseClient
+from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import Hub
 from tanksim.server.tick.ticker import Ticker
 from tanksim.server.transport.tls import context_for
@@ -40,7 +40,7 @@ class Server:
     def __init__(
         self,
         settings: Settings,
-        offered: dict[str, Offer],
+        configs: dict[str, ModeConfig],
         nursery: trio.Nursery,
         fleet: str,
         tls: ssl.SSLContext | None,
@@ -48,23 +48,23 @@ class Server:
         self.url, self.port, self.settings = "", 0, settings
         self.tls = tls
         self._pending = 0
-        self.hub = Hub(next(iter(offered.values())).rules.tick_rate, settings.idle_seconds)
-        self._keeper = Keeper(settings.db) if settings.db else None
-        self.records = Records(self._keeper, settings.max_per_address)
-        self.lobby = Lobby(self.hub, offered, self.records, settings)
+        self.hub = Hub(next(iter(configs.values())).rules.tick_rate, settings.idle_seconds)
+        self._database = DatabaseClient(settings.db) if settings.db else None
+        self.stats = StatsTracker(self._database, settings.max_per_address)
+        self.lobby = Lobby(self.hub, configs, self.stats, settings)
         self.metrics = Metrics(self.statistics)
         self.ticker = Ticker(self.hub, self.lobby, self.metrics)
-        self.directory = Directory(settings, self.lobby, list(offered), fleet)
-        self.origins = Origins(self.directory)
-        self.addresses = Addresses(settings)
-        self._scrapers = Scrapers(settings, self.addresses)
+        self.registry = Registry(settings, self.lobby, list(configs), fleet)
+        self.cors = Cors(self.registry)
+        self.rate_limits = RateLimits(settings)
+        self._scrapers = Scrapers(settings, self.rate_limits)
         self.routes = http.page_routes() | {
             b"/healthz": http.Response(b"ok\n"),
             b"/readyz": self._readiness,
             b"/metrics": self._scrape,
-            **Api(self.directory, self._keeper).routes(),
-            b"/api/modes": http.json_response([offer.listing() for offer in offered.values()]),
-            **{f"/{offer.map_path}".encode(): offer.packed_map for offer in offered.values()},
+            **Api(self.registry, self._database).routes(),
+            b"/api/modes": http.json_response([config.listing() for config in configs.values()]),
+            **{f"/{config.map_path}".encode(): config.packed_map for config in configs.values()},
         }
         self._nursery = nursery
         self._connections: set[Connection] = set()
@@ -108,22 +108,22 @@ class Server:
         """How much is going on now, and counts since the start."""
         return {
             "connections": len(self._connections),
-            "players": len(self.lobby.members),
+            "players": len(self.lobby.sessions),
             "arenas": len(self.lobby.arenas),
             "ticks": self.ticker.ticks,
             "ticks_dropped": self.ticker.ticks_dropped,
             "ticks_overloaded": self.ticker.ticks_overloaded,
-            "nodes": len(self.directory.urls()),
+            "nodes": len(self.registry.urls()),
             "log_lines_dropped": logs.lines_dropped(),
             **self.hub.counters(),
-            **self.records.statistics(),
+            **self.stats.statistics(),
         }
 
     async def drain(self, seconds: float) -> None:
-        """Leave the directory, give rounds that long to finish, and send each player elsewhere."""
-        had_players = bool(self.lobby.members)
-        await draining.drain(self.lobby, self.records, seconds)
-        if had_players and len(self.directory.urls()) > 1:
+        """Leave the registry, give rounds that long to finish, and send each player elsewhere."""
+        had_players = bool(self.lobby.sessions)
+        await draining.drain(self.lobby, self.stats, seconds)
+        if had_players and len(self.registry.urls()) > 1:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
 
     async def _readiness(self, _: http.Request) -> http.Response:
@@ -145,13 +145,13 @@ class Server:
             host = f"[{host}]" if ":" in host else host
             self.url = f"{'https' if self.tls else 'http'}://{host}:{self.port}/"
             nursery.start_soon(accept_forever, listener, self.accept)
-        self.directory.locate(self.url, self.port)
+        self.registry.locate(self.url, self.port)
 
     def _start_storage(self, nursery: trio.Nursery) -> None:
-        if self._keeper:
-            nursery.start_soon(self._keeper.run)
-            nursery.start_soon(self.records.run, self.ticker.lull)
-            nursery.start_soon(self.directory.run, self._keeper)
+        if self._database:
+            nursery.start_soon(self._database.run)
+            nursery.start_soon(self.stats.run, self.ticker.wait_for_idle)
+            nursery.start_soon(self.registry.run, self._database)
 
     def _end_connections(self) -> None:
         for connection in self._connections:
@@ -166,7 +166,7 @@ async def open_server(
 
     Servers on one SQLite file form a fleet only if they are given the same `fleet`.
     """
-    offered, tls = offers(settings), context_for(settings)
+    configs, tls = mode_configs(settings), context_for(settings)
     if settings.db:
         database_url.prepare(settings.db)
     listeners = await open_listeners(settings.host, settings.port) if listen else []
@@ -176,13 +176,13 @@ async def open_server(
             held.enter_context(listener.socket)
         async with trio.open_nursery() as storage:
             async with trio.open_nursery() as connections, trio.open_nursery() as services:
-                server = Server(settings, offered, connections, fleet or secrets.token_hex(8), tls)
+                server = Server(settings, configs, connections, fleet or secrets.token_hex(8), tls)
                 server._start(services, listeners)
                 server._start_storage(storage)
                 yield server
-                await draining.drain(server.lobby, server.records, 0)
+                await draining.drain(server.lobby, server.stats, 0)
                 services.cancel_scope.cancel()
                 server._end_connections()
             server.lobby.give_up_on_all_absent()
-            await server.records.flush(FLUSH_SECONDS)
+            await server.stats.flush(FLUSH_SECONDS)
             storage.cancel_scope.cancel()

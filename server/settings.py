@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tanksim import Map, Mode, Rules
 from tanksim._util.settings_table import Table, described, ranged, read_toml
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.server.storage.database_url import checked_url
 
 MAX_ARENA_SIZE = 500
@@ -41,7 +41,7 @@ def _public_url(url: str | None) -> str | None:
 
 def _writable_folder(folder: str | None) -> str | None:
     if folder:
-        with blaming(folder):
+        with error_context(folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=folder).close()
     return folder
@@ -128,7 +128,7 @@ class Settings(Table):
             is_file = isinstance(value, str) and Path(value).suffix
             return str(Path(path).parent / value) if is_file else value
 
-        with blaming(path):
+        with error_context(path):
             table = read_toml(path)
             if isinstance(folder := table.get("record"), str) and folder:
                 table["record"] = str(Path(path).parent / folder)

@@ -12,13 +12,13 @@ from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.sim.body cimport Control
 from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS
 from tanksim._kernel.collision.packed_map cimport PackedMap, build_terrain, plan_terrain
-from tanksim._kernel.client.render_state cimport Picture
+from tanksim._kernel.client.render_state cimport RenderState
 from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
 from tanksim._kernel.collision.terrain cimport Terrain, wall_shape
 
 cdef Terrain terrain
 cdef netcode.Replica replica
-cdef Picture picture
+cdef RenderState render
 cdef uint8_t[<int>SNAPSHOT_BYTES] inbox
 
 
@@ -85,7 +85,7 @@ cdef public int receive(size_t size, double seconds) noexcept nogil:
 
 
 cdef public void set_controls(float throttle, float steer, float aim, int fire) noexcept nogil:
-    netcode.set_wish(&replica, Control(throttle, steer, aim, 0, fire != 0, 0))
+    netcode.set_pending_input(&replica, Control(throttle, steer, aim, 0, fire != 0, 0))
 
 
 cdef public const void* take_input(double seconds) noexcept nogil:
@@ -97,12 +97,12 @@ cdef public size_t input_size() noexcept nogil:
 
 
 cdef public void draw(double seconds) noexcept nogil:
-    netcode.draw(&replica, &picture, seconds)
+    netcode.draw(&replica, &render, seconds)
 
 
-cdef public const void* picture_part(int part) noexcept nogil:
+cdef public const void* render_part(int part) noexcept nogil:
     """Where the summary, tanks, bullets, props and effects begin, and where they end."""
     cdef const void* parts[6]
-    parts[:] = [&picture.summary, &picture.tanks[0], &picture.bullets[0], &picture.props[0],
-                &picture.effects[0], &picture + 1]
+    parts[:] = [&render.summary, &render.tanks[0], &render.bullets[0], &render.props[0],
+                &render.effects[0], &render + 1]
     return parts[part]

@@ -8,7 +8,7 @@ from tanksim._world.arrays import BulletColumns, ControlColumns, TankColumns
 from tanksim._world.handles import Prop, Tank
 from tanksim._world.records import EVENT_KINDS as EVENT_KINDS
 from tanksim._world.records import Event, EventKind, RayHit, WorldStatistics
-from tanksim._world.state import Store
+from tanksim._world.state import WorldState
 from tanksim.maps import Zone
 from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
 from tanksim.views import LOOKS as LOOKS
@@ -16,7 +16,7 @@ from tanksim.views import LOOKS as LOOKS
 PHASES: tuple[str, ...]
 
 @final
-class World(Store):
+class World(WorldState):
     @property
     def _tanks_removed(self) -> int: ...
     @property

@@ -33,7 +33,7 @@ from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_cl
 from tanksim._kernel.base.tuning cimport LEVELS
 from tanksim._kernel.sim.zones cimport watch_zones
 from tanksim._world.stopwatch cimport lap
-from tanksim._world.state cimport Store
+from tanksim._world.state cimport WorldState
 
 cdef enum:
     SIGNAL_CHECK = 1000000  # tank-ticks between two chances for Ctrl-C
@@ -56,7 +56,7 @@ PHASES = ("bots", "move", "separate", "respawn", "history", "props", "bullets", 
 
 
 @cython.final
-cdef class World(Store):
+cdef class World(WorldState):
     """One arena's simulation: a pure function of its seed and its tanks' controls.
 
     World(map, rules=None, max_tanks=512, seed=0, *, max_bullets=None)
@@ -79,13 +79,13 @@ cdef class World(Store):
         self._end_tick()
 
     cdef void _begin_tick(self) noexcept nogil:
-        if self._witness is not None:
-            self._witness.before_step(&self.state)
+        if self._observer is not None:
+            self._observer.before_step(&self.state)
         self.state.tick += 1
 
     cdef void _end_tick(self) noexcept nogil:
-        if self._witness is not None:
-            self._witness.after_step(&self.state)
+        if self._observer is not None:
+            self._observer.after_step(&self.state)
 
     def step(self, ticks=1):
         """Advance by `ticks`, with the GIL released."""
@@ -126,8 +126,8 @@ cdef class World(Store):
         cdef uint8_t side = integer("team", team, 0, 255)
         cdef uint8_t brain = integer("skill", skill, 1, 3) if bot else 0
         cdef uint8_t size = integer("level", level, 1, LEVELS)
-        if self._witness is not None:
-            self._witness.note("add_tank", placement(x, y, "heading", heading) | {
+        if self._observer is not None:
+            self._observer.note("add_tank", placement(x, y, "heading", heading) | {
                 "level": size, "team": side, "bot": brain > 0, "skill": brain})
         cdef Body body = place_body(self, x, y, heading, None, size, side)
         if self.state.tank_pool.count == self.state.tank_pool.capacity:
@@ -168,8 +168,8 @@ cdef class World(Store):
         self._claim()
         if not bounds_hold(self.state.terrain.bounds, at):
             raise ValueError(f"an item at ({x}, {y}) would be off the map")
-        if self._witness is not None:
-            self._witness.note("add_item", {
+        if self._observer is not None:
+            self._observer.note("add_item", {
                 "look": look, "x": at.x, "y": at.y, "team": item.placing.team,
                 "seconds": None if seconds is None else lasts, "barred_team": item.barred_team})
         return self._prop(props.add_prop(&self.state, item))
@@ -185,8 +185,8 @@ cdef class World(Store):
         cdef Vec at = position(x, y) if is_placed else Vec(0, 0)
         cdef int32_t turn = steps_of("angle", angle) >> 8
         self._claim()
-        if self._witness is not None:
-            self._witness.note("add_box", placement(x, y, "angle", angle) | {"look": look})
+        if self._observer is not None:
+            self._observer.note("add_box", placement(x, y, "angle", angle) | {"look": look})
         return self._prop(props.place_box(&self.state, kind, at, turn) if is_placed
                           else props.scatter_box(&self.state, kind))
 
@@ -194,8 +194,8 @@ cdef class World(Store):
         if not isinstance(prop, Prop) or (<Prop>prop).world is not self:
             raise ValueError(f"{prop!r} is not a prop of this world")
         (<Prop>prop)._record()
-        if self._witness is not None:
-            self._witness.note("remove_prop", {"prop": (<Prop>prop).id})
+        if self._observer is not None:
+            self._observer.note("remove_prop", {"prop": (<Prop>prop).id})
         props.remove_prop(&self.state, (<Prop>prop).slot)
 
     def all_props(self):
@@ -212,8 +212,8 @@ cdef class World(Store):
         """Forget them all, without "exit" events."""
         cdef int32_t slot
         self._claim()
-        if self._witness is not None:
-            self._witness.note("clear_zones", {})
+        if self._observer is not None:
+            self._observer.note("clear_zones", {})
         self.state.zone_count = self.state.event_count = 0
         self._zones.clear()
         self._zone_clearings += 1
@@ -222,8 +222,8 @@ cdef class World(Store):
 
     def clear_bullets(self):
         self._claim()
-        if self._witness is not None:
-            self._witness.note("clear_bullets", {})
+        if self._observer is not None:
+            self._observer.note("clear_bullets", {})
         end_all_bullets(&self.state)
 
     def raycast(self, x0, y0, x1, y1, ignore=None):

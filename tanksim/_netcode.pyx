@@ -14,14 +14,14 @@ from tanksim._kernel.sim.body cimport Body, Control
 from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Mirror, SeenBullet, SeenProp,
+    MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Baseline, SeenBullet, SeenProp,
     SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
 )
-from tanksim._kernel.client.render_state cimport Picture
+from tanksim._kernel.client.render_state cimport RenderState
 from tanksim._kernel.sim.shots cimport Shot
 from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
-from tanksim._kernel.net.interest cimport Lookout, write_snapshot
+from tanksim._kernel.net.interest cimport Interest, write_snapshot
 from tanksim.maps._native cimport NativeMap
 
 cdef extern from "Python.h":
@@ -42,29 +42,29 @@ cdef tuple tank_fields(uint32_t id, Body body, Status status, names):
             LOOKS[status.carried_look & 15])
 
 
-cdef list tank_views(const Mirror* mirror, names, Vec eye, const Terrain* sight):
+cdef list tank_views(const Baseline* baseline, names, Vec eye, const Terrain* sight):
     """With `sight`, each says whether a shot from `eye` would reach it."""
     cdef list views = []
     cdef SeenTank seen
     cdef Body body
-    for seen in mirror.tanks[:mirror.tank_count]:
+    for seen in baseline.tanks[:baseline.tank_count]:
         if seen.status.fields.hp:
-            body = other_body(&seen, snapshot_seconds(mirror))
+            body = other_body(&seen, snapshot_seconds(baseline))
             fields = tank_fields(seen.id, body, seen.status.fields, names)
             views.append(SightedTank(*fields, is_clear_between(sight, eye, body.at, False))
                          if sight else TankView(*fields))
     return views
 
 
-cdef list bullet_views(const Mirror* mirror):
-    cdef float speed = mirror.tuning.bullet_stride * mirror.tuning.tick_rate, flown
+cdef list bullet_views(const Baseline* baseline):
+    cdef float speed = baseline.tuning.bullet_stride * baseline.tuning.tick_rate, flown
     cdef list views = []
     cdef SeenBullet seen
     cdef Shot shot
     cdef Vec at
-    for seen in mirror.bullets[:mirror.bullet_count]:
+    for seen in baseline.bullets[:baseline.bullet_count]:
         shot = seen_shot(&seen)
-        flown = ticks_after(mirror.tick, shot.born) * mirror.tuning.bullet_stride
+        flown = ticks_after(baseline.tick, shot.born) * baseline.tuning.bullet_stride
         if flown < shot.reach:
             at = along(shot.muzzle, shot.forward, flown)
             views.append(BulletView(at.x, at.y, shot.forward.x * speed, shot.forward.y * speed,
@@ -72,23 +72,23 @@ cdef list bullet_views(const Mirror* mirror):
     return views
 
 
-cdef list prop_views(const Mirror* mirror):
+cdef list prop_views(const Baseline* baseline):
     cdef SeenProp seen
     return [
         PropView(LOOKS[seen.placing.look], seen.placing.x, seen.placing.y,
                  step_angle(seen.placing.angle << 8), seen.placing.team)
-        for seen in mirror.props[:mirror.prop_count]
+        for seen in baseline.props[:baseline.prop_count]
     ]
 
 
-cdef object whole_view(const Mirror* mirror, names, ground, zones, markers, const Terrain* sight):
-    cdef Body body = own_body(mirror)
-    me = TankView(*tank_fields(mirror.own[<int>OWN_ID], body, own_status(mirror), names))
-    return View(mirror.tick, me, tank_views(mirror, names, body.at, sight), bullet_views(mirror),
-                prop_views(mirror), mirror.own[<int>OWN_SCORE],
-                body.reload_ticks * mirror.tuning.tick_seconds,
-                <uint32_t>mirror.own[<int>OWN_KILLS], <uint32_t>mirror.own[<int>OWN_DEATHS],
-                mirror.tuning.bullet_stride * mirror.tuning.tick_rate, zones, markers, ground)
+cdef object whole_view(const Baseline* baseline, names, ground, zones, markers, const Terrain* sight):
+    cdef Body body = own_body(baseline)
+    me = TankView(*tank_fields(baseline.own[<int>OWN_ID], body, own_status(baseline), names))
+    return View(baseline.tick, me, tank_views(baseline, names, body.at, sight), bullet_views(baseline),
+                prop_views(baseline), baseline.own[<int>OWN_SCORE],
+                body.reload_ticks * baseline.tuning.tick_seconds,
+                <uint32_t>baseline.own[<int>OWN_KILLS], <uint32_t>baseline.own[<int>OWN_DEATHS],
+                baseline.tuning.bullet_stride * baseline.tuning.tick_rate, zones, markers, ground)
 
 
 cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_walls_too):
@@ -100,12 +100,12 @@ cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_w
 
 
 @cython.final
-cdef class Eye:
+cdef class ViewEncoder:
     """The server's side of one player's snapshots, without a link."""
 
     cdef Tank tank
-    cdef Mirror mirror
-    cdef Lookout lookout
+    cdef Baseline baseline
+    cdef Interest interest
 
     def __cinit__(self, Tank tank not None):
         self.tank = tank
@@ -114,13 +114,13 @@ cdef class Eye:
         """What has changed since the last one."""
         cdef uint8_t[<int>SNAPSHOT_BYTES + <int>BITS_SLACK] out
         self.tank._record()
-        return out[:write_snapshot(&self.lookout, &self.tank.world.state, &self.mirror,
+        return out[:write_snapshot(&self.interest, &self.tank.world.state, &self.baseline,
                                    self.tank.slot, 0, 0, out)]
 
     def view(self, names):
         """What a client would know after the next snapshot. Its tanks are SightedTanks."""
         self.snapshot()
-        return whole_view(&self.mirror, names, self, (), (), self.tank.world.state.terrain)
+        return whole_view(&self.baseline, names, self, (), (), self.tank.world.state.terrain)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         self.tank.world._claim()
@@ -132,20 +132,20 @@ cdef class Replica:
     """One connection's netcode, without the socket. Times are seconds on any steady clock."""
 
     cdef netcode.Replica* replica
-    cdef Picture* picture
+    cdef RenderState* render
     cdef NativeMap map
 
     def __cinit__(self, bytes packed_map not None):
         self.map = NativeMap(packed_map, spare_walls=MAX_SEEN_PROPS)
         self.replica = <netcode.Replica*>PyMem_Calloc(1, sizeof(netcode.Replica))
-        self.picture = <Picture*>PyMem_Calloc(1, sizeof(Picture))
-        if not self.replica or not self.picture:
+        self.render = <RenderState*>PyMem_Calloc(1, sizeof(RenderState))
+        if not self.replica or not self.render:
             raise MemoryError
         netcode.start_replica(self.replica, &self.map.terrain)
 
     def __dealloc__(self):
         PyMem_Free(self.replica)
-        PyMem_Free(self.picture)
+        PyMem_Free(self.render)
 
     @property
     def playing(self):
@@ -154,19 +154,19 @@ cdef class Replica:
     @property
     def snapshots(self):
         """How many it has received."""
-        return self.replica.timeline.count
+        return self.replica.interpolation.count
 
     def receive(self, bytes snapshot not None, seconds):
         if not netcode.receive(self.replica, snapshot, len(snapshot), moment(seconds)):
             raise ValueError("the server sent a damaged snapshot")
 
     def drive(self, throttle=None, steer=None, aim=None, fire=None):
-        cdef Control control = self.replica.wish
+        cdef Control control = self.replica.pending
         set_controls(&control, throttle, steer, aim, fire)
-        netcode.set_wish(self.replica, control)
+        netcode.set_pending_input(self.replica, control)
 
     def keep_controls_of(self, Replica other not None):
-        netcode.set_wish(self.replica, other.replica.wish)
+        netcode.set_pending_input(self.replica, other.replica.pending)
 
     def input_due(self, seconds):
         """When `take_input` will next have something, if nothing changes before."""
@@ -179,7 +179,7 @@ cdef class Replica:
 
     def view(self, names, zones=(), markers=()):
         """The newest snapshot."""
-        return whole_view(&self.replica.mirror, names, self, zones, markers, NULL)
+        return whole_view(&self.replica.baseline, names, self, zones, markers, NULL)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""
@@ -187,11 +187,11 @@ cdef class Replica:
 
     def picture_at(self, seconds):
         """What the page would draw: the kernel's Picture, as dictionaries."""
-        cdef Picture* picture = self.picture
-        netcode.draw(self.replica, picture, moment(seconds))
-        return <dict>picture.summary | {
-            "tanks": [picture.tanks[i] for i in range(<int>picture.summary.tank_count)],
-            "bullets": [picture.bullets[i] for i in range(<int>picture.summary.bullet_count)],
-            "props": [picture.props[i] for i in range(<int>picture.summary.prop_count)],
-            "effects": [picture.effects[i] for i in range(<int>picture.summary.effect_count)],
+        cdef RenderState* render = self.render
+        netcode.draw(self.replica, render, moment(seconds))
+        return <dict>render.summary | {
+            "tanks": [render.tanks[i] for i in range(<int>render.summary.tank_count)],
+            "bullets": [render.bullets[i] for i in range(<int>render.summary.bullet_count)],
+            "props": [render.props[i] for i in range(<int>render.summary.prop_count)],
+            "effects": [render.effects[i] for i in range(<int>render.summary.effect_count)],
         }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from tanksim._netcode import Eye, Replica
+    from tanksim._netcode import Replica, ViewEncoder
     from tanksim.maps import Zone
 
 # In the order of the kernel's Perk.
@@ -115,7 +115,7 @@ class View(NamedTuple):
     """The areas that the mode draws."""
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
-    ground: "Replica | Eye"
+    ground: "Replica | ViewEncoder"
     """What `ray` and `can_see` look at."""
 
     @property

@@ -12,17 +12,17 @@ import atheris
 
 from support import sealed
 from support.forgery import Forgery
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, Rules, World, Zone
 from tanksim._netcode import Replica
 from tanksim.bench.network.bad_clients import BAD_FRAMES, frame, input_message
 
-ARENA = Map.generate(1500, 12, 1)
+GAME_MAP = Map.generate(1500, 12, 1)
 RULES = Rules(wall_density=3, crate_density=3, growth_seconds=1, bullets_collide=True)
 
 
 def busy_table():
-    world = World(ARENA, RULES, max_tanks=8, max_bullets=40)
+    world = World(GAME_MAP, RULES, max_tanks=8, max_bullets=40)
     world.add_zone(Zone.circle("z", 700, 700, 300))
     world.step(60)
     for number in range(7):
@@ -30,7 +30,7 @@ def busy_table():
         tank.grant(["missile", "ricochet"][number % 2], 99)
         tank.goal = (700, 700)
         world.add_item("gem", 20, 100 * number + 50)
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(world.add_tank())
     table.tick(90)
     return table, seat
@@ -44,7 +44,7 @@ FORGERY = Forgery(Path(SCRATCH.name, "forged.replay"))
 
 def link(data):
     """Frames, and the inputs in them, split at a place that the first byte chooses."""
-    table = Table(World(ARENA, max_tanks=1))
+    table = Lockstep(World(GAME_MAP, max_tanks=1))
     port, step = table.seat(table.world.add_tank()).port, 1 + sum(data[:1])
     for start in range(1, len(data), step):
         port.feed(data[start : start + step])
@@ -53,7 +53,7 @@ def link(data):
 
 
 def snapshots(data):
-    replica = Replica(ARENA.packed)
+    replica = Replica(GAME_MAP.packed)
     with suppress(ValueError):
         for number, snapshot in enumerate(data.split(b"|next|")):
             replica.drive(throttle=1, fire=True)
@@ -76,7 +76,7 @@ def saved_world(data):
     """The bytes replace those of the arrays, behind a checksum that is right."""
     arrays = (data + SAVED_ARRAYS[len(data) :])[: len(SAVED_ARRAYS)]
     with suppress(ValueError):
-        table = Table(World.load(sealed(b"\n".join([*SAVED_LINES, arrays]))))
+        table = Lockstep(World.load(sealed(b"\n".join([*SAVED_LINES, arrays]))))
         for tank in table.world.all_tanks()[:1]:
             table.seat(tank)
         table.tick(40)
@@ -93,7 +93,7 @@ SEEDS = {
     ],
     snapshots: [b"|next|".join(SEAT.snapshots)],
     replay: [FORGERY.tables],
-    packed_map: [ARENA.packed],
+    packed_map: [GAME_MAP.packed],
     saved_world: [SAVED_ARRAYS],
 }
 

@@ -31,21 +31,21 @@ class Inputs:
         return Map.generate(math.sqrt(self.walls * AREA_PER_WALL), self.walls, self.seed)
 
     @cached_property
-    def arena(self) -> Map:
+    def game_map(self) -> Map:
         """Sized for the tanks, so that they meet."""
         return Map.generate(700 + 400 * math.sqrt(self.tanks), 2 * self.tanks, self.seed)
 
     def world(self) -> World:
         """Bots, three seconds into a fight, with a place to spare."""
-        world = World(self.arena, max_tanks=self.tanks + 1, seed=self.seed)
+        world = World(self.game_map, max_tanks=self.tanks + 1, seed=self.seed)
         for _ in range(self.tanks):
             world.add_tank(bot=True)
         world.step(180)
         return world
 
     def game(self, mode: str) -> Game:
-        arena = None if mode == "ctf" else self.arena
-        return Game(mode, arena, seed=self.seed, bots=self.tanks, max_players=self.tanks)
+        game_map = None if mode == "ctf" else self.game_map
+        return Game(mode, game_map, seed=self.seed, bots=self.tanks, max_players=self.tanks)
 
     @cached_property
     def map_file(self) -> Path:

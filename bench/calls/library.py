@@ -21,7 +21,7 @@ def _add_and_remove(given: Inputs) -> Call:
 
 def _raycast(given: Inputs) -> Call:
     world, random = given.world(), np.random.default_rng(given.seed)
-    rays = cycle(random.uniform(0, given.arena.width, (1000, 4)).tolist())
+    rays = cycle(random.uniform(0, given.game_map.width, (1000, 4)).tolist())
     return lambda: world.raycast(*next(rays))
 
 
@@ -49,7 +49,7 @@ def _join_and_leave(mode: str, given: Inputs) -> Call:
 
 _CALLS: dict[str, Callable[[Inputs], Call]] = {
     "Rules()": lambda _: partial(Rules, hit_points=2),
-    "World()": lambda given: partial(World, given.arena, max_tanks=given.tanks),
+    "World()": lambda given: partial(World, given.game_map, max_tanks=given.tanks),
     "world.step()": lambda given: given.world().step,
     "world.step(60)": lambda given: partial(given.world().step, 60),
     "world.events": lambda given: partial(getattr, given.world(), "events"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tanksim._util.validation import blaming, read_at_most
+from tanksim._util.validation import error_context, read_at_most
 from tanksim.bench.harness.report import Results, is_number
 
 MAX_FILE_BYTES = 8 << 20
@@ -21,7 +21,7 @@ def _leaves(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def _read(path: Path) -> dict[str, dict[str, Any]]:
-    with blaming(path):
+    with error_context(path):
         results = json.loads(read_at_most(path, MAX_FILE_BYTES))
         is_ours = isinstance(results, dict) and "machine" in results
         if not (is_ours and all(isinstance(section, dict) for section in results.values())):

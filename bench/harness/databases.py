@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.server.storage import database_url
 
 
@@ -29,7 +29,7 @@ def _check_empty(url: str) -> None:
 def scratch_database(url: str | None) -> Iterator[str]:
     """A temporary SQLite file, or the given database if it has nothing in it to spoil."""
     with TemporaryDirectory() as folder:
-        with blaming("db"):
+        with error_context("db"):
             if url and database_url.checked_url(url):
                 _check_empty(url)
         yield url or f"{database_url.SQLITE}{folder}/bench.db"

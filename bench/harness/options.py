@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tanksim.bench.harness import extras, flame, report
-from tanksim.bench.harness.workload import Subject
+from tanksim.bench.harness.workload import Workload
 from tanksim.bench.network.proxy import Network
 
 Command = Callable[..., Any]
@@ -90,13 +90,13 @@ network = _all_of(
 )
 
 
-def subject(command: Command) -> Command:
-    """Gathers the options that name a user's game into one `subject`."""
+def workload(command: Command) -> Command:
+    """Gathers the options that name a user's game into one `workload`."""
 
     @wraps(command)
-    def with_subject(**options: Any) -> Any:
-        given = Subject(*(options.pop(field.name) for field in fields(Subject)))
-        return command(subject=given, **options)
+    def with_workload(**options: Any) -> Any:
+        given = Workload(*(options.pop(field.name) for field in fields(Workload)))
+        return command(workload=given, **options)
 
     return _all_of(
         click.option("--mode", metavar="NAME|FILE.py", help="Play this, on its own map."),
@@ -104,7 +104,7 @@ def subject(command: Command) -> Command:
         click.option("--rules", metavar="FILE", help="Changes the rules that it names."),
         click.option("--scale", type=float, help="Multiplies the coordinates of --map."),
         click.option("--solid", metavar="LAYER", multiple=True, help="A Tiled layer of walls."),
-    )(with_subject)
+    )(with_workload)
 
 
 def seeds(command: Command) -> Command:

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.bench.harness.report import SERIES, Results
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with blaming(path):
+    with error_context(path):
         figure.savefig(path)
 
 

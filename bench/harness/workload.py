@@ -7,7 +7,7 @@ from tanksim.server import Settings
 
 
 @dataclass(frozen=True)
-class Subject:
+class Workload:
     """Each field means what it does to `tanksim serve`."""
 
     mode: str | None = None

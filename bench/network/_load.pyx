@@ -13,9 +13,9 @@ from tanksim._kernel.net.websocket_frames cimport (
 )
 from tanksim._kernel.net.inputs cimport Input, to_input
 from tanksim._kernel.base.maths cimport clamp, random_below, random_signed, wrap_angle
-from tanksim._kernel.net.baseline cimport Mirror
+from tanksim._kernel.net.baseline cimport Baseline
 from tanksim._kernel.sim.body cimport Control
-from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, News, read_snapshot
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, SnapshotData, read_snapshot
 
 cdef enum:
     INPUTS_A_SECOND = 30
@@ -53,7 +53,7 @@ cdef class Player:
     cdef uint64_t skipping  # the rest of a text message
     cdef uint32_t kept_size
     cdef uint8_t[<int>KEPT_BYTES] kept  # the start of a snapshot
-    cdef Mirror mirror
+    cdef Baseline baseline
 
     def __cinit__(self, socket):
         self.socket, self.descriptor = socket, socket.fileno()
@@ -99,7 +99,7 @@ cdef class Swarm:
     cdef readonly bint speaks_json
     cdef uint64_t seed
     cdef readonly Tally tally
-    cdef News blank
+    cdef SnapshotData blank
     cdef uint8_t[<int>READ_BYTES] buffer
 
     def __cinit__(self, uint64_t seed, bint fire, bint decode, bint speaks_json=False):
@@ -149,7 +149,7 @@ cdef class Swarm:
 
     cdef bint send_binary(self, Player player) noexcept:
         cdef InputFrame frame
-        cdef Input given = to_input(player.control, player.mirror.tick + LEAD_TICKS)
+        cdef Input given = to_input(player.control, player.baseline.tick + LEAD_TICKS)
         frame.flags, frame.size, frame.mask = FINAL | BINARY, MASKED | sizeof(Input), self.seed
         apply_mask(<uint8_t*>&frame.payload, <uint8_t*>&given, sizeof(Input), <uint8_t*>&frame + 2)
         return player.transmit(&frame, sizeof(frame)) == sizeof(frame)
@@ -189,8 +189,8 @@ cdef class Swarm:
         memmove(player.kept, data, player.kept_size)
 
     cdef void take_snapshot(self, Player player, uint8_t* data, size_t size, double now) noexcept:
-        if self.decode and not (read_snapshot(&player.mirror, &self.blank, data, size)
-                                and <int32_t>player.mirror.ticks_elapsed >= (player.snapshots > 0)):
+        if self.decode and not (read_snapshot(&player.baseline, &self.blank, data, size)
+                                and <int32_t>player.baseline.ticks_elapsed >= (player.snapshots > 0)):
             self.tally.damaged_snapshots += 1
         if player.snapshots:
             self.tally.longest_gap_seconds = max(self.tally.longest_gap_seconds,

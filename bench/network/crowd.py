@@ -16,7 +16,7 @@ from tanksim.bench.harness import extras, flame, server_process
 from tanksim.bench.harness.databases import scratch_database
 from tanksim.bench.harness.report import SERIES, Results, spread
 from tanksim.bench.harness.server_process import Reading, ServerProcess, serve_tanksim
-from tanksim.bench.harness.workload import Subject
+from tanksim.bench.harness.workload import Workload
 from tanksim.bench.network._load import Swarm
 from tanksim.bench.network.load import LOOPBACK, Load
 from tanksim.server import Settings
@@ -36,14 +36,14 @@ class Crowd:
     format: str = "binary"
     db: str | None = None
     """As for `tanksim serve`, whose default is SQLite too."""
-    subject: Subject = field(default_factory=Subject)
+    workload: Workload = field(default_factory=Workload)
 
     def settings(self) -> Settings:
-        return self.subject.settings(
+        return self.workload.settings(
             mode="deathmatch",
             map=Map.generate(5500, 300, self.seed),
             port=0,
-            bots=None if self.subject.mode else 0,
+            bots=None if self.workload.mode else 0,
             max_connections=10**6,
             max_arenas=10**6,
             max_json_clients=10_000,
@@ -56,7 +56,7 @@ class Crowd:
     def description(self) -> Results:
         fields = asdict(self) | {"db": (self.db or "sqlite").partition(":")[0]}  # no password
         del fields["subject"]
-        return self.subject.given() | fields
+        return self.workload.given() | fields
 
 
 class Run(NamedTuple):
@@ -90,16 +90,16 @@ class Trial:
         scene, server = self._scene, self.server
         with flame.sampling(server.pid, flame_graph):
             before, start = server.ask(), time.monotonic()
-            cpu_seconds, keeper_seconds = server.cpu_seconds, server.childrens_cpu_seconds
+            cpu_seconds, database_seconds = server.cpu_seconds, server.childrens_cpu_seconds
             tally = self.load.play(seconds, scene.leavers_a_second)
             cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.monotonic() - start
-            keeper_seconds = server.childrens_cpu_seconds - keeper_seconds
+            database_seconds = server.childrens_cpu_seconds - database_seconds
             grown_bytes, after = server.resident_bytes - self._idle_bytes, server.ask()
         player_seconds = scene.players * seconds
         cost = {
             "players": scene.players,
-            "cpu_us": 1e6 * (cpu_seconds + keeper_seconds) / player_seconds,
-            "of_that_keeper": 1e6 * keeper_seconds / player_seconds,
+            "cpu_us": 1e6 * (cpu_seconds + database_seconds) / player_seconds,
+            "of_that_database": 1e6 * database_seconds / player_seconds,
             "messages_in": tally["inputs_sent"] / player_seconds,
             "snapshots_out": tally["snapshots"] / player_seconds,
             "bytes_out": tally["bytes_received"] / player_seconds,
@@ -171,9 +171,9 @@ def _phases(done: Run) -> Results:
     player_seconds = done.cost["players"] * seconds
     phases = {k: ns / 1000 / player_seconds for k, ns in done.after.phase_nanoseconds.items()}
     whole = 1e6 * sum(duration for *_, duration in done.after.ticks) / player_seconds
-    keeper = done.cost["of_that_keeper"]
-    between = max(done.cost["cpu_us"] - keeper - whole, 0)
-    return phases | {"news": whole - sum(phases.values()), "between": between, "keeper": keeper}
+    database = done.cost["of_that_database"]
+    between = max(done.cost["cpu_us"] - database - whole, 0)
+    return phases | {"news": whole - sum(phases.values()), "between": between, "keeper": database}
 
 
 def results_of(scene: Crowd, done: Run) -> Results:

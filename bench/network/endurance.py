@@ -32,7 +32,7 @@ def simulate(hours: float, seed: int) -> Results:
                 game.join("guest").tank.drive(1, game.random.uniform(-0.3, 0.3), fire=True)
             game.step(turn_ticks)
             game.take_news()
-            game.display.mail.clear()
+            game.display.outbox.clear()
         rows[f"{hours * reading / READINGS:.3g}_hours"] = {
             "megabytes": psutil.Process().memory_info().rss / 1e6,
             "kills": game.world.statistics().kills,

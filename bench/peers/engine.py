@@ -33,12 +33,12 @@ class Engine(ABC):
         self._flying: set[int] = set()
         self._spent_at: defaultdict[int, list[int]] = defaultdict(list)
         self._hits = 0
-        (left, top), arena = scene.map.origin, scene.map
-        right, bottom = left + arena.width, top + arena.height
+        (left, top), game_map = scene.map.origin, scene.map
+        right, bottom = left + game_map.width, top + game_map.height
         corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
         for i in range(4):
             self.add_edge(corners[i - 1], corners[i])
-        for wall in arena.walls:
+        for wall in game_map.walls:
             self.add_wall(list(wall.points))
         for tank in scene.world().all_tanks():
             self.add_tank((tank.x, tank.y), tank.heading)

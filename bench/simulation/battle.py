@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tanksim import PHASES, Map, Rules, World
 from tanksim.bench.harness import flame
 from tanksim.bench.harness.report import SERIES, Results, spread
-from tanksim.bench.harness.workload import Subject
+from tanksim.bench.harness.workload import Workload
 from tanksim.server.game.mode_config import chosen_map
 
 # Respawning at once keeps every tank driving. This reload keeps about a bullet a tank in flight.
@@ -42,15 +42,15 @@ class Battle:
     seed: int = 1
     size: float | None = None
     """The side of the map. Without one, tanks are as dense as 500 on 11,000 units."""
-    subject: Subject = field(default_factory=Subject)
+    workload: Workload = field(default_factory=Workload)
 
     @cached_property
     def rules(self) -> Rules:
-        return RULES.overridden_by(self.subject.settings().rules or RULES)
+        return RULES.overridden_by(self.workload.settings().rules or RULES)
 
     @cached_property
     def map(self) -> Map:
-        if given := chosen_map(self.subject.settings()):
+        if given := chosen_map(self.workload.settings()):
             return given
         side = self.size or max(math.sqrt(self.tanks * AREA_PER_TANK), 400)
         return Map.generate(side, round(side**2 / AREA_PER_WALL), self.seed)
@@ -116,7 +116,7 @@ def measure(scene: Battle, flame_graph: Path | None = None) -> Results:
     by_phase = {name: microseconds(phases[:, index]) for index, name in enumerate(PHASES)}
     sizes = {"tanks": scene.tanks, "size": scene.map.width, "walls": len(scene.map.walls)}
     return {
-        "scene": scene.subject.given() | sizes | {"ticks": scene.ticks, "seed": scene.seed},
+        "scene": scene.workload.given() | sizes | {"ticks": scene.ticks, "seed": scene.seed},
         "work": work | {"checksum": f"{world.checksum():016x}"},
         "microseconds_a_tick": {"step": microseconds(steps)} | by_phase,
         SERIES: {"step": np.array(steps[WARM_UP_TICKS:]) / 1e6},

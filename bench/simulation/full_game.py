@@ -12,8 +12,8 @@ from tanksim import PHASES, Game, Mode
 from tanksim.bench.harness import flame
 from tanksim.bench.harness.hooks import HookClock
 from tanksim.bench.harness.report import SERIES, Results, spread
-from tanksim.bench.harness.workload import Subject
-from tanksim.server.game.mode_config import Offer, offers
+from tanksim.bench.harness.workload import Workload
+from tanksim.server.game.mode_config import ModeConfig, mode_configs
 
 WARM_UP_SECONDS = 10
 SAMPLE_TICKS = 60
@@ -21,16 +21,16 @@ SAMPLE_TICKS = 60
 
 @dataclass(frozen=True)
 class FullGame:
-    subject: Subject
+    workload: Workload
     tanks: int | None = None
     """Without a number there are 500, or the most of a mode that is made for few."""
     ticks: int = 3000
     seed: int = 1
 
-    def game(self, offer: Offer, mode: type[Mode]) -> Game:
+    def game(self, config: ModeConfig, mode: type[Mode]) -> Game:
         """Walls and crates start at their cap, as after a long time of play."""
-        tanks = self.tanks or offer.max_players
-        game = Game(mode, offer.map, offer.rules, seed=self.seed, bots=0, max_players=tanks)
+        tanks = self.tanks or config.max_players
+        game = Game(mode, config.map, config.rules, seed=self.seed, bots=0, max_players=tanks)
         for look in "wall", "crate":
             misses = 0
             while misses < 20:
@@ -67,9 +67,9 @@ def _timed_ticks(game: Game, most: int) -> Iterator[list[int]]:
 
 
 def measure(scene: FullGame, flame_graph: Path | None = None) -> Results:
-    (offer,) = offers(scene.subject.settings(arena_size=500)).values()
-    hooks = HookClock(offer.mode)
-    game, samples, rows = scene.game(offer, hooks.mode), [], []
+    (config,) = mode_configs(scene.workload.settings(arena_size=500)).values()
+    hooks = HookClock(config.mode)
+    game, samples, rows = scene.game(config, hooks.mode), [], []
     hooks.take_times(0)
     with flame.sampling(os.getpid(), flame_graph):
         for tick, row in enumerate(_timed_ticks(game, scene.ticks)):
@@ -79,7 +79,7 @@ def measure(scene: FullGame, flame_graph: Path | None = None) -> Results:
     objects = {name: float(np.mean([sample[name] for sample in samples])) for name in samples[0]}
     times = dict(zip(("tick", "mode", *PHASES), np.array(rows).T / 1000, strict=True))
     return {
-        "scene": scene.subject.given() | {"ticks": len(rows), "seed": scene.seed},
+        "scene": scene.workload.given() | {"ticks": len(rows), "seed": scene.seed},
         "objects": objects | {"all": sum(objects.values())},
         "work": asdict(game.world.statistics()),
         "microseconds_a_tick": {name: spread(column) for name, column in times.items()},

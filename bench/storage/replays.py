@@ -13,7 +13,7 @@ from tanksim import Game, Mode
 from tanksim.bench.harness.report import Results, spread
 from tanksim.bench.network import crowd
 from tanksim.replays import Replay, recording, verify
-from tanksim.replays._playback import Playback, scenery_of
+from tanksim.replays._playback import Playback, map_and_rules_of
 from tanksim.server import Settings
 
 SEEKS = 200
@@ -50,9 +50,9 @@ class LongReplay:
     seed: int = 1
 
     def write(self, path: Path) -> None:
-        arena = crowd.Crowd(seed=self.seed).settings().map
-        assert not isinstance(arena, str)
-        game = Game(_Endless, arena, seed=self.seed, bots=self.tanks, max_players=self.tanks)
+        game_map = crowd.Crowd(seed=self.seed).settings().map
+        assert not isinstance(game_map, str)
+        game = Game(_Endless, game_map, seed=self.seed, bots=self.tanks, max_players=self.tanks)
         with recording(game, path, self.seed) as recorder:
             for _ in range(game.rules.ticks(self.seconds)):
                 game.step()
@@ -64,7 +64,7 @@ def measure_seeking(scene: LongReplay) -> Results:
         scene.write(path := Path(folder, "long.replay"))
         start = time.perf_counter()
         with Replay(path) as replay:
-            playback, times = Playback(replay, *scenery_of(replay)), [time.perf_counter()]
+            playback, times = Playback(replay, *map_and_rules_of(replay)), [time.perf_counter()]
             for position in random.Random(scene.seed).choices(range(replay.ticks), k=SEEKS):
                 playback.seek(position)
                 times.append(time.perf_counter())

@@ -13,7 +13,7 @@ import trio
 
 from tanksim.server import process
 from tanksim.server.cluster.liveness import HUNG_SECONDS
-from tanksim.server.game.mode_config import offers
+from tanksim.server.game.mode_config import mode_configs
 from tanksim.server.net.listener import open_listeners
 from tanksim.server.settings import Settings
 from tanksim.server.storage import database_url
@@ -47,7 +47,7 @@ async def _free_ports(host: str, first: int, count: int) -> range:
 
 def _check(settings: Settings, count: int) -> None:
     """What is wrong is said once here, and not by every worker."""
-    offers(settings)
+    mode_configs(settings)
     if settings.db is None:
         raise ValueError("workers find each other through the database, so db cannot be none")
     database_url.prepare(settings.db)

@@ -27,7 +27,7 @@ async def _report(workers: int, descriptor: int, server: Server) -> None:
     async with trio.lowlevel.FdStream(descriptor) as reports:
         with suppress(trio.BrokenResourceError):
             with trio.move_on_after(MUSTER_SECONDS):
-                while len(server.directory.urls()) < workers:
+                while len(server.registry.urls()) < workers:
                     await reports.send_all(b"\n")
                     await trio.sleep(0.05)
             await reports.send_all(server.url.encode())

@@ -7,41 +7,43 @@ from pydantic import ValidationError
 
 from tanksim._util.validation import explain
 from tanksim.protocol import Choice, Close, Disconnected, Hello
-from tanksim.server.game.json_protocol import Narrator, TextControls
+from tanksim.server.game.json_protocol import JsonViews, TextControls
 from tanksim.server.game.lobby import Lobby
-from tanksim.server.game.sessions import Member
-from tanksim.server.game.spectators import End, Visit
+from tanksim.server.game.sessions import Session
+from tanksim.server.game.spectators import ClientHandler, End
 from tanksim.server.tick._loop import Port
 
 
-def _take_choice(member: Member, message: str | bytes) -> None:
+def _take_choice(session: Session, message: str | bytes) -> None:
     with suppress(ValidationError):
         choice = Choice.model_validate_json(message).choice
-        member.arena.run(member.arena.game.choose, member.player, choice)
+        session.arena.run(session.arena.game.choose, session.player, choice)
 
 
-def _take_controls(member: Member, port: Port, message: str | bytes) -> None:
+def _take_controls(session: Session, port: Port, message: str | bytes) -> None:
     try:
         given = TextControls.model_validate_json(message)
     except ValidationError as error:
         if not any(fault["loc"] == ("type",) for fault in error.errors()):
             raise Disconnected(Close.REFUSED, f"bad controls: {explain(error)}") from None
-        _take_choice(member, message)
+        _take_choice(session, message)
     else:
         port.drive(given.throttle, given.steer, given.aim, given.fire)
 
 
-def _seat(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> Visit:
-    member = lobby.enter(hello, port, end, address)
-    hear = partial(_take_choice, member)
+def _seat(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
+    session = lobby.enter(hello, port, end, address)
+    hear = partial(_take_choice, session)
     if hello.format == "json":
-        port.speak_text(Narrator(member.arena.game, member.player.tank).describe)
-        hear = partial(_take_controls, member, port)
-    evict = partial(member.arena.dismiss, member)
-    return Visit(hear, lambda may_return: lobby.part(member, port, may_return=may_return), evict)
+        port.speak_text(JsonViews(session.arena.game, session.player.tank).describe)
+        hear = partial(_take_controls, session, port)
+    evict = partial(session.arena.dismiss, session)
+    return ClientHandler(
+        hear, lambda may_return: lobby.part(session, port, may_return=may_return), evict
+    )
 
 
-def admit(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> Visit:
+def admit(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
     if hello.spectate or lobby.usher:
         if hello.format == "json":
             raise Disconnected(Close.REFUSED, "a spectator cannot have the JSON format")

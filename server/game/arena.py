@@ -9,11 +9,11 @@ from tanksim import Player
 from tanksim.modes._engine.display import MAX_ANNOUNCEMENTS
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
-from tanksim.server.game.mode_config import Offer
-from tanksim.server.game.sessions import Member
+from tanksim.server.game.mode_config import ModeConfig
+from tanksim.server.game.sessions import Session
 from tanksim.server.game.spectators import Spectator
-from tanksim.server.recording.store import Archive, Reel
-from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.recording.store import ArenaRecorder, ReplayStore
+from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import Port, Room
 
 FAILED = "the arena had an error"
@@ -25,31 +25,33 @@ log = logging.getLogger(__name__)
 class Host(Protocol):
     """What an arena needs of the lobby."""
 
-    records: Records
-    archive: Archive | None
+    stats: StatsTracker
+    replay_store: ReplayStore | None
 
     def note_room(self, arena: "Arena") -> None: ...
-    def remove_soon(self, member: Member) -> None: ...
+    def remove_soon(self, session: Session) -> None: ...
 
 
 class Arena:
     """Everything that it does goes through `run`, so an error here costs no other arena."""
 
-    def __init__(self, offer: Offer, host: Host, name: str | None, owner: str | None) -> None:
+    def __init__(self, config: ModeConfig, host: Host, name: str | None, owner: str | None) -> None:
         """One with no `name` is public. `owner` is the address that it counts against."""
-        self._host, self._records = host, host.records
-        self.offer, self.owner = offer, owner
+        self._host, self._stats = host, host.stats
+        self.config, self.owner = config, owner
         self.name, self.public = name or secrets.token_hex(6), name is None
-        self.game = offer.new_game(seed := secrets.randbits(63))
-        self.members: dict[Player, Member] = {}
+        self.game = config.new_game(seed := secrets.randbits(63))
+        self.sessions: dict[Player, Session] = {}
         self.connected = 0
-        """How many of the members are."""
+        """How many of the sessions are."""
         self.spectators: list[Spectator] = []
         self.room = Room(self.game.world)
         self.room.on_events, self.room.on_error = self._react, self._fail
         for line in self.game.take_news().get("announce", ()):  # a newcomer is told all the rest
             self.game.announce(line)
-        self._reel = Reel(host.archive, self.game, seed, owner) if host.archive else None
+        self._recorder = (
+            ArenaRecorder(host.replay_store, self.game, seed, owner) if host.replay_store else None
+        )
         self._ended_round = self._aimed_tick = 0
         self.has_failed = False
 
@@ -75,10 +77,10 @@ class Arena:
             self._fail()
             raise Disconnected(Close.SERVER_ERROR, FAILED) from None
 
-    def seat(self, member: Member, port: Port, *, resumed: bool) -> None:
+    def seat(self, session: Session, port: Port, *, resumed: bool) -> None:
         def seat() -> None:
-            port.send_text(self._welcome(**member.credentials(), resumed=resumed))
-            port.sit(self.room, member.player.tank)
+            port.send_text(self._welcome(**session.credentials(), resumed=resumed))
+            port.sit(self.room, session.player.tank)
 
         self.run(seat)
 
@@ -96,22 +98,22 @@ class Arena:
 
     def send_everyone_away(self, why: Disconnected) -> None:
         """Those who are connected."""
-        for member in self.members.values():
-            if member.port:
-                self.dismiss(member, why)
+        for session in self.sessions.values():
+            if session.port:
+                self.dismiss(session, why)
         for spectator in self.spectators:
             spectator.end(why)
 
     def close(self) -> None:
         """Undo the cycles, so that it is freed without the collector."""
         self.room.on_events = self.room.on_error = None
-        reel, self._reel = self._reel, None
+        recorder, self._recorder = self._recorder, None
         try:
-            if reel:
-                reel.close()
+            if recorder:
+                recorder.close()
             self.game.close()
         except Exception:
-            log.exception("an arena of the mode %s did not close cleanly", self.offer.mode.name)
+            log.exception("an arena of the mode %s did not close cleanly", self.config.mode.name)
 
     def _welcome(self, **personal: object) -> bytes:
         return encode(
@@ -119,8 +121,8 @@ class Arena:
             protocol=PROTOCOL_VERSION,
             **personal,
             arena=self.name,
-            mode=self.offer.mode.name,
-            map=self.offer.map_path,
+            mode=self.config.mode.name,
+            map=self.config.map_path,
             view=[self.game.rules.view_width, self.game.rules.view_height],
             **self.game.whole_display(),
         )
@@ -130,66 +132,66 @@ class Arena:
 
     def _fail(self) -> None:
         """The game has a boundary of its own around the mode. This error has got past that."""
-        log.exception("an arena of the mode %s failed, and is closed", self.offer.mode.name)
+        log.exception("an arena of the mode %s failed, and is closed", self.config.mode.name)
         self.has_failed, self.game.is_open = True, False
         self.room.on_events = None
-        self._records.release_results(self)
+        self._stats.release_results(self)
         self._dismiss_all(Disconnected(Close.SERVER_ERROR, FAILED))
 
     def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
         game = self.game
         if game.is_playing or game.is_finished:  # a result must come before what follows it
-            self._records.release_results(self)
-        if self._reel:
-            self._reel.tend()
+            self._stats.release_results(self)
+        if self._recorder:
+            self._recorder.tend()
         if game.display.is_urgent:
             self._publish()
         self._serve_onlookers()
-        if game.display.mail:
-            self._send_mail()
+        if game.display.outbox:
+            self._send_outbox()
         self.room.alarm_ticks = min(filter(None, self._alarms()), default=0)
         if game.is_finished:
             self._dismiss_all(Disconnected(Close.NORMAL, "the match is over"))
         elif self.public and game.has_room:
             self._host.note_room(self)
 
-    def _send_mail(self) -> None:
+    def _send_outbox(self) -> None:
         """A person's lines go in one message, however many the mode has written."""
-        mail, self.game.display.mail = self.game.display.mail, []
-        mail_for = [(self.members[to], message) for to, message in mail if to in self.members]
-        lines: dict[Member, list[str]] = {}
-        for member, message in mail_for:
-            lines.setdefault(member, []).extend(message.get("announce", ()))
-        for member, own in lines.items():
+        outbox, self.game.display.outbox = self.game.display.outbox, []
+        addressed = [(self.sessions[to], message) for to, message in outbox if to in self.sessions]
+        lines: dict[Session, list[str]] = {}
+        for session, message in addressed:
+            lines.setdefault(session, []).extend(message.get("announce", ()))
+        for session, own in lines.items():
             if own:
-                member.tell({"type": "news", "announce": own[-MAX_ANNOUNCEMENTS:]})
-        for member, message in mail_for:
+                session.tell({"type": "news", "announce": own[-MAX_ANNOUNCEMENTS:]})
+        for session, message in addressed:
             if message["type"] == "result":
-                self._tell_result(member, message)
-        for member, message in mail_for:
+                self._tell_result(session, message)
+        for session, message in addressed:
             if message["type"] == "removed":
-                self.dismiss(member, Disconnected(Close.REMOVED, "the game has removed you"))
+                self.dismiss(session, Disconnected(Close.REMOVED, "the game has removed you"))
 
-    def _tell_result(self, member: Member, result: dict[str, Any]) -> None:
+    def _tell_result(self, session: Session, result: dict[str, Any]) -> None:
         """Being sent away is no loss."""
-        if "saved" in result or member.is_dismissed:
-            member.tell(result | {"saved": False})
+        if "saved" in result or session.is_dismissed:
+            session.tell(result | {"saved": False})
         else:
-            self._records.take_result(member, result)
+            self._stats.take_result(session, result)
 
-    def dismiss(self, member: Member, why: Disconnected) -> None:
-        if not member.is_dismissed:
-            member.is_dismissed = True
-            if member.end_connection:
-                member.end_connection(why)
+    def dismiss(self, session: Session, why: Disconnected) -> None:
+        if not session.is_dismissed:
+            session.is_dismissed = True
+            if session.end_connection:
+                session.end_connection(why)
             else:
-                self._host.remove_soon(member)
+                self._host.remove_soon(session)
 
     def _dismiss_all(self, why: Disconnected) -> None:
         self.send_everyone_away(why)
-        for member in self.members.values():
-            self.dismiss(member, why)
+        for session in self.sessions.values():
+            self.dismiss(session, why)
 
     @property
     def _aiming_ticks(self) -> int:
@@ -198,7 +200,7 @@ class Arena:
     def _alarms(self) -> tuple[int | None, ...]:
         return (
             self.game.ticks_to_next_timer,
-            self._reel.ticks_to_tending if self._reel else None,
+            self._recorder.ticks_to_tending if self._recorder else None,
             self._aiming_ticks if self.spectators else None,
         )
 
@@ -213,11 +215,11 @@ class Arena:
             if result := shared_result(game):
                 for spectator in self.spectators:
                     spectator.port.send_text(encode(**result))
-                if self._reel:
-                    self._reel.tell(result)
+                if self._recorder:
+                    self._recorder.tell(result)
 
     def _publish(self) -> None:
         if changes := self.game.take_news():
             self.room.post(encode("news", **changes))
-            if self._reel:
-                self._reel.tell({"type": "news", **changes})
+            if self._recorder:
+                self._recorder.tell({"type": "news", **changes})

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.game.spectators import End, Visit
+from tanksim.server.game.spectators import ClientHandler, End
 from tanksim.server.net.rate_limits import Groups
 
 
@@ -14,24 +14,24 @@ class Slots:
         self._kind, self._most, self._is_shared = kind, most, is_shared
         self._holders = Groups[str, End]()
 
-    def admit(self, address: str, end: End, enter: Callable[[], Visit]) -> Visit:
+    def admit(self, address: str, end: End, enter: Callable[[], ClientHandler]) -> ClientHandler:
         if not self._most:
             raise Disconnected(Close.REFUSED, f"this server takes no {self._kind}")
         is_full = sum(map(len, self._holders.values())) >= self._most
         yielder = self._yielder_to(address) if is_full else None
-        visit = enter()
+        handler = enter()
         if yielder is not None:
             *_, newest = self._holders[yielder]
             self._holders.remove(yielder, newest)
             why = f"your address has more than its share of the places for {self._kind}"
             newest(Disconnected(Close.TRY_LATER, why))
-        self._holders.add(address, evict := visit.evict or end)
+        self._holders.add(address, evict := handler.evict or end)
 
         def leave(may_return: bool) -> None:
             self._holders.remove(address, evict)
-            visit.leave(may_return)
+            handler.leave(may_return)
 
-        return Visit(visit.hear, leave)
+        return ClientHandler(handler.hear, leave)
 
     def _yielder_to(self, address: str) -> str:
         largest = self._holders.largest() if self._is_shared else None

@@ -7,7 +7,7 @@ import msgspec
 from pydantic import BaseModel, Field
 
 from tanksim import Game, Tank
-from tanksim._netcode import Eye
+from tanksim._netcode import ViewEncoder
 from tanksim.modes._values import text
 
 RAY_ANGLES = [math.tau * eighth / 8 for eighth in range(8)]
@@ -38,14 +38,14 @@ class _Names(dict[int, str]):
         return self.setdefault(id, "")
 
 
-class Narrator:
+class JsonViews:
     """Tells one player just what its snapshots would."""
 
     def __init__(self, game: Game, tank: Tank) -> None:
-        self._eye, self._names = Eye(tank), _Names(game)
+        self._encoder, self._names = ViewEncoder(tank), _Names(game)
 
     def describe(self) -> bytes:
-        view = self._eye.view(self._names)
+        view = self._encoder.view(self._names)
         heading = view.me.heading
         return msgspec.json.encode(
             {

@@ -8,13 +8,13 @@ from pathlib import Path
 from tanksim.protocol import Close, Disconnected, Hello
 from tanksim.server.game.arena import FAILED, Arena
 from tanksim.server.game.client_quotas import Slots
-from tanksim.server.game.mode_config import Offer
-from tanksim.server.game.sessions import HeldTanks, Member, player_id
-from tanksim.server.game.spectators import End, Spectator, Visit
+from tanksim.server.game.mode_config import ModeConfig
+from tanksim.server.game.sessions import HeldTanks, Session, player_id
+from tanksim.server.game.spectators import ClientHandler, End, Spectator
 from tanksim.server.net.rate_limits import Groups
-from tanksim.server.recording.store import Archive
+from tanksim.server.recording.store import ReplayStore
 from tanksim.server.settings import Settings
-from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import Hub, Port
 
 STOPPING = "the server is stopping"
@@ -24,62 +24,64 @@ MOST_WAITING_TABS = 2  # of one token, in public matches
 
 def _crowd(arena: Arena) -> tuple[int, int]:
     """Newcomers go to the largest, so that people meet."""
-    return arena.connected, len(arena.members)
+    return arena.connected, len(arena.sessions)
 
 
 class Lobby:
     def __init__(
-        self, hub: Hub, offers: dict[str, Offer], records: Records, settings: Settings
+        self, hub: Hub, mode_configs: dict[str, ModeConfig], stats: StatsTracker, settings: Settings
     ) -> None:
         self._max_arenas, self._max_per_address = settings.max_arenas, settings.max_per_address
-        self._hub, self._offers, self.records = hub, offers, records
+        self._hub, self._configs, self.stats = hub, mode_configs, stats
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
         self.is_overloaded = False
         """Then newcomers are refused, and the node says so."""
         record, most_bytes = settings.record, settings.record_megabytes * 10**6
-        self.archive = Archive(Path(record), most_bytes) if record else None
-        self.usher: Callable[[Hello, Port, End], Visit] | None = None
+        self.replay_store = ReplayStore(Path(record), most_bytes) if record else None
+        self.usher: Callable[[Hello, Port, End], ClientHandler] | None = None
         """If set, it takes everyone as a spectator of its own, and no arena is opened."""
         is_shared = settings.max_per_address > 0
         self.spectator_slots = Slots("spectators", settings.max_spectators, is_shared=is_shared)
         self.json_slots = Slots("JSON clients", settings.max_json_clients, is_shared=is_shared)
         self.arenas: dict[str, Arena] = {}
-        self.members: dict[str, Member] = {}  # by resume secret
+        self.sessions: dict[str, Session] = {}  # by resume secret
         self._held, self._ticking = HeldTanks(), set[Arena]()
-        self._welcoming = Groups[Offer, Arena]()  # the public ones that had room when last seen
-        self._members_from, self._arenas_from = Groups[str, Member](), Groups[str, Arena]()
+        self._welcoming = Groups[
+            ModeConfig, Arena
+        ]()  # the public ones that had room when last seen
+        self._sessions_from, self._arenas_from = Groups[str, Session](), Groups[str, Arena]()
 
-    def enter(self, hello: Hello, port: Port, end: End, address: str) -> Member:
+    def enter(self, hello: Hello, port: Port, end: End, address: str) -> Session:
         """Seat a newcomer, or give a tank back. `end` closes the connection from our side."""
         resumed = self._tank_to_resume(hello)
-        member = resumed or self._new_member(hello, address)
-        if member.port and member.end_connection:
-            member.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
-            self._disconnect(member, member.port)
-        self._held.release(member)
-        member.port, member.end_connection = port, end
-        member.arena.connected += 1
-        member.arena.seat(member, port, resumed=resumed is not None)
-        self._count_against(address, member)
-        self._review(member.arena)
-        return member
+        session = resumed or self._new_session(hello, address)
+        if session.port and session.end_connection:
+            session.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
+            self._disconnect(session, session.port)
+        self._held.release(session)
+        session.port, session.end_connection = port, end
+        session.arena.connected += 1
+        session.arena.seat(session, port, resumed=resumed is not None)
+        self._count_against(address, session)
+        self._review(session.arena)
+        return session
 
-    def part(self, member: Member, port: Port, *, may_return: bool) -> None:
+    def part(self, session: Session, port: Port, *, may_return: bool) -> None:
         """The connection on `port` has ended."""
-        if member.port is not port:
+        if session.port is not port:
             return
-        self._disconnect(member, port)
-        seconds = member.arena.offer.resume_seconds
-        if may_return and seconds and not member.is_dismissed:
-            self._held.hold(member, seconds)
-            member.arena.run(member.player.tank.drive, 0, 0, None, False)
-            self._review(member.arena)
-            self._free_seats(member.arena, member.address)
+        self._disconnect(session, port)
+        seconds = session.arena.config.resume_seconds
+        if may_return and seconds and not session.is_dismissed:
+            self._held.hold(session, seconds)
+            session.arena.run(session.player.tank.drive, 0, 0, None, False)
+            self._review(session.arena)
+            self._free_seats(session.arena, session.address)
         else:
-            self._remove(member)
+            self._remove(session)
 
-    def watch(self, hello: Hello, port: Port, end: End, address: str) -> Visit:
+    def watch(self, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
         """Seat a spectator, who keeps the arena open as a player does."""
         self._check_open()
         arena = self._named_arena(hello) or self._busiest_arena(hello, address)
@@ -91,32 +93,32 @@ class Lobby:
             arena.spectators.remove(spectator)
             self._review(arena)
 
-        return Visit(spectator.hear, leave)
+        return ClientHandler(spectator.hear, leave)
 
     def note_room(self, arena: Arena) -> None:
-        self._welcoming.add(arena.offer, arena)
+        self._welcoming.add(arena.config, arena)
 
-    def remove_soon(self, member: Member) -> None:
+    def remove_soon(self, session: Session) -> None:
         """For one who is not connected. An arena must not close in the middle of its own tick."""
-        self._held.hold(member, 0)
+        self._held.hold(session, 0)
 
     def give_up_on_absent(self, most: int) -> None:
-        for member in self._held.expired(most):
-            self._remove(member)
+        for session in self._held.expired(most):
+            self._remove(session)
 
     def give_up_on_all_absent(self) -> None:
         """For a server that has stopped ticking. That closes the last arenas and their replays."""
-        for member in [*self._held]:
-            member.is_dismissed = True
-            self._remove(member)
-        if self.archive:
-            self.archive.flush()
+        for session in [*self._held]:
+            session.is_dismissed = True
+            self._remove(session)
+        if self.replay_store:
+            self.replay_store.flush()
 
     def waiting(self) -> dict[str, int]:
         """By mode, how many people are in the arena that a newcomer would join."""
         return {
-            name: max((arena.connected for arena in self._with_room(offer)), default=0)
-            for name, offer in self._offers.items()
+            name: max((arena.connected for arena in self._with_room(config)), default=0)
+            for name, config in self._configs.items()
         }
 
     # Choosing a tank and an arena.
@@ -125,11 +127,11 @@ class Lobby:
         if self.is_draining:
             raise Disconnected(Close.GOING_AWAY, STOPPING)
 
-    def _offer_for(self, hello: Hello) -> Offer:
-        offer = self._offers.get(hello.mode or next(iter(self._offers)))
-        if offer is None:
-            raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self._offers)}")
-        return offer
+    def _config_for(self, hello: Hello) -> ModeConfig:
+        config = self._configs.get(hello.mode or next(iter(self._configs)))
+        if config is None:
+            raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self._configs)}")
+        return config
 
     def _named_arena(self, hello: Hello) -> Arena | None:
         arena = self.arenas.get(hello.arena or "")
@@ -137,65 +139,65 @@ class Lobby:
             raise Disconnected(Close.SERVER_ERROR, FAILED)
         return arena
 
-    def _tank_to_resume(self, hello: Hello) -> Member | None:
+    def _tank_to_resume(self, hello: Hello) -> Session | None:
         """The one that the hello names, or else one that is held for its token in that game."""
-        if (member := self.members.get(hello.resume or "")) and not member.is_dismissed:
-            return member
-        for member in self._held.of(player_id(hello.token)) if hello.token else ():
-            arena = member.arena
+        if (session := self.sessions.get(hello.resume or "")) and not session.is_dismissed:
+            return session
+        for session in self._held.of(player_id(hello.token)) if hello.token else ():
+            arena = session.arena
             is_same_game = (
-                not hello.arena and arena.public and arena.offer is self._offer_for(hello)
+                not hello.arena and arena.public and arena.config is self._config_for(hello)
             )
             is_wanted = is_same_game or arena.name == hello.arena
-            if is_wanted and member.name == hello.name and not member.is_dismissed:
-                return member
+            if is_wanted and session.name == hello.name and not session.is_dismissed:
+                return session
         return None
 
-    def _new_member(self, hello: Hello, address: str) -> Member:
+    def _new_session(self, hello: Hello, address: str) -> Session:
         self._check_open()
         token = hello.token or secrets.token_urlsafe(24)
         if arena := self._named_arena(hello):
             return self._join(arena, hello, token, address)
-        offer, name, id = self._offer_for(hello), hello.arena, player_id(token)
-        public = [] if name else self._with_room(offer)
+        config, name, id = self._config_for(hello), hello.arena, player_id(token)
+        public = [] if name else self._with_room(config)
         # In a match nobody meets their own other tab, and strangers do not each get an idle one.
-        others = [a for a in public if not (offer.is_match and a.game.has_person(id))]
+        others = [a for a in public if not (config.is_match and a.game.has_person(id))]
         if others:
             with suppress(Disconnected):  # its map may have no ground left
                 return self._join(max(others, key=_crowd), hello, token, address)
         elif len(public) >= MOST_WAITING_TABS:
             name = secrets.token_hex(6)
-        return self._join(self._open_arena(offer, name, address), hello, token, address)
+        return self._join(self._open_arena(config, name, address), hello, token, address)
 
-    def _join(self, arena: Arena, hello: Hello, token: str, address: str) -> Member:
+    def _join(self, arena: Arena, hello: Hello, token: str, address: str) -> Session:
         try:
             player = arena.join(hello.name, player_id(token))
         except Disconnected:
             self._review(arena)
             raise
-        member = Member(arena, player, token, address)
-        self.members[member.resume] = arena.members[player] = member
-        self.records.enter(member, is_returning=hello.token is not None)
-        return member
+        session = Session(arena, player, token, address)
+        self.sessions[session.resume] = arena.sessions[player] = session
+        self.stats.enter(session, is_returning=hello.token is not None)
+        return session
 
-    def _with_room(self, offer: Offer) -> list[Arena]:
-        for arena in [arena for arena in self._welcoming[offer] if not arena.game.has_room]:
-            self._welcoming.remove(offer, arena)
-        return [*self._welcoming[offer]]
+    def _with_room(self, config: ModeConfig) -> list[Arena]:
+        for arena in [arena for arena in self._welcoming[config] if not arena.game.has_room]:
+            self._welcoming.remove(config, arena)
+        return [*self._welcoming[config]]
 
     def _busiest_arena(self, hello: Hello, address: str) -> Arena:
-        offer = self._offer_for(hello)
+        config = self._config_for(hello)
         shown = [
             arena
             for arena in self.arenas.values()
-            if arena.public and arena.offer is offer
+            if arena.public and arena.config is config
             if not (arena.game.is_finished or arena.has_failed)
         ]
         if shown and not hello.arena:
             return max(shown, key=_crowd)
-        return self._open_arena(offer, hello.arena, address)
+        return self._open_arena(config, hello.arena, address)
 
-    def _open_arena(self, offer: Offer, name: str | None, address: str) -> Arena:
+    def _open_arena(self, config: ModeConfig, name: str | None, address: str) -> Arena:
         owner = address if name and self._max_per_address else None
         if owner is not None and 2 * len(self._arenas_from[owner]) >= self._max_per_address:
             self._close_unattended(owner, "too many named arenas from your address")
@@ -203,7 +205,7 @@ class Lobby:
             self._close_unattended(
                 self._arenas_from.largest(), "the server has no room for another arena"
             )
-        arena = Arena(offer, self, name, owner)
+        arena = Arena(config, self, name, owner)
         self.arenas[arena.name] = arena
         if owner is not None:
             self._arenas_from.add(owner, arena)
@@ -216,38 +218,38 @@ class Lobby:
         owned = () if owner is None else self._arenas_from[owner]
         if (arena := next((arena for arena in owned if not arena.is_attended), None)) is None:
             raise Disconnected(Close.TRY_LATER, refusal)
-        for member in [*arena.members.values()]:
-            self._remove(member)
+        for session in [*arena.sessions.values()]:
+            self._remove(session)
 
-    def _count_against(self, address: str, member: Member) -> None:
+    def _count_against(self, address: str, session: Session) -> None:
         """An address has as many tanks as it may have sockets. A held one yields to a live one."""
-        self._members_from.remove(member.address, member)
-        member.address = address
-        self._members_from.add(address, member)
-        tanks = self._members_from[address]
+        self._sessions_from.remove(session.address, session)
+        session.address = address
+        self._sessions_from.add(address, session)
+        tanks = self._sessions_from[address]
         is_over = 0 < self._max_per_address < len(tanks)
         if is_over and (oldest := next((other for other in tanks if not other.port), None)):
             self._remove(oldest)
 
     def _free_seats(self, arena: Arena, address: str) -> None:
         """One address's held tanks take at most half the seats of a public arena."""
-        held = [m for m in self._members_from[address] if m.arena is arena and not m.port]
-        most = max(arena.offer.max_players // 2, LEAST_HELD_SEATS)
+        held = [m for m in self._sessions_from[address] if m.arena is arena and not m.port]
+        most = max(arena.config.max_players // 2, LEAST_HELD_SEATS)
         if arena.public and arena.game.is_open and len(held) > most:
             self._remove(held[0])
 
-    def _disconnect(self, member: Member, port: Port) -> None:
+    def _disconnect(self, session: Session, port: Port) -> None:
         port.stand()
-        member.port = member.end_connection = None
-        member.arena.connected -= 1
+        session.port = session.end_connection = None
+        session.arena.connected -= 1
 
-    def _remove(self, member: Member) -> None:
-        arena = member.arena
-        with self.records.leaving(member):
-            arena.run(arena.game.leave, member.player)
-        del self.members[member.resume], arena.members[member.player]
-        self._held.release(member)
-        self._members_from.remove(member.address, member)
+    def _remove(self, session: Session) -> None:
+        arena = session.arena
+        with self.stats.leaving(session):
+            arena.run(arena.game.leave, session.player)
+        del self.sessions[session.resume], arena.sessions[session.player]
+        self._held.release(session)
+        self._sessions_from.remove(session.address, session)
         self._review(arena)
 
     def _review(self, arena: Arena) -> None:
@@ -258,9 +260,9 @@ class Lobby:
         elif not arena.is_attended and arena in self._ticking:
             self._ticking.remove(arena)
             self._hub.rooms.remove(arena.room)
-        if not (arena.members or arena.spectators):
+        if not (arena.sessions or arena.spectators):
             del self.arenas[arena.name]
-            self._welcoming.remove(arena.offer, arena)
+            self._welcoming.remove(arena.config, arena)
             if arena.owner is not None:
                 self._arenas_from.remove(arena.owner, arena)
             arena.close()

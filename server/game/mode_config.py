@@ -7,7 +7,7 @@ from functools import cached_property
 from inspect import getdoc
 
 from tanksim import Game, Map, MapWarning, Mode, Rules
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps import tightness_warning
 from tanksim.modes import BUILTIN_MODES, load_mode
 from tanksim.modes._loading import load_map
@@ -16,7 +16,7 @@ from tanksim.server.settings import MAX_ARENA_SIZE, Settings
 
 
 @dataclass(frozen=True, eq=False)
-class Offer:
+class ModeConfig:
     mode: type[Mode]
     map: Map
     rules: Rules
@@ -51,36 +51,36 @@ def chosen_map(settings: Settings) -> Map | None:
         if settings.scale != 1 or settings.solid:
             raise ValueError("scale and solid apply to the file given as map, and there is none")
         return settings.map
-    arena = Map.load(settings.map, settings.scale, settings.solid)
-    if message := tightness_warning(arena, settings.scale):
+    game_map = Map.load(settings.map, settings.scale, settings.solid)
+    if message := tightness_warning(game_map, settings.scale):
         warnings.warn(message, MapWarning, stacklevel=1)
-    return arena
+    return game_map
 
 
-def _offer(given: str | type[Mode], given_map: Map | None, settings: Settings) -> Offer:
+def _mode_config(given: str | type[Mode], given_map: Map | None, settings: Settings) -> ModeConfig:
     mode = load_mode(given)
-    with blaming(f"the mode {mode.name}"):
-        arena = given_map or load_map(mode)
-        mode.check_map(arena)
+    with error_context(f"the mode {mode.name}"):
+        game_map = given_map or load_map(mode)
+        mode.check_map(game_map)
     # The setting can enlarge an arena beyond the usual size, but not a mode that is made for few.
     most = mode.max_players if mode.max_players < Mode.max_players else MAX_ARENA_SIZE
     rules = mode.rules.overridden_by(settings.rules or Rules())
     size, is_match = min(settings.arena_size, most), mode.one_round or mode.max_players <= 2
-    return Offer(mode, arena, rules, settings.bots, size, mode.resume_seconds, is_match)
+    return ModeConfig(mode, game_map, rules, settings.bots, size, mode.resume_seconds, is_match)
 
 
-def offers(settings: Settings) -> dict[str, Offer]:
+def mode_configs(settings: Settings) -> dict[str, ModeConfig]:
     """By name, the default first. With no modes named, the built-in ones that the map can host."""
-    arena = chosen_map(settings)
-    made = [_offer(mode, arena, settings) for mode in settings.mode]
+    game_map = chosen_map(settings)
+    made = [_mode_config(mode, game_map, settings) for mode in settings.mode]
     for name in () if made else BUILTIN_MODES:
         with suppress(ValueError):
-            made.append(_offer(name, arena, settings))
-    if len(rates := {offer.rules.tick_rate for offer in made}) > 1:
+            made.append(_mode_config(name, game_map, settings))
+    if len(rates := {config.rules.tick_rate for config in made}) > 1:
         raise ValueError(
             f"the modes of a server share one tick_rate, but these have {sorted(rates)}"
         )
-    by_name = {offer.mode.name: offer for offer in made}
+    by_name = {config.mode.name: config for config in made}
     if len(by_name) < len(made):
         raise ValueError("two of the modes have the same name")
     return by_name

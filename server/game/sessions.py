@@ -24,7 +24,7 @@ def player_id(token: str) -> str:
 
 
 @dataclass(eq=False, slots=True)
-class Member:
+class Session:
     """A person with a tank, connected or not."""
 
     arena: "Arena"
@@ -59,30 +59,30 @@ class Member:
 class HeldTanks:
     def __init__(self) -> None:
         # Those that are held equally long expire in the order that they came.
-        self._by_seconds, self._by_id = Groups[float, Member](), Groups[str, Member]()
-        self._terms: dict[Member, tuple[float, float]] = {}
+        self._by_seconds, self._by_id = Groups[float, Session](), Groups[str, Session]()
+        self._terms: dict[Session, tuple[float, float]] = {}
 
-    def hold(self, member: Member, seconds: float) -> None:
-        self.release(member)
-        self._terms[member] = seconds, trio.current_time() + seconds
-        self._by_seconds.add(seconds, member)
-        self._by_id.add(member.id, member)
+    def hold(self, session: Session, seconds: float) -> None:
+        self.release(session)
+        self._terms[session] = seconds, trio.current_time() + seconds
+        self._by_seconds.add(seconds, session)
+        self._by_id.add(session.id, session)
 
-    def release(self, member: Member) -> None:
-        if member in self._terms:
-            self._by_seconds.remove(self._terms.pop(member)[0], member)
-            self._by_id.remove(member.id, member)
+    def release(self, session: Session) -> None:
+        if session in self._terms:
+            self._by_seconds.remove(self._terms.pop(session)[0], session)
+            self._by_id.remove(session.id, session)
 
-    def __iter__(self) -> Iterator[Member]:
+    def __iter__(self) -> Iterator[Session]:
         return iter(self._terms)
 
-    def of(self, id: str) -> Iterator[Member]:
+    def of(self, id: str) -> Iterator[Session]:
         return iter(self._by_id[id])
 
-    def expired(self, most: int) -> list[Member]:
+    def expired(self, most: int) -> list[Session]:
         now = trio.current_time()
         return [
-            member
+            session
             for held in self._by_seconds.values()
-            for member in takewhile(lambda m: self._terms[m][1] <= now, islice(held, most))
+            for session in takewhile(lambda m: self._terms[m][1] <= now, islice(held, most))
         ]

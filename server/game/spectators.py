@@ -15,7 +15,7 @@ End = Callable[[Disconnected], None]
 """Closes a connection from our side."""
 
 
-class Visit(NamedTuple):
+class ClientHandler(NamedTuple):
     """What a connection does with whoever has been let in on it."""
 
     hear: Callable[[str | bytes], None]

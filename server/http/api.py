@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from tanksim._util.validation import Model, explain
 from tanksim.server.http import core as http
-from tanksim.server.registry import Directory
-from tanksim.server.storage.database_client import Keeper, UnavailableError
+from tanksim.server.registry import Registry
+from tanksim.server.storage.database_client import DatabaseClient, UnavailableError
 
 CACHE_SECONDS = 0.25
 QUERY_SECONDS = 15
@@ -41,8 +41,8 @@ def _parse(kind: type[Query], request: http.Request) -> Query:
 
 
 class Api:
-    def __init__(self, directory: Directory, keeper: Keeper | None) -> None:
-        self._directory, self._keeper = directory, keeper
+    def __init__(self, registry: Registry, database: DatabaseClient | None) -> None:
+        self._registry, self._database = registry, database
         self._cache: dict[tuple[object, ...], object] = {}
         self._cache_expiry = 0.0
         self._turn = trio.Lock()  # so that at most one query is ever ahead of a write
@@ -56,7 +56,7 @@ class Api:
 
     async def _servers(self, request: http.Request) -> http.Response:
         mode = request.parameters.get("mode")
-        return http.json_response(self._directory.servers(mode, request.host))
+        return http.json_response(self._registry.servers(mode, request.host))
 
     async def _leaderboard(self, request: http.Request) -> http.Response:
         query = _parse(_BoardQuery, request)
@@ -68,17 +68,17 @@ class Api:
         return http.json_response(await self._ask("player", _parse(_PlayerQuery, request).id))
 
     async def _ask(self, method: str, *arguments: object) -> object:
-        if not self._keeper:
+        if not self._database:
             return None
-        if self._keeper.is_up is not False:
+        if self._database.is_up is not False:
             with trio.move_on_after(QUERY_SECONDS), suppress(UnavailableError):
                 async with self._turn:
-                    return await self._cached(self._keeper, method, *arguments)
+                    return await self._cached(self._database, method, *arguments)
         raise http.HttpError(HTTPStatus.SERVICE_UNAVAILABLE, "the database is unavailable")
 
-    async def _cached(self, keeper: Keeper, method: str, *arguments: object) -> object:
+    async def _cached(self, database: DatabaseClient, method: str, *arguments: object) -> object:
         if trio.current_time() >= self._cache_expiry:
             self._cache, self._cache_expiry = {}, trio.current_time() + CACHE_SECONDS
         if (key := (method, *arguments)) not in self._cache:
-            self._cache[key] = await keeper.call(method, *arguments)
+            self._cache[key] = await database.call(method, *arguments)
         return self._cache[key]

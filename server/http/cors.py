@@ -5,7 +5,7 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from tanksim.server.http import core as http
-from tanksim.server.registry import Directory
+from tanksim.server.registry import Registry
 
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 # A proxy keeps little room for a response's head: nginx, 4 KB.
@@ -41,18 +41,18 @@ def _sources(origins: list[str]) -> str:
     return "".join(f" {each}: ws{each.removeprefix('http')}:" for each in schemes)
 
 
-class Origins:
-    def __init__(self, directory: Directory) -> None:
-        self._directory = directory
+class Cors:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     def _of_nodes(self, request: http.Request) -> list[str]:
         """The page's own IPv6 address is left to 'self', which is narrower than a wildcard."""
         own = request.host.decode("latin-1").lower()
-        origins = dict.fromkeys(_origin_of(u) for u in self._directory.urls(request.host) if u)
+        origins = dict.fromkeys(_origin_of(u) for u in self._registry.urls(request.host) if u)
         return [each for each in origins if not ("[" in own and each.endswith(f"//{own}"))]
 
     def _is_of_fleet(self, request: http.Request, origin: str) -> bool:
-        urls = self._directory.page_urls(request.host)
+        urls = self._registry.page_urls(request.host)
         return any(origin == _origin_of(url) for url in urls if url)
 
     def check(self, request: http.Request) -> None:

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
 from tanksim.server.http import core as http
-from tanksim.server.net.rate_limits import Addresses
+from tanksim.server.net.rate_limits import RateLimits
 from tanksim.server.settings import Settings
 
 LOOPBACK = ip_network("127.0.0.0/8"), ip_network("::1")
@@ -28,8 +28,8 @@ def _is_from_a_page(request: http.Request) -> bool:
 
 
 class Scrapers:
-    def __init__(self, settings: Settings, addresses: Addresses) -> None:
-        self._settings, self._addresses = settings, addresses
+    def __init__(self, settings: Settings, rate_limits: RateLimits) -> None:
+        self._settings, self._rate_limits = settings, rate_limits
 
     def check(self, request: http.Request) -> None:
         if _is_from_a_page(request):
@@ -57,7 +57,7 @@ class Scrapers:
         named, proxies = self._settings.metrics_from, self._settings.trusted_proxy
         if not _is_forwarded(request):
             return _is_within(request.peer, named)
-        client = self._addresses.client_of(request.peer, request.forwarded_for)
+        client = self._rate_limits.client_of(request.peer, request.forwarded_for)
         is_known = _is_within(request.peer, proxies) and not _is_within(client, proxies)
         return is_known and _is_within(client, named)
 

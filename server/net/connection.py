@@ -11,8 +11,8 @@ from wsproto import ConnectionType, WSConnection
 from tanksim._util.validation import explain
 from tanksim.protocol import Close, Disconnected, Hello
 from tanksim.server.game import admission
-from tanksim.server.game.spectators import Visit
-from tanksim.server.net.handshake import Reception
+from tanksim.server.game.spectators import ClientHandler
+from tanksim.server.net.handshake import Handshake
 from tanksim.server.transport.websocket_stream import Link, UntilBroken
 
 if TYPE_CHECKING:
@@ -46,12 +46,12 @@ async def _read_hello(socket: WebSocketConnection, link: Link) -> Hello:
 
 class Connection:
     def __init__(self, server: "Server", stream: trio.abc.Stream, peer: str) -> None:
-        self._server, self._reception = server, Reception(server, stream, peer)
+        self._server, self._handshake = server, Handshake(server, stream, peer)
         self._scope = trio.CancelScope()
         self._ending = Disconnected(Close.DROPPED, "the connection dropped")
         self._link: Link | None = None
         self._protocol: WSConnection | None = None
-        self._visit: Visit | None = None
+        self._handler: ClientHandler | None = None
 
     def end(self, why: Disconnected) -> None:
         """Close the connection from outside, telling the client why."""
@@ -71,15 +71,15 @@ class Connection:
                 self._link.port.detach()
             if self._protocol:
                 _release_parser(self._protocol)
-            await trio.aclose_forcefully(self._reception.stream)
+            await trio.aclose_forcefully(self._handshake.stream)
 
     async def _serve(self) -> None:
         upgrade = None
         with self._scope:
-            upgrade = await self._reception.run()
+            upgrade = await self._handshake.run()
         if upgrade is None or self._scope.cancel_called:
             return
-        stream, cipher, address = self._reception.stream, self._reception.cipher, upgrade.address
+        stream, cipher, address = self._handshake.stream, self._handshake.cipher, upgrade.address
         link = self._link = Link(self._server.hub, stream, cipher, upgrade.request)
         del upgrade  # it would be kept for as long as the game
         self._scope = trio.CancelScope()
@@ -90,19 +90,19 @@ class Connection:
             await link.hang_up(self._ending)
             nursery.cancel_scope.cancel()
 
-    async def _enter_lobby(self, hello: Hello, link: Link, address: str) -> Visit:
+    async def _enter_lobby(self, hello: Hello, link: Link, address: str) -> ClientHandler:
         server = self._server
         if hello.token and not hello.spectate:
-            await server.records.wait_for_start()
+            await server.stats.wait_for_start()
         await server.ticker.turn()  # opening an arena can take most of a tick
-        if hello.resume not in server.lobby.members:
+        if hello.resume not in server.lobby.sessions:
             server.check_room()
         return admission.admit(server.lobby, hello, link.port, self.end, address)
 
     def _leave_lobby(self) -> None:
-        if visit := self._visit:
-            self._visit = None
-            visit.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
+        if handler := self._handler:
+            self._handler = None
+            handler.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
 
     async def _converse(self, nursery: trio.Nursery, link: Link, address: str) -> Disconnected:
         """Returns how the connection is to end."""
@@ -113,12 +113,12 @@ class Connection:
             del request  # it would keep the headers for as long as the game
             self._protocol.handshake = NO_HANDSHAKE
             await link.open(nursery)
-            with self._server.addresses.playing(address):
+            with self._server.rate_limits.playing(address):
                 hello = await _read_hello(socket, link)
-                self._visit = await self._enter_lobby(hello, link, address)
+                self._handler = await self._enter_lobby(hello, link, address)
                 del hello
                 while True:  # binary inputs never come up this far
-                    self._visit.hear(await socket.get_message())
+                    self._handler.hear(await socket.get_message())
         except Disconnected as why:
             self._server.metrics.note_refusal(why)
             return Disconnected(why.code, why.reason)  # the original refers back to this frame

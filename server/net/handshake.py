@@ -35,12 +35,12 @@ def _check_upgrade(request: http.Request) -> None:
         raise http.HttpError(HTTPStatus.BAD_REQUEST, why, supported) from None
 
 
-class Reception:
+class Handshake:
     """`stream` becomes the secure one, if the server has a certificate."""
 
     def __init__(self, server: "Server", stream: trio.abc.Stream, peer: str) -> None:
         self._server, self.stream, self._peer = server, stream, peer
-        self.cipher: tls.Cipher | None = None
+        self.cipher: tls.TlsSession | None = None
         self._request: http.Request | None = None
 
     async def run(self) -> Upgrade | None:
@@ -48,7 +48,7 @@ class Reception:
         server = self._server
         with ExitStack() as counted:
             try:
-                counted.enter_context(server.addresses.pending(self._peer))
+                counted.enter_context(server.rate_limits.pending(self._peer))
                 counted.enter_context(server.pending())
                 await self._secure()
                 if upgrade := await self._take_requests():
@@ -74,12 +74,12 @@ class Reception:
         server, start = self._server, b""
         while True:
             request = await self._read_request(start)
-            address = server.addresses.client_of(self._peer, request.forwarded_for)
-            server.addresses.note_request(address)
+            address = server.rate_limits.client_of(self._peer, request.forwarded_for)
+            server.rate_limits.note_request(address)
             await server.ticker.admission()
             if request.path == b"/ws":
                 _check_upgrade(request)
-                server.origins.check(request)
+                server.cors.check(request)
                 return Upgrade(request, address)
             response = await http.answer(server.routes, request)
             if not await self._send(response, RESPONSE_SECONDS, keep_alive=request.keep_alive):
@@ -104,7 +104,7 @@ class Reception:
 
     async def _send(self, response: http.Response, seconds: float, *, keep_alive: bool) -> bool:
         """Returns whether the client took it in time."""
-        headers = self._server.origins.headers(self._request, response)
+        headers = self._server.cors.headers(self._request, response)
         headers += [] if keep_alive else [("Connection", "close")]
         with trio.move_on_after(seconds):
             await http.send(self.stream, response, self._request, headers)

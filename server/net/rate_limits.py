@@ -99,7 +99,7 @@ class _Count:
                 del self._held[address]
 
 
-class Addresses:
+class RateLimits:
     def __init__(self, settings: Settings) -> None:
         players, self._proxies = settings.max_per_address, settings.trusted_proxy
         self._sockets, self._pending = _Count(players), _Count(PENDING_A_PLAYER * players)

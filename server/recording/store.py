@@ -44,10 +44,10 @@ class _File:
 def _work(jobs: queue.SimpleQueue[Job | None]) -> None:
     while job := jobs.get():
         job()
-        del job  # it would keep the archive, whose end ends this thread
+        del job  # it would keep the store, whose end ends this thread
 
 
-class Archive:
+class ReplayStore:
     """The folder. Only its thread touches the disk, and a stuck one does not hold up the exit."""
 
     def __init__(self, folder: Path, cap_bytes: int) -> None:
@@ -121,11 +121,11 @@ def _give_up(file: _File, why: str) -> None:
         log.error("the replay %s ends early: %s", file.path, why)
 
 
-class Reel:
+class ArenaRecorder:
     """One arena's recording, which goes on from file to file."""
 
-    def __init__(self, archive: Archive, game: Game, seed: int, owner: str | None) -> None:
-        self._archive, self._game, self._seed, self._owner = archive, game, seed, owner
+    def __init__(self, replay_store: ReplayStore, game: Game, seed: int, owner: str | None) -> None:
+        self._store, self._game, self._seed, self._owner = replay_store, game, seed, owner
         self._begin()
 
     @property
@@ -150,10 +150,12 @@ class Reel:
         if self._file.is_broken:
             return seconds >= RETRY_SECONDS
         most = FILE_SECONDS + (SPARE_SECONDS if self._game.mode.round_seconds else 0)
-        return seconds >= most or self._file.size * FILES_IN_CAP > self._archive.cap_bytes
+        return seconds >= most or self._file.size * FILES_IN_CAP > self._store.cap_bytes
 
     def _begin(self) -> None:
-        archive = self._archive
-        file = archive.new_file(type(self._game.mode).name, self._owner)
+        replay_store = self._store
+        file = replay_store.new_file(type(self._game.mode).name, self._owner)
         self._file, self._round = file, self._game.round
-        self._recorder = Recorder(self._game, self._seed, lambda piece: archive.write(file, piece))
+        self._recorder = Recorder(
+            self._game, self._seed, lambda piece: replay_store.write(file, piece)
+        )

@@ -9,10 +9,10 @@ from tanksim import Rules
 from tanksim._util.untrusted_files import reading_file
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
 from tanksim.replays import Replay
-from tanksim.replays._playback import Message, Playback, scenery_of
+from tanksim.replays._playback import Message, Playback, map_and_rules_of
 from tanksim.server import Server, Settings, open_server, process
-from tanksim.server.game.mode_config import Offer, offers
-from tanksim.server.game.spectators import End, Spectator, Visit, read_command
+from tanksim.server.game.mode_config import ModeConfig, mode_configs
+from tanksim.server.game.spectators import ClientHandler, End, Spectator, read_command
 from tanksim.server.http import core as http
 from tanksim.server.tick._loop import Port, Room
 
@@ -21,9 +21,11 @@ REPORTS_A_SECOND = 4
 
 
 class _Viewer:
-    def __init__(self, replay: Replay, offer: Offer, rules: Rules, port: Port, end: End) -> None:
+    def __init__(
+        self, replay: Replay, config: ModeConfig, rules: Rules, port: Port, end: End
+    ) -> None:
         self._replay, self._rate = replay, rules.tick_rate
-        self._playback = Playback(replay, offer.map, rules)
+        self._playback = Playback(replay, config.map, rules)
         self.room = Room(self._playback.world, live=False)
         self.spectator = Spectator(port, self.room, end)
         self._position, self._speed, self._is_paused = 0.0, 1.0, False
@@ -77,13 +79,13 @@ class _Viewer:
 
 
 class _Cinema:
-    def __init__(self, server: Server, replay: Replay, offer: Offer, rules: Rules) -> None:
-        self._hub, self._replay, self._offer, self._rules = server.hub, replay, offer, rules
+    def __init__(self, server: Server, replay: Replay, config: ModeConfig, rules: Rules) -> None:
+        self._hub, self._replay, self._mode_config, self._rules = server.hub, replay, config, rules
         self._viewers: list[_Viewer] = []
 
-    def admit(self, hello: Hello, port: Port, end: End) -> Visit:
+    def admit(self, hello: Hello, port: Port, end: End) -> ClientHandler:
         try:
-            viewer = _Viewer(self._replay, self._offer, self._rules, port, end)
+            viewer = _Viewer(self._replay, self._mode_config, self._rules, port, end)
         except MemoryError:
             raise Disconnected(Close.REFUSED, "there is no memory for another viewer") from None
         self._viewers.append(viewer)
@@ -94,7 +96,7 @@ class _Cinema:
             spectating=True,
             replay=True,
             mode=self._replay.header.mode,
-            map=self._offer.map_path,
+            map=self._mode_config.map_path,
             view=[self._rules.view_width, self._rules.view_height],
         )
         port.send_text(welcome)
@@ -104,7 +106,7 @@ class _Cinema:
             self._viewers.remove(viewer)
             self._hub.rooms.remove(viewer.room)
 
-        return Visit(viewer.hear, leave)
+        return ClientHandler(viewer.hear, leave)
 
     def tick(self, *_: float) -> None:
         for viewer in self._viewers:
@@ -116,16 +118,16 @@ class _Cinema:
 
 
 @asynccontextmanager
-async def open_cinema(
+async def open_replay_server(
     replay: Replay, host: str = "127.0.0.1", port: int = 0, *, listen: bool = True
 ) -> AsyncIterator[Server]:
     with reading_file(replay.path):
-        arena, rules = scenery_of(replay)
-        Playback(replay, arena, rules).seek(0)
+        game_map, rules = map_and_rules_of(replay)
+        Playback(replay, game_map, rules).seek(0)
     # The mode is never played. It is offered so that the map is served.
-    settings = Settings(host=host, port=port, mode=("deathmatch",), map=arena, rules=rules)
+    settings = Settings(host=host, port=port, mode=("deathmatch",), map=game_map, rules=rules)
     async with open_server(settings, listen=listen) as server:
-        cinema = _Cinema(server, replay, offers(settings)["deathmatch"], rules)
+        cinema = _Cinema(server, replay, mode_configs(settings)["deathmatch"], rules)
         server.lobby.usher, server.ticker.on_tick = cinema.admit, cinema.tick
         listing = {"name": "replay", "title": "Replay", "description": "", "replay": True}
         server.routes[b"/api/modes"] = http.json_response([listing])
@@ -137,7 +139,7 @@ def show(replay: Replay, host: str, port: int, announce: Callable[[str], None]) 
 
     async def serve() -> None:
         with process.stop_signals() as signals:
-            async with open_cinema(replay, host, port) as server:
+            async with open_replay_server(replay, host, port) as server:
                 announce(server.url)
                 await anext(signals)
 

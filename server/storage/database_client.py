@@ -1,4 +1,4 @@
-"""The serving process's end of the keeper: the child process that talks to the database.
+"""The serving process's end of the database worker: the child process that talks to the database.
 
 A call is a line of JSON each way. The child holds nothing that is not in the database, so one
 that dies or hangs is replaced at no loss.
@@ -36,7 +36,7 @@ class _Call:
     answered: trio.Event = field(default_factory=trio.Event)
 
 
-class Keeper:
+class DatabaseClient:
     def __init__(self, url: str) -> None:
         self._url = url
         self._calls, self._incoming = trio.open_memory_channel[_Call](0)

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from platformdirs import user_data_path
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.server.storage.compatibility import IncompatibleError, checked_revision
 
 NO_DATABASE = "none"
@@ -81,7 +81,7 @@ def _check_postgres(url: str) -> None:
                 checked_revision(lambda sql: connection.execute(sql).fetchall(), is_postgres=True)
         except IncompatibleError as error:
             verdict.set_exception(error)
-        except Exception:  # the keeper will meet the same, and log it without the password
+        except Exception:  # the database worker will meet the same, and log it without the password
             verdict.set_result(None)
         else:
             verdict.set_result(None)
@@ -107,11 +107,11 @@ def prepare(url: str) -> None:
     if is_shared(url):
         if not find_spec("psycopg"):
             raise ValueError("PostgreSQL needs tanksim's postgres extra: install '.[postgres]'")
-        with blaming("cannot use the database"):
+        with error_context("cannot use the database"):
             _check_postgres(url)
         return
     path = sqlite_path(url)
-    with blaming(f"cannot keep a database in {path}"):
+    with error_context(f"cannot keep a database in {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()
         _check_sqlite(path)

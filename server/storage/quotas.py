@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import trio
 
 from tanksim.server.net.rate_limits import Rate
-from tanksim.server.storage.database_client import Keeper
+from tanksim.server.storage.database_client import DatabaseClient
 from tanksim.server.storage.periods import DAY_SECONDS
 from tanksim.server.storage.write_queue import Write
 
@@ -29,7 +29,9 @@ class Quotas:
         self._quiet_until = float("-inf")
         self.withheld = self._logged = 0
 
-    async def apply(self, keeper: Keeper, writes: dict[Hashable, Write]) -> dict[Hashable, Write]:
+    async def apply(
+        self, database: DatabaseClient, writes: dict[Hashable, Write]
+    ) -> dict[Hashable, Write]:
         """Take each write's `address` off, and return those that are not to be stored whole.
 
         A new player's are removed from `writes`. A stored player's result stays, as an outcome.
@@ -38,7 +40,7 @@ class Quotas:
             self._stored.clear()
         unknown = {write["player"] for write in writes.values()} - self._stored
         if unknown and not self._is_lifted:
-            self._stored.update(await keeper.call("known", [*unknown]))
+            self._stored.update(await database.call("known", [*unknown]))
         withheld = {}
         for key, write in list(writes.items()):
             if not (address := write.pop("address")) or self._is_lifted:

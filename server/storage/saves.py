@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from tanksim.modes._entities import Save
 from tanksim.server.storage.merging import NOTHING, Fields, fields_of, merge, text_of
-from tanksim.server.storage.write_queue import Backlog, Write
+from tanksim.server.storage.write_queue import Write, WriteQueue
 
 if TYPE_CHECKING:
-    from tanksim.server.game.sessions import Member
+    from tanksim.server.game.sessions import Session
 
 MAX_SAVED_BYTES = 4096
 MOST_COMPLAINTS = 1000  # as a mode may make up keys without end
@@ -46,11 +46,11 @@ class Reading:
 
     shared: _Shared
     base: str
-    members: list["Member"] = field(default_factory=list)
+    sessions: list["Session"] = field(default_factory=list)
 
 
-def _key(member: "Member") -> Key:
-    return member.id, member.arena.offer.mode.name
+def _key(session: "Session") -> Key:
+    return session.id, session.arena.config.mode.name
 
 
 def _fingerprint(data: object) -> bytes | None:
@@ -79,12 +79,12 @@ def _update(save: Save, old: str, new: str) -> None:
 
 class Saves:
     def __init__(
-        self, backlog: Backlog, new_write: Callable[[str, "Member", dict[str, Any]], Write]
+        self, queue: WriteQueue, new_write: Callable[[str, "Session", dict[str, Any]], Write]
     ) -> None:
-        self._backlog, self._new_write = backlog, new_write
+        self._queue, self._new_write = queue, new_write
         self._shared: dict[Key, _Shared] = {}
         # The tabs that wait for `on_restore`, and whether another tab had something for them.
-        self._waiting: dict[Member, bool] = {}
+        self._waiting: dict[Session, bool] = {}
         self._complaints: set[tuple[str, str]] = set()
         self.bad_values = 0
 
@@ -92,48 +92,48 @@ class Saves:
     def is_reading(self) -> bool:
         return bool(self._waiting)
 
-    def enter(self, member: "Member", *, is_returning: bool) -> None:
+    def enter(self, session: "Session", *, is_returning: bool) -> None:
         """Even a second tab reads, as the person may have played on another node meanwhile."""
-        own = member.player.save
-        shared = self._shared.setdefault(_key(member), _Shared(own, is_read=not is_returning))
+        own = session.player.save
+        shared = self._shared.setdefault(_key(session), _Shared(own, is_read=not is_returning))
         shared.tabs += 1
         if is_returning:
-            self._waiting[member] = shared.is_read and bool(shared.save.data)
+            self._waiting[session] = shared.is_read and bool(shared.save.data)
         for key, value in own.data.items():  # from `on_join`
             shared.save.data.setdefault(key, value)
-        member.player.save = shared.save
+        session.player.save = shared.save
 
-    def before_leaving(self, member: "Member") -> None:
+    def before_leaving(self, session: "Session") -> None:
         """`on_leave` must not overwrite another tab's progress with a tank that never had it."""
-        if self._waiting.pop(member, False):
-            self._restore(member)
+        if self._waiting.pop(session, False):
+            self._restore(session)
 
-    def leave(self, member: "Member") -> None:
-        shared = self._shared[key := _key(member)]
-        self.poll(member)
+    def leave(self, session: "Session") -> None:
+        shared = self._shared[key := _key(session)]
+        self.poll(session)
         shared.tabs -= 1
         if shared.tabs:
             return
         del self._shared[key]
-        if not shared.is_read and (text := self._valid_text(member, shared)) != NOTHING:
-            if earlier := self._backlog.get((*key, "unread")):
+        if not shared.is_read and (text := self._valid_text(session, shared)) != NOTHING:
+            if earlier := self._queue.get((*key, "unread")):
                 text = merge(earlier["data"], NOTHING, text, wins=False)
-            write = self._new_write("save", member, {"data": text, "is_unread": True})
-            self._backlog.put((*key, "unread"), write)
+            write = self._new_write("save", session, {"data": text, "is_unread": True})
+            self._queue.put((*key, "unread"), write)
 
-    def is_queued(self, member: "Member") -> bool:
-        return self._backlog.get(_key(member)) is not None
+    def is_queued(self, session: "Session") -> bool:
+        return self._queue.get(_key(session)) is not None
 
-    def poll(self, member: "Member") -> None:
+    def poll(self, session: "Session") -> None:
         """Queue a write if it has changed."""
-        shared = self._shared[key := _key(member)]
+        shared = self._shared[key := _key(session)]
         fingerprint = _fingerprint(shared.save.data)
         if not shared.is_read or (fingerprint and fingerprint == shared.fingerprint):
             return
-        if (text := self._valid_text(member, shared)) != shared.text:
-            base = earlier["base"] if (earlier := self._backlog.get(key)) else shared.text
-            write = self._new_write("save", member, {"data": text, "base": base})
-            if not self._backlog.put(key, write):
+        if (text := self._valid_text(session, shared)) != shared.text:
+            base = earlier["base"] if (earlier := self._queue.get(key)) else shared.text
+            write = self._new_write("save", session, {"data": text, "base": base})
+            if not self._queue.put(key, write):
                 return
         shared.text, shared.fingerprint = text, fingerprint
 
@@ -141,7 +141,7 @@ class Saves:
         """The next write of that save then has this one's changes too."""
         if "base" in write:
             key = write["player"], write["mode"]
-            if later := self._backlog.get(key):
+            if later := self._queue.get(key):
                 later["base"] = write["base"]
             elif shared := self._shared.get(key):
                 shared.text = write["base"]
@@ -149,25 +149,25 @@ class Saves:
     def begin_reading(self, most: int) -> dict[Key, Reading]:
         """The rows must be read after every write that is queued by now."""
         readings: dict[Key, Reading] = {}
-        for member in islice(self._waiting, most):
-            shared = self._shared[key := _key(member)]
-            readings.setdefault(key, Reading(shared, shared.text)).members.append(member)
+        for session in islice(self._waiting, most):
+            shared = self._shared[key := _key(session)]
+            readings.setdefault(key, Reading(shared, shared.text)).sessions.append(session)
         return readings
 
     def finish_reading(self, reading: Reading, stored: str | None) -> None:
-        members = [member for member in reading.members if member in self._waiting]
-        if not members:
+        sessions = [session for session in reading.sessions if session in self._waiting]
+        if not sessions:
             return
-        has_data = stored is not None and self._take_in(members[0], reading, stored)
+        has_data = stored is not None and self._take_in(sessions[0], reading, stored)
         reading.shared.is_read = True
-        for member in members:
-            if self._waiting.pop(member) or has_data:
-                self._restore(member)
-        self.poll(members[0])
+        for session in sessions:
+            if self._waiting.pop(session) or has_data:
+                self._restore(session)
+        self.poll(sessions[0])
 
-    def _take_in(self, member: "Member", reading: Reading, stored: str) -> bool:
+    def _take_in(self, session: "Session", reading: Reading, stored: str) -> bool:
         """What was set unread gives way to what is stored. Returns whether anything is."""
-        shared, own = reading.shared, self._valid_text(member, reading.shared)
+        shared, own = reading.shared, self._valid_text(session, reading.shared)
         shared.fingerprint = None
         try:
             has_data = bool(fields_of(stored))
@@ -175,30 +175,32 @@ class Saves:
                 _update(shared.save, own, merged)
             shared.text = merge(stored, reading.base, shared.text, wins=True)
         except (ValueError, RecursionError) as error:
-            log.error("what is saved for %s in the mode %s is unreadable: %s", *_key(member), error)
+            log.error(
+                "what is saved for %s in the mode %s is unreadable: %s", *_key(session), error
+            )
             return False
         return has_data
 
-    def _restore(self, member: "Member") -> None:
-        if member.player.saved:
-            member.arena.run(member.arena.game.restore, member.player, member.player.saved)
+    def _restore(self, session: "Session") -> None:
+        if session.player.saved:
+            session.arena.run(session.arena.game.restore, session.player, session.player.saved)
 
-    def _valid_text(self, member: "Member", shared: _Shared) -> str:
+    def _valid_text(self, session: "Session", shared: _Shared) -> str:
         """The save as JSON, in which a key with a bad value has the value that it last had."""
         with suppress(Exception):  # a mode's own class can raise anything
             if len(text := _encode(shared.save.value)) <= MAX_SAVED_BYTES:
                 return text
         try:
-            return self._valid_part(member, shared.save.data, fields_of(shared.text))
+            return self._valid_part(session, shared.save.data, fields_of(shared.text))
         except Exception as error:
-            self._complain(member, "player.saved", str(error))
+            self._complain(session, "player.saved", str(error))
             return shared.text
 
-    def _valid_part(self, member: "Member", data: dict[str, Any], kept: Fields) -> str:
+    def _valid_part(self, session: "Session", data: dict[str, Any], kept: Fields) -> str:
         fields: Fields = {}
 
         def refuse(key: object, problem: str) -> None:
-            self._complain(member, f"player.saved[{reprlib.repr(key)}]", problem)
+            self._complain(session, f"player.saved[{reprlib.repr(key)}]", problem)
             if (name := _name_of(key)) in kept:
                 fields[name] = kept[name]
             elif name is not None:
@@ -217,8 +219,8 @@ class Saves:
                 excess -= growth[name]
         return text_of(fields)
 
-    def _complain(self, member: "Member", place: str, problem: str) -> None:
-        complaint = member.arena.offer.mode.name, place
+    def _complain(self, session: "Session", place: str, problem: str) -> None:
+        complaint = session.arena.config.mode.name, place
         if complaint not in self._complaints and len(self._complaints) < MOST_COMPLAINTS:
             self._complaints.add(complaint)
             self.bad_values += 1

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import trio
 
-from tanksim.server.storage.database_client import Keeper, RejectedError, UnavailableError
+from tanksim.server.storage.database_client import DatabaseClient, RejectedError, UnavailableError
 from tanksim.server.storage.periods import day_of
 from tanksim.server.storage.quotas import Quotas
 from tanksim.server.storage.saves import Saves
-from tanksim.server.storage.write_queue import COUNTS, Backlog, Write
+from tanksim.server.storage.write_queue import COUNTS, Write, WriteQueue
 
 if TYPE_CHECKING:
     from tanksim.server.game.arena import Arena
-    from tanksim.server.game.sessions import Member
+    from tanksim.server.game.sessions import Session
 
 # A total or a save is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5
@@ -28,7 +28,7 @@ FLUSH_SECONDS = 0.3
 RETRY_SECONDS = 0.5
 HOLD_SECONDS = 1  # a result waits this long to be told as saved
 PRUNE_SECONDS = 20
-START_SECONDS = 5  # the longest that someone who returns waits for the keeper to start
+START_SECONDS = 5  # the longest that someone who returns waits for the database worker to start
 # Small enough that the work on either fits between two ticks.
 TURNS = 20  # of a sweep
 READ_AT_ONCE = 100
@@ -36,7 +36,7 @@ BATCH_SIZE = 500
 RESULT_KEYS = ("won", "place", "score", "seconds", *COUNTS)
 ZEROS = (0,) * len(COUNTS)
 
-Lull = Callable[[], Awaitable[None]]
+WaitForIdle = Callable[[], Awaitable[None]]
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Account:
     round: int
-    turn: dict["Member", None]
+    turn: dict["Session", None]
     """Those who are swept with it. It never changes, so that sweeps are evenly spaced."""
     counts: tuple[int, ...] = ZEROS
     """The player's, when they were last tallied."""
@@ -60,37 +60,37 @@ class _Batch:
     """Given when it is first sent, as the database ignores a number below the last."""
 
 
-def _new_write(kind: str, member: "Member", fields: dict[str, Any]) -> Write:
-    who = {"player": member.id, "name": member.name, "address": member.address}
-    return {"kind": kind, "mode": member.arena.offer.mode.name, "at": time.time()} | who | fields
+def _new_write(kind: str, session: "Session", fields: dict[str, Any]) -> Write:
+    who = {"player": session.id, "name": session.name, "address": session.address}
+    return {"kind": kind, "mode": session.arena.config.mode.name, "at": time.time()} | who | fields
 
 
-class Records:
-    """Without a keeper it stores nothing. Only `run` and `flush` ever wait."""
+class StatsTracker:
+    """Without a database worker it stores nothing. Only `run` and `flush` ever wait."""
 
-    def __init__(self, keeper: Keeper | None, max_per_address: int = 0) -> None:
-        self._keeper, self._backlog = keeper, Backlog()
-        self._saves, self._quotas = Saves(self._backlog, _new_write), Quotas(max_per_address)
+    def __init__(self, database: DatabaseClient | None, max_per_address: int = 0) -> None:
+        self._database, self._queue = database, WriteQueue()
+        self._saves, self._quotas = Saves(self._queue, _new_write), Quotas(max_per_address)
         self._writer, self._numbers = secrets.token_hex(12), count(1)
-        self._accounts: dict[Member, _Account] = {}
-        self._turns: list[dict[Member, None]] = [{} for _ in range(TURNS)]
+        self._accounts: dict[Session, _Account] = {}
+        self._turns: list[dict[Session, None]] = [{} for _ in range(TURNS)]
         self._next_turns = cycle(self._turns)
         # Results not yet told, by the key of their write, and when each arena's must be.
-        self._held: dict[Arena, tuple[float, dict[Hashable, tuple[Member, dict[str, Any]]]]] = {}
+        self._held: dict[Arena, tuple[float, dict[Hashable, tuple[Session, dict[str, Any]]]]] = {}
         self._batches: deque[_Batch] = deque()
         self._written = self._rejected = 0
         self._is_urgent = trio.Event()
 
     @property
     def _writes_waiting(self) -> int:
-        return len(self._backlog) + sum(len(batch.writes) for batch in self._batches)
+        return len(self._queue) + sum(len(batch.writes) for batch in self._batches)
 
     def statistics(self) -> dict[str, int]:
         return {
-            "database_up": int(bool(self._keeper and self._keeper.is_up)),
+            "database_up": int(bool(self._database and self._database.is_up)),
             "writes_waiting": self._writes_waiting,
             "writes": self._written,
-            "writes_overflowed": self._backlog.overflows,
+            "writes_overflowed": self._queue.overflows,
             "writes_rejected": self._rejected + self._saves.bad_values,
             "writes_withheld": self._quotas.withheld,
         }
@@ -98,43 +98,43 @@ class Records:
     async def wait_for_start(self) -> None:
         """For someone who returns to a new node, and would otherwise play without their save."""
         with trio.move_on_after(START_SECONDS):
-            while self._keeper and self._keeper.is_up is None:  # noqa: ASYNC110
+            while self._database and self._database.is_up is None:  # noqa: ASYNC110
                 await trio.sleep(0.02)
 
-    def enter(self, member: "Member", *, is_returning: bool) -> None:
-        if self._keeper:
-            account = _Account(member.arena.game.round, next(self._next_turns))
-            self._accounts[member], account.turn[member] = account, None
-            self._saves.enter(member, is_returning=is_returning)
+    def enter(self, session: "Session", *, is_returning: bool) -> None:
+        if self._database:
+            account = _Account(session.arena.game.round, next(self._next_turns))
+            self._accounts[session], account.turn[session] = account, None
+            self._saves.enter(session, is_returning=is_returning)
             if is_returning:
                 self._is_urgent.set()
 
     @contextmanager
-    def leaving(self, member: "Member") -> Iterator[None]:
+    def leaving(self, session: "Session") -> Iterator[None]:
         """The counts go with the tank, and the mode has its say in `saved` as the tank goes."""
-        self._saves.before_leaving(member)
-        self._tally_if_playing(member)
+        self._saves.before_leaving(session)
+        self._tally_if_playing(session)
         try:
             yield
         finally:
-            if account := self._accounts.pop(member, None):
-                del account.turn[member]
-                self._saves.leave(member)
-                if self._saves.is_queued(member):  # they may be on their way to another node
+            if account := self._accounts.pop(session, None):
+                del account.turn[session]
+                self._saves.leave(session)
+                if self._saves.is_queued(session):  # they may be on their way to another node
                     self._is_urgent.set()
 
-    def take_result(self, member: "Member", result: dict[str, Any]) -> None:
+    def take_result(self, session: "Session", result: dict[str, Any]) -> None:
         """Store it, and tell the player once it is safe or has taken too long."""
-        if self._keeper and member in self._accounts:
-            self._tally(member)
-            write = _new_write("result", member, {name: result[name] for name in RESULT_KEYS})
+        if self._database and session in self._accounts:
+            self._tally(session)
+            write = _new_write("result", session, {name: result[name] for name in RESULT_KEYS})
             key = next(self._numbers)
             self._is_urgent.set()
-            if self._backlog.put(key, write) and self._keeper.is_up is not False:
+            if self._queue.put(key, write) and self._database.is_up is not False:
                 due = trio.current_time() + HOLD_SECONDS
-                self._held.setdefault(member.arena, (due, {}))[1][key] = member, result
+                self._held.setdefault(session.arena, (due, {}))[1][key] = session, result
                 return
-        member.tell(result | {"saved": False})
+        session.tell(result | {"saved": False})
 
     def is_holding_results(self, arena: "Arena") -> bool:
         return arena in self._held
@@ -142,35 +142,35 @@ class Records:
     def release_results(self, arena: "Arena") -> None:
         """Tell them now, as not saved yet."""
         if arena in self._held:
-            for member, result in self._held.pop(arena)[1].values():
-                member.tell(result | {"saved": False})
+            for session, result in self._held.pop(arena)[1].values():
+                session.tell(result | {"saved": False})
 
-    def _tally_if_playing(self, member: "Member") -> None:
+    def _tally_if_playing(self, session: "Session") -> None:
         """What happens between rounds is in no result, so it is in no total either."""
-        if member.arena.game.is_playing:
-            self._tally(member)
+        if session.arena.game.is_playing:
+            self._tally(session)
 
-    def _tally(self, member: "Member") -> None:
-        if not (account := self._accounts.get(member)):
+    def _tally(self, session: "Session") -> None:
+        if not (account := self._accounts.get(session)):
             return
-        if account.round != member.arena.game.round and not member.player.tank.present:
+        if account.round != session.arena.game.round and not session.player.tank.present:
             return  # its counts are still those of the round that it left
-        counts, before = member.player.counts, account.counts
-        if account.round != member.arena.game.round or any(map(int.__lt__, counts, before)):
+        counts, before = session.player.counts, account.counts
+        if account.round != session.arena.game.round or any(map(int.__lt__, counts, before)):
             before = ZEROS  # a new round, or the mode, has cleared them
-        account.round, account.counts = member.arena.game.round, counts
+        account.round, account.counts = session.arena.game.round, counts
         if counts != before:
             gains = dict(zip(COUNTS, map(int.__sub__, counts, before), strict=True))
-            write = _new_write("tally", member, gains)
-            self._backlog.add((member.id, write["mode"], day_of(write["at"])), write)
+            write = _new_write("tally", session, gains)
+            self._queue.add((session.id, write["mode"], day_of(write["at"])), write)
 
-    async def run(self, lull: Lull) -> None:
-        """Each piece of work, here and in the keeper, starts when `lull` returns."""
-        if self._keeper:
+    async def run(self, wait_for_idle: WaitForIdle) -> None:
+        """Each piece of work, here and in the database worker, starts when `wait_for_idle` returns."""
+        if self._database:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._sweep, lull)
-                nursery.start_soon(self._exchange, self._keeper, lull)
-                nursery.start_soon(self._prune, self._keeper)
+                nursery.start_soon(self._sweep, wait_for_idle)
+                nursery.start_soon(self._exchange, self._database, wait_for_idle)
+                nursery.start_soon(self._prune, self._database)
 
     async def flush(self, seconds: float) -> None:
         """Wait for `run` to write all that there is."""
@@ -181,7 +181,7 @@ class Records:
         if lost := self._writes_waiting:
             log.error("%d writes are lost, as the database did not take them in time", lost)
 
-    async def _sweep(self, lull: Lull) -> NoReturn:
+    async def _sweep(self, wait_for_idle: WaitForIdle) -> NoReturn:
         """Shots, hits and changes to `player.saved` come with no event, so they are polled."""
         due = trio.current_time()
         while True:
@@ -190,12 +190,12 @@ class Records:
                 if due > trio.current_time():
                     await trio.sleep_until(due)
                     if turn:
-                        await lull()
-                for member in turn:
-                    self._tally_if_playing(member)
-                    self._saves.poll(member)
+                        await wait_for_idle()
+                for session in turn:
+                    self._tally_if_playing(session)
+                    self._saves.poll(session)
                 self._release_overdue()
-            self._backlog.log_overflows()
+            self._queue.log_overflows()
             self._quotas.log_withheld()
             await trio.lowlevel.checkpoint()
             due = max(due, trio.current_time() - SWEEP_SECONDS / TURNS)  # a stall is not made up
@@ -205,41 +205,43 @@ class Records:
         for arena in [arena for arena, (due, _) in self._held.items() if due <= now]:
             self.release_results(arena)
 
-    async def _exchange(self, keeper: Keeper, lull: Lull) -> NoReturn:
+    async def _exchange(self, database: DatabaseClient, wait_for_idle: WaitForIdle) -> NoReturn:
         while True:
             with trio.move_on_after(FLUSH_SECONDS):
                 await self._is_urgent.wait()
             self._is_urgent = trio.Event()
             try:
-                await self._write_then_read(keeper, lull)
+                await self._write_then_read(database, wait_for_idle)
             except UnavailableError:
                 await trio.sleep(RETRY_SECONDS)
 
-    async def _write_then_read(self, keeper: Keeper, lull: Lull) -> None:
+    async def _write_then_read(self, database: DatabaseClient, wait_for_idle: WaitForIdle) -> None:
         """In that order, so that someone who comes straight back finds what they left."""
         readings = self._saves.begin_reading(READ_AT_ONCE)
-        await self._send_batches(keeper)
-        for _ in range(0, len(self._backlog), BATCH_SIZE):
-            await lull()
-            self._batches.append(_Batch(self._backlog.take(BATCH_SIZE)))
-            await self._send_batches(keeper)
+        await self._send_batches(database)
+        for _ in range(0, len(self._queue), BATCH_SIZE):
+            await wait_for_idle()
+            self._batches.append(_Batch(self._queue.take(BATCH_SIZE)))
+            await self._send_batches(database)
         if readings:
-            found = await keeper.call("saved", [*readings])
+            found = await database.call("saved", [*readings])
             for reading, stored in zip(readings.values(), found, strict=True):
                 self._saves.finish_reading(reading, stored)
         if self._saves.is_reading:
             self._is_urgent.set()
 
-    async def _send_batches(self, keeper: Keeper) -> None:
+    async def _send_batches(self, database: DatabaseClient) -> None:
         while self._batches:
             batch = self._batches[0]
             if not batch.is_within_quotas:
-                self._give_up_on(await self._quotas.apply(keeper, batch.writes))
+                self._give_up_on(await self._quotas.apply(database, batch.writes))
                 batch.is_within_quotas = True
             batch.number = batch.number or next(self._numbers)
             try:
                 if batch.writes:
-                    await keeper.call("write", self._writer, batch.number, [*batch.writes.values()])
+                    await database.call(
+                        "write", self._writer, batch.number, [*batch.writes.values()]
+                    )
             except RejectedError as error:
                 self._narrow_down(self._batches.popleft().writes, error)
             else:
@@ -266,13 +268,13 @@ class Records:
     def _tell(self, writes: dict[Hashable, Write], *, is_saved: bool) -> None:
         for arena, (_, held) in list(self._held.items()):
             for key in held.keys() & writes.keys():
-                member, result = held.pop(key)
-                member.tell(result | {"saved": is_saved})
+                session, result = held.pop(key)
+                session.tell(result | {"saved": is_saved})
             if not held:
                 del self._held[arena]
 
-    async def _prune(self, keeper: Keeper) -> NoReturn:
+    async def _prune(self, database: DatabaseClient) -> NoReturn:
         while True:
             await trio.sleep(PRUNE_SECONDS)
             with suppress(UnavailableError):
-                await keeper.call("prune", time.time())
+                await database.call("prune", time.time())

@@ -17,7 +17,7 @@ The kinds are tally, save, result, and outcome: a result that counts in totals a
 log = logging.getLogger(__name__)
 
 
-class Backlog:
+class WriteQueue:
     """First in, first out. When it is full, a new write is dropped and counted."""
 
     def __init__(self, capacity: int = CAPACITY) -> None:

@@ -4,14 +4,14 @@ from typing import final
 import trio
 
 from tanksim import Tank, World
-from tanksim.server.transport.tls import Cipher
+from tanksim.server.transport.tls import TlsSession
 
 @final
 class Port:
     reader: trio.Event | None
     carrier: trio.Event | None
     def __new__(cls, hub: Hub, descriptor: int | None = None) -> Port: ...
-    def open(self, cipher: Cipher | None = None) -> None: ...
+    def open(self, cipher: TlsSession | None = None) -> None: ...
     def detach(self) -> None: ...
     def sit(self, room: Room, tank: Tank) -> None: ...
     def watch(self, room: Room, tank: Tank | None) -> None: ...
@@ -43,7 +43,7 @@ class Room:
 
 @final
 class Hub:
-    thinning: bool
+    half_rate: bool
     timed: bool
     def __new__(cls, tick_rate: int, idle_seconds: int = 0) -> Hub: ...
     @property

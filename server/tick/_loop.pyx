@@ -27,12 +27,12 @@ from tanksim._kernel.sim.body cimport Control
 from tanksim._kernel.net.websocket_frames cimport BINARY, CLOSE, FINAL, LONGEST_HEADER, TEXT, write_header_before
 from tanksim._kernel.net.inputs cimport apply_inputs, queue_input, take_oldest, to_input
 from tanksim._kernel.base.maths cimport Vec, ticks_after
-from tanksim._kernel.net.baseline cimport Mirror
+from tanksim._kernel.net.baseline cimport Baseline
 from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.sim.state cimport Ref
-from tanksim._kernel.net.interest cimport Lookout, write_snapshot
+from tanksim._kernel.net.interest cimport Interest, write_snapshot
 from tanksim._world.stopwatch cimport lap
-from tanksim._world.state cimport Store
+from tanksim._world.state cimport WorldState
 
 cdef enum:
     FRAME_BYTES = LONGEST_HEADER + SNAPSHOT_BYTES
@@ -85,7 +85,7 @@ cdef class Port:
     # Events, set once and forgotten: for frames to read or a fault, and for a carrier's work.
     cdef public object reader
     cdef public object carrier
-    cdef uint8_t* stowed  # its mirror, then the backlog: mapped only as far as they are used
+    cdef uint8_t* stowed  # its baseline, then the backlog: mapped only as far as they are used
     cdef uint32_t stowed_size
     cdef Link link
 
@@ -95,12 +95,12 @@ cdef class Port:
         self.link.tick_rate, self.link.traffic = hub.tick_rate, &hub.traffic
         self.link.allowance = FRAMES_A_SECOND
         self.link.credit = FRAMES_A_SECOND * BURST_SECONDS * hub.tick_rate
-        self.stowed = reserve(sizeof(Mirror) + BACKLOG_BYTES)
-        self.link.backlog = self.stowed + sizeof(Mirror)
+        self.stowed = reserve(sizeof(Baseline) + BACKLOG_BYTES)
+        self.link.backlog = self.stowed + sizeof(Baseline)
 
     def __dealloc__(self):
         if self.stowed:
-            munmap(self.stowed, sizeof(Mirror) + BACKLOG_BYTES)
+            munmap(self.stowed, sizeof(Baseline) + BACKLOG_BYTES)
 
     cdef int move_to(self, list shift) except -1:
         if self.shift is not None:
@@ -131,7 +131,7 @@ cdef class Port:
         self.disconnect()
 
     def sit(self, Room room not None, Tank tank not None):
-        """Drive `tank`, and get its view. A port is seated once, as its mirror is of one world."""
+        """Drive `tank`, and get its view. A port is seated once, as its baseline is of one world."""
         if tank.world is not room.world or self.shift is not self.hub.standing or self.tank.id:
             raise ValueError("an open port sits once, at a tank of the room's world")
         self.room, self.tank = room, Ref(tank.slot, tank.id)
@@ -239,7 +239,7 @@ cdef class Room:
     A world that is not `live` is only shown, and never stepped.
     """
 
-    cdef readonly Store world
+    cdef readonly WorldState world
     cdef list shifts  # the ports, split over the ticks between two snapshots
     cdef Bulletin bulletin
     cdef uint32_t turn
@@ -249,7 +249,7 @@ cdef class Room:
     cdef public object on_error  # called to handle an exception from this room's part of a tick
     cdef public int64_t alarm_ticks  # from now; it counts down, and rings at zero
 
-    def __cinit__(self, Store world not None, bint live=True):
+    def __cinit__(self, WorldState world not None, bint live=True):
         self.world, self.live = world, live
         self.shifts = [[] for _ in range(world.state.tuning.snapshot_ticks)]
         self.bulletin.ring = reserve(BULLETIN_BYTES)
@@ -258,10 +258,10 @@ cdef class Room:
         if self.bulletin.ring:
             munmap(self.bulletin.ring, BULLETIN_BYTES)
 
-    cdef list next_shift(self, bint thinning):
-        """Those who get a snapshot on this tick. With `thinning`, every second tick has none."""
+    cdef list next_shift(self, bint half_rate):
+        """Those who get a snapshot on this tick. With `half_rate`, every second tick has none."""
         self.turn = (self.turn + 1) % (2 * len(self.shifts))
-        if not thinning:
+        if not half_rate:
             return self.shifts[self.turn % len(self.shifts)]
         return self.shifts[self.turn // 2] if self.turn % 2 else NOBODY
 
@@ -285,7 +285,7 @@ cdef class Hub:
     cdef list standing  # the open ports that are not seated
     cdef int poller
     cdef int32_t idle_ticks
-    cdef public bint thinning  # only every second snapshot is sent
+    cdef public bint half_rate  # only every second snapshot is sent
     cdef public bint timed
     cdef readonly Phases phases
     cdef int64_t lap_start
@@ -294,8 +294,8 @@ cdef class Hub:
     cdef uint64_t snapshots
     cdef uint64_t snapshot_bytes
     cdef uint64_t snapshots_skipped
-    cdef Lookout lookout
-    cdef Mirror mirror
+    cdef Interest interest
+    cdef Baseline baseline
     cdef Letter[<int>MAX_LETTERS] letters
     cdef int32_t letter_count
     cdef uint32_t frames_size
@@ -324,7 +324,7 @@ cdef class Hub:
             self.note_time(&self.phases.inputs)
             try:
                 self.play(room)
-                self.encode_shift(room.next_shift(self.thinning))
+                self.encode_shift(room.next_shift(self.half_rate))
             except Exception:
                 if room.on_error is None:
                     raise
@@ -398,7 +398,7 @@ cdef class Hub:
         for i in range(len(shift)):
             port = <Port>shift[i]
             if i + 2 < len(shift):
-                fetch_mirror(<void*>shift[i + 2])
+                fetch_baseline(<void*>shift[i + 2])
             if port.link.backlog_size:  # a snapshot cannot be dropped once it is encoded
                 self.snapshots_skipped += 1
             elif is_playing(port) and port.describe is None:
@@ -422,11 +422,11 @@ cdef class Hub:
         if self.letter_count == MAX_LETTERS:
             self.send_letters()
         cdef uint8_t* payload = self.frames + self.frames_size + LONGEST_HEADER
-        unstow(&self.mirror, port.stowed)
+        unstow(&self.baseline, port.stowed)
         cdef uint32_t size = write_snapshot(
-            &self.lookout, &port.room.world.state, &self.mirror, port.tank.slot,
+            &self.interest, &port.room.world.state, &self.baseline, port.tank.slot,
             port.link.inputs.received, port.link.inputs.arrival_tick, payload)
-        port.stowed_size = stow(&self.mirror, port.stowed)
+        port.stowed_size = stow(&self.baseline, port.stowed)
         cdef uint8_t* frame = write_header_before(payload, BINARY, size)
         self.snapshots += 1
         self.snapshot_bytes += size
@@ -463,10 +463,10 @@ cdef class Hub:
             "snapshots": self.snapshots,
             "snapshot_bytes": self.snapshot_bytes,
             "snapshots_skipped": self.snapshots_skipped,
-            "tanks_seen": self.lookout.tanks_seen,
-            "bullets_seen": self.lookout.bullets_seen,
-            "crowded_out": self.lookout.crowded_out,
-            "deferred": self.lookout.deferred,
+            "tanks_seen": self.interest.tanks_seen,
+            "bullets_seen": self.interest.bullets_seen,
+            "crowded_out": self.interest.crowded_out,
+            "deferred": self.interest.deferred,
         }
 
 
@@ -481,5 +481,5 @@ cdef inline void fetch_link(void* port) noexcept:
     fetch(port, (<Port>port).link.incoming + CACHE_LINE)
 
 
-cdef inline void fetch_mirror(void* port) noexcept:
+cdef inline void fetch_baseline(void* port) noexcept:
     fetch((<Port>port).stowed, (<Port>port).stowed + (<Port>port).stowed_size)

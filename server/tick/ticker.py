@@ -59,9 +59,9 @@ class Ticker:
         self._load += (min(share, 2) - self._load) * 2 / self._hub.tick_rate
         self.is_overloaded = self._load > (OVERLOAD_ENDS if self.is_overloaded else OVERLOAD_BEGINS)
         self.ticks_overloaded += self.is_overloaded
-        self._hub.thinning = self._lobby.is_overloaded = self.is_overloaded
+        self._hub.half_rate = self._lobby.is_overloaded = self.is_overloaded
 
-    async def lull(self) -> None:
+    async def wait_for_idle(self) -> None:
         """Wait for a tick to end, when the next is furthest off. Returns too if there is none."""
         with trio.move_on_after(2 / self._hub.tick_rate):
             await self._resting.park()

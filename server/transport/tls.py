@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import trio
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.server.settings import Settings
 from tanksim.server.transport.websocket_stream import UntilBroken
 
@@ -17,12 +17,12 @@ def context_for(settings: Settings) -> ssl.SSLContext | None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.options |= ssl.OP_NO_RENEGOTIATION  # it would be a handshake in the middle of a tick
-    with blaming(f"the certificate {settings.tls_cert} and its key {settings.tls_key}"):
+    with error_context(f"the certificate {settings.tls_cert} and its key {settings.tls_key}"):
         context.load_cert_chain(settings.tls_cert or "", settings.tls_key, password="")
     return context
 
 
-class Cipher:
+class TlsSession:
     """One connection's session. It stands in for the context, to see what trio asks of that."""
 
     def __init__(self, context: ssl.SSLContext, descriptor: int) -> None:
@@ -65,7 +65,7 @@ class SecureStream(trio.abc.HalfCloseableStream):
     """
 
     def __init__(self, plain: trio.SocketStream, context: ssl.SSLContext) -> None:
-        self._plain, self.cipher = plain, Cipher(context, plain.socket.fileno())
+        self._plain, self.cipher = plain, TlsSession(context, plain.socket.fileno())
         stand_in = cast(ssl.SSLContext, self.cipher)
         self._secure = trio.SSLStream(_Transport(plain), stand_in, server_side=True)
         self._has_ended = False

@@ -9,7 +9,7 @@ from tanksim.server.http.core import Request
 from tanksim.server.tick._loop import Hub, Port
 
 if TYPE_CHECKING:
-    from tanksim.server.transport.tls import Cipher
+    from tanksim.server.transport.tls import TlsSession
 
 LINGER_SECONDS = 1
 
@@ -52,7 +52,7 @@ class Link(trio.abc.Stream):
     """
 
     def __init__(
-        self, hub: Hub, stream: trio.abc.Stream, cipher: "Cipher | None", request: Request
+        self, hub: Hub, stream: trio.abc.Stream, cipher: "TlsSession | None", request: Request
     ) -> None:
         self._stream, self._cipher = stream, cipher
         self._handshake, self._closed = request.head, False

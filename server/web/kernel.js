@@ -78,8 +78,8 @@ export class Kernel {
   /** @returns {Picture} */
   #findPicture() {
     const [summary, tanks, bullets, props, effects] = [0, 1, 2, 3, 4].map((part) => {
-      const start = this.call.picture_part(part);
-      return new Float64Array(this.memory.buffer, start, (this.call.picture_part(part + 1) - start) / 8);
+      const start = this.call.render_part(part);
+      return new Float64Array(this.memory.buffer, start, (this.call.render_part(part + 1) - start) / 8);
     });
     return { summary, tanks, bullets, props, effects };
   }

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from tanksim._util.validation import Model, blaming, read_at_most
+from tanksim._util.validation import Model, error_context, read_at_most
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -73,7 +73,7 @@ class Table(Model):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read the keys at the top level of a TOML file. The rest keep their defaults."""
-        with blaming(path):
+        with error_context(path):
             return cls(**read_toml(path))
 
     def given(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 
 MAX_CONTAINERS = 8_000_000
 MAX_KEYS = 200_000
@@ -16,9 +16,9 @@ VALIDATED_BYTES_A_VALUE = 60
 
 @contextmanager
 def reading_file(subject: object) -> Iterator[None]:
-    """As `blaming`, for input whose numbers decide how much is allocated."""
+    """As `error_context`, for input whose numbers decide how much is allocated."""
     try:
-        with blaming(subject):
+        with error_context(subject):
             yield
     except MemoryError:
         raise ValueError(f"{subject}: it needs more memory than there is") from None

@@ -33,7 +33,7 @@ def explain(error: Exception) -> str:
 
 
 @contextmanager
-def blaming(subject: object) -> Iterator[None]:
+def error_context(subject: object) -> Iterator[None]:
     """Turn whatever bad input can raise into a ValueError that begins with `subject`."""
     try:
         yield

@@ -20,9 +20,11 @@ MOST_BULLETS_PER_TANK = 256
 MOST_BOXES = 50_000
 
 
-def sector_grid(arena: Map, side: int, capacity: int) -> tuple[int, int]:
+def sector_grid(game_map: Map, side: int, capacity: int) -> tuple[int, int]:
     """Columns and rows, both powers of two. On a larger map the grid wraps around."""
-    columns, rows = (1 << int(size // side).bit_length() for size in (arena.width, arena.height))
+    columns, rows = (
+        1 << int(size // side).bit_length() for size in (game_map.width, game_map.height)
+    )
     while columns * rows > SECTORS_PER_SLOT * capacity:
         columns, rows = (columns // 2, rows) if columns > rows else (columns, rows // 2)
     return columns, rows
@@ -37,9 +39,9 @@ def bullets_per_tank(rules: Rules) -> int:
     return min(math.ceil((held_ticks + rules.ricochets) * shots_a_tick) + 3, MOST_BULLETS_PER_TANK)
 
 
-def prop_caps(arena: Map, rules: Rules) -> list[int]:
+def prop_caps(game_map: Map, rules: Rules) -> list[int]:
     """The most walls, crates and items that there can be in play."""
-    millions = arena.width * arena.height / 1e6
+    millions = game_map.width * game_map.height / 1e6
     boxes = [math.ceil(millions * density) for density in (rules.wall_density, rules.crate_density)]
     return [*(min(count, MOST_BOXES) for count in boxes), rules.max_items]
 

@@ -2,11 +2,11 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.sim.body cimport Body
-from tanksim._world.state cimport Store
+from tanksim._world.state cimport WorldState
 
 
 cdef class Handle:
-    cdef readonly Store world
+    cdef readonly WorldState world
     cdef readonly int32_t slot
     cdef readonly uint32_t id
 
@@ -21,10 +21,10 @@ cdef class Prop(Handle):
 
 
 cdef dict placement(x, y, str angle_name, angle)
-cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *
+cdef Body place_body(WorldState world, x, y, heading, near, uint8_t level, uint8_t team) except *
 
 
-cdef inline object handle(type kind, Store world, kernel.Ref ref):
+cdef inline object handle(type kind, WorldState world, kernel.Ref ref):
     """None for nobody."""
     if not ref.id:
         return None

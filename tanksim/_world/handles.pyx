@@ -16,7 +16,7 @@ from tanksim._kernel.sim.spawning cimport (
     find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
 )
 from tanksim._kernel.base.tuning cimport LEVELS, full_health
-from tanksim._world.state cimport Store
+from tanksim._world.state cimport WorldState
 
 cdef enum:
     PLACEMENT_TRIES = 4096
@@ -24,7 +24,7 @@ cdef enum:
 
 
 cdef dict placement(x, y, str angle_name, angle):
-    """Optional arguments as the plain numbers that a witness can keep."""
+    """Optional arguments as the plain numbers that a observer can keep."""
     cdef dict plain = {} if angle is None else {angle_name: finite(angle_name, angle, 1e9)}
     cdef Vec at
     if x is not None or y is not None:
@@ -40,7 +40,7 @@ cdef object plain_point(str name, value):
     return at.x, at.y
 
 
-cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t team) except *:
+cdef Body place_body(WorldState world, x, y, heading, near, uint8_t level, uint8_t team) except *:
     """A body for a new life, from the arguments of add_tank or respawn."""
     cdef bint is_placed = x is not None or y is not None
     cdef Body body = new_body(position(x, y) if is_placed else Vec(0, 0),
@@ -59,7 +59,7 @@ cdef Body place_body(Store world, x, y, heading, near, uint8_t level, uint8_t te
 cdef class Handle:
     """Two handles to the same thing are equal."""
 
-    def __cinit__(self, Store world not None):
+    def __cinit__(self, WorldState world not None):
         self.world = world
 
     def __eq__(self, other):
@@ -86,8 +86,8 @@ cdef class Tank(Handle):
     cdef kernel.Tank* _command(self, str name, dict arguments) except NULL:
         """The record, for a change that a replay must make again."""
         cdef kernel.Tank* tank = self._record()
-        if self.world._witness is not None:
-            self.world._witness.note(name, arguments | {"tank": self.id})
+        if self.world._observer is not None:
+            self.world._observer.note(name, arguments | {"tank": self.id})
         return tank
 
     def drive(self, throttle=None, steer=None, aim=None, fire=None, *, lag_ticks=None):

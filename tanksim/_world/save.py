@@ -124,14 +124,14 @@ def _unpack(data: bytes) -> tuple[_Header, bytes, bytes]:
 
 def _map_from(text: bytes) -> Map:
     """A search that loads one world many times over builds its map once."""
-    arena = _maps_in_use[text] = _maps_in_use.get(text) or Map._from_document(parse_json(text))
-    return arena
+    game_map = _maps_in_use[text] = _maps_in_use.get(text) or Map._from_document(parse_json(text))
+    return game_map
 
 
 def load(
     data: bytes,
     world_class: type["World"],
-    arena: Map | None = None,
+    game_map: Map | None = None,
     slots: tuple[int, int] | None = None,
 ) -> "World":
     """A replay gives the map, and the slots for tanks and bullets that the world must have."""
@@ -139,8 +139,8 @@ def load(
         header, map_json, arrays = _unpack(data)
         if slots not in (None, (header.max_tanks, header.max_bullets)):
             raise ValueError("its numbers of tanks and bullets are not those of the replay")
-        arena, rules = arena or _map_from(map_json), Rules(**header.rules)
-        world = world_class(arena, rules, header.max_tanks, max_bullets=header.max_bullets)
+        game_map, rules = game_map or _map_from(map_json), Rules(**header.rules)
+        world = world_class(game_map, rules, header.max_tanks, max_bullets=header.max_bullets)
         for zone in header.zones:
             world.add_zone(zone)
         scalars = header.scalars.model_dump()

@@ -1,13 +1,13 @@
 cimport tanksim._kernel.sim.state as kernel
 
 
-cdef class Witness:
+cdef class Observer:
     cdef void before_step(self, const kernel.State* world) noexcept nogil
     cdef void after_step(self, const kernel.State* world) noexcept nogil
     cdef int note(self, str command, dict arguments) except -1
 
 
-cdef class Store:
+cdef class WorldState:
     cdef kernel.State state
     cdef readonly object map
     cdef readonly object rules
@@ -15,7 +15,7 @@ cdef class Store:
     cdef readonly list _zones
     cdef object _native_maps
     cdef bint _stepping
-    cdef Witness _witness
+    cdef Observer _observer
     cdef object __weakref__
 
     cdef void* _allocate(self, str name, object array) except NULL

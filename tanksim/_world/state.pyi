@@ -7,10 +7,10 @@ from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
 @disjoint_base
-class Witness: ...
+class Observer: ...
 
 @disjoint_base
-class Store:
+class WorldState:
     def __new__(
         cls,
         map: Map,

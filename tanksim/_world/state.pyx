@@ -33,58 +33,58 @@ cdef enum:
     WIDE_SECTOR = 512  # units, for bullets and props, which only wide searches look for
 
 
-cdef int make_pool(Store store, Pool* pool, str name, int32_t capacity) except -1:
-    pool.slots = <int32_t*>store._allocate(f"{name}_slots", np.zeros(capacity, np.int32))
+cdef int make_pool(WorldState world, Pool* pool, str name, int32_t capacity) except -1:
+    pool.slots = <int32_t*>world._allocate(f"{name}_slots", np.zeros(capacity, np.int32))
     pool.capacity = capacity
 
 
-cdef int make_sectors(Store store, Sectors* sectors, str name, int capacity, int side) except -1:
-    sectors.columns, sectors.rows = arrays.sector_grid(store.map, side, capacity)
+cdef int make_sectors(WorldState world, Sectors* sectors, str name, int capacity, int side) except -1:
+    sectors.columns, sectors.rows = arrays.sector_grid(world.map, side, capacity)
     sectors.column_bits = int(sectors.columns - 1).bit_length()
     sectors.per_unit = 1.0 / side
-    sectors.heads = <int32_t*>store._allocate(
+    sectors.heads = <int32_t*>world._allocate(
         f"{name}_heads", np.empty(sectors.columns * sectors.rows, np.int32))
-    sectors.residents = <Resident*>store._allocate(
+    sectors.residents = <Resident*>world._allocate(
         f"{name}_residents",
         np.zeros((1 + capacity + SPARE_RESIDENTS) * sizeof(Resident), np.uint8)) + 1
     empty_sectors(sectors)
 
 
-cdef int make_tanks(Store store, int32_t capacity) except -1:
-    cdef kernel.State* state = &store.state
-    make_pool(store, &state.tank_pool, "tank", capacity)
+cdef int make_tanks(WorldState world, int32_t capacity) except -1:
+    cdef kernel.State* state = &world.state
+    make_pool(world, &state.tank_pool, "tank", capacity)
     # Wide enough that the hulls touching one lie in four sectors, whatever their level.
     side = 1 + int(4 * hull_radius(&state.tuning, LEVELS))
-    make_sectors(store, &state.tank_sectors, "tank", capacity, side)
-    state.tanks = <kernel.Tank*>store._allocate("tanks", np.zeros(capacity, dtypes.TANK))
-    state.controls = <Control*>store._allocate("controls", np.zeros(capacity, dtypes.CONTROL))
-    state.brains = <kernel.Brain*>store._allocate("brains", np.zeros(capacity, dtypes.BRAIN))
-    state.pushes = <Vec*>store._allocate("pushes", np.zeros((capacity, 2), np.float32))
+    make_sectors(world, &state.tank_sectors, "tank", capacity, side)
+    state.tanks = <kernel.Tank*>world._allocate("tanks", np.zeros(capacity, dtypes.TANK))
+    state.controls = <Control*>world._allocate("controls", np.zeros(capacity, dtypes.CONTROL))
+    state.brains = <kernel.Brain*>world._allocate("brains", np.zeros(capacity, dtypes.BRAIN))
+    state.pushes = <Vec*>world._allocate("pushes", np.zeros((capacity, 2), np.float32))
     state.history_ticks = 1 << int(state.tuning.max_lag_ticks).bit_length()
-    state.history = <kernel.Pose*>store._allocate(
+    state.history = <kernel.Pose*>world._allocate(
         "history", np.zeros((state.history_ticks, capacity), dtypes.POSE))
 
 
-cdef int make_bullets(Store store, int32_t capacity) except -1:
-    make_pool(store, &store.state.bullet_pool, "bullet", capacity)
-    make_sectors(store, &store.state.bullet_sectors, "bullet", capacity, WIDE_SECTOR)
-    store.state.bullets = <kernel.Bullet*>store._allocate(
+cdef int make_bullets(WorldState world, int32_t capacity) except -1:
+    make_pool(world, &world.state.bullet_pool, "bullet", capacity)
+    make_sectors(world, &world.state.bullet_sectors, "bullet", capacity, WIDE_SECTOR)
+    world.state.bullets = <kernel.Bullet*>world._allocate(
         "bullets", np.zeros(capacity, dtypes.BULLET))
 
 
-cdef int make_props(Store store) except -1:
+cdef int make_props(WorldState world) except -1:
     """Also chooses the terrain: the map's, or a copy of its own if walls can appear."""
-    cdef kernel.State* state = &store.state
-    cdef NativeMap shared = store.map._native, own = shared
-    walls, crates, items = arrays.prop_caps(store.map, store.rules)
+    cdef kernel.State* state = &world.state
+    cdef NativeMap shared = world.map._native, own = shared
+    walls, crates, items = arrays.prop_caps(world.map, world.rules)
     state.prop_caps[:] = [walls, crates, items]
     capacity = max(walls + crates + items, 1)
-    make_pool(store, &state.prop_pool, "prop", capacity)
-    make_sectors(store, &state.prop_sectors, "prop", capacity, WIDE_SECTOR)
-    state.props = <kernel.Prop*>store._allocate("props", np.zeros(capacity, dtypes.PROP))
+    make_pool(world, &state.prop_pool, "prop", capacity)
+    make_sectors(world, &state.prop_sectors, "prop", capacity, WIDE_SECTOR)
+    state.props = <kernel.Prop*>world._allocate("props", np.zeros(capacity, dtypes.PROP))
     if walls or crates:
-        own = NativeMap(store.map.packed, spare_walls=capacity)
-    store._native_maps = shared, own
+        own = NativeMap(world.map.packed, spare_walls=capacity)
+    world._native_maps = shared, own
     state.terrain, state.ground = &own.terrain, shared.free_ground()
 
 
@@ -96,7 +96,7 @@ cdef int restore_pool(Pool* pool, dict saved) except -1:
     pool.count, pool.touched, pool.ids_given = saved["count"], saved["touched"], saved["ids_given"]
 
 
-cdef class Witness:
+cdef class Observer:
     """Sees each step of a world, and each command once its arguments have been checked."""
 
     cdef void before_step(self, const kernel.State* world) noexcept nogil:
@@ -109,7 +109,7 @@ cdef class Witness:
         pass
 
 
-cdef class Store:
+cdef class WorldState:
     """The base of World, so that handles and the server can reach its state."""
 
     def __cinit__(self, map, rules=None, max_tanks=512, seed=0, *, max_bullets=None):
@@ -179,8 +179,8 @@ cdef class Store:
         cdef int32_t index = self.state.zone_count
         if index == kernel.MAX_ZONES:
             raise ValueError(f"a world watches at most {kernel.MAX_ZONES} zones")
-        if self._witness is not None:
-            self._witness.note("add_zone", {"name": str(zone.name), "points": zone.points,
+        if self._observer is not None:
+            self._observer.note("add_zone", {"name": str(zone.name), "points": zone.points,
                                             "team": zone.team})
         self.state.zones[index] = Area(
             Bounds(left, top, right, bottom), <Vec*>self._allocate(f"zone_{index}", points),

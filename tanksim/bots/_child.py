@@ -14,7 +14,7 @@ import numpy as np
 from tanksim._netcode import Replica
 from tanksim.bots._printer import LINE_LENGTH, Printer
 from tanksim.bots._script import Script
-from tanksim.client._hud_state import Board
+from tanksim.client._hud_state import HudState
 
 MEMORY_BYTES = 2 << 30
 # A message to the match is one of these bytes, and then what it says.
@@ -35,7 +35,7 @@ def _limit_memory() -> None:
 
 
 def _take_turns(pipe: Connection, script: Script, replica: Replica) -> None:
-    board = Board()
+    board = HudState()
     signal.signal(signal.SIGALRM, script.on_stuck)
     pipe.send_bytes(READY)
     while True:

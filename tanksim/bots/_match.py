@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from tanksim import Game, Map, Mode, Player, Rules
-from tanksim._netcode import Eye
+from tanksim._netcode import ViewEncoder
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._process import BotProcess, Report, bot_processes
 from tanksim.bots._script import TURNS_A_SECOND, name_of
@@ -41,7 +41,7 @@ class Setup:
 class _Seat(NamedTuple):
     process: BotProcess
     player: Player
-    eye: Eye
+    encoder: ViewEncoder
 
 
 def distinct_names(bots: Iterable[str]) -> list[str]:
@@ -67,7 +67,7 @@ class _Match:
             for seat in self._seats:
                 if not seat.player.tank.present:
                     raise _left_out(game, seat)
-                seat.process.ask(seat.eye)
+                seat.process.ask(seat.encoder)
             for seat in self._seats:
                 seat.process.drive(seat.player.tank)
             game.step()  # with no tick between two snapshots, every tank would seem to stand
@@ -86,7 +86,7 @@ class _Match:
 
     def _pass_on_news(self) -> None:
         game = self._game
-        game.display.mail.clear()
+        game.display.outbox.clear()
         if game.display.is_stale and (changes := game.take_news()):
             for seat in self._seats:
                 seat.process.news.append(changes)
@@ -133,7 +133,7 @@ def _seat(process: BotProcess, game: Game, on_unfit: Report | None) -> _Seat:
             raise
         on_unfit(str(error))
     player = game.join(process.name)
-    return _Seat(process, player, Eye(player.tank))
+    return _Seat(process, player, ViewEncoder(player.tank))
 
 
 def play_match(

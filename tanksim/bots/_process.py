@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from tanksim import Controls, Tank
-from tanksim._netcode import Eye
+from tanksim._netcode import ViewEncoder
 from tanksim.bots import _child
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._printer import Printer
@@ -63,14 +63,14 @@ class BotProcess:
             why = message[1:].decode(errors="replace") or f"{self.bot}: loading it {cause}"
             raise ValueError(printable(why))
 
-    def ask(self, eye: Eye) -> None:
+    def ask(self, encoder: ViewEncoder) -> None:
         """Begin a turn, unless it is still busy with an earlier one."""
         self.turns += 1
         if self._is_late and self._receive(0):
             self._is_late = False
         self._is_asked = not (self._is_late or self._has_ended)
         if self._is_asked:
-            self._send((eye.snapshot(), self.news))
+            self._send((encoder.snapshot(), self.news))
             self.news, self._asked_at = [], time.monotonic()
 
     def drive(self, tank: Tank) -> None:

@@ -11,7 +11,7 @@ from types import FrameType
 from tanksim import Controls, View
 from tanksim._util.player_names import MAX_NAME_LENGTH
 from tanksim._util.user_code import run_file
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 
 TURNS_A_SECOND = 20
 STUCK_SECONDS = 1
@@ -72,7 +72,7 @@ class Script:
     def __init__(self, bot: str, report: Callable[[str], object]) -> None:
         path, self._report = locate(bot), report
         self._shown: set[str] = set()
-        with blaming(bot):
+        with error_context(bot):
             self._act = _load(path)
 
     def turn(self, view: View) -> Controls | None:

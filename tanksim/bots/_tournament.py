@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from tanksim import Map
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._match import Setup, distinct_names, play_match
 from tanksim.bots._process import Report, bot_processes
@@ -53,7 +53,7 @@ class Fixture(NamedTuple):
 
 
 def _fit_bots(launcher: Launcher, folder: Path, report: Report) -> Iterator[str]:
-    with blaming(folder):
+    with error_context(folder):
         files = sorted(path for path in folder.iterdir() if path.suffix == ".py" and path.is_file())
     packed_map = Map(100, 100).packed
     for bot in (str(path) for path in files if not path.name.startswith(("_", "."))):

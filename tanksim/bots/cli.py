@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from tanksim import Disconnected, Map, Rules
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._match import Setup, play_match
 from tanksim.bots._script import Script, name_of
@@ -136,15 +136,15 @@ def tournament(
     seeds = range(seed, seed + rounds)
     league = Tournament(launcher, folder, _setup(**setup), seeds, console.print)
     if record:
-        with blaming(record):
+        with error_context(record):
             record.mkdir(parents=True, exist_ok=True)
     if sheet:
-        with blaming(sheet):  # a bad path is found before the matches, not after them
+        with error_context(sheet):  # a bad path is found before the matches, not after them
             sheet.open("a").close()
     with Progress(console=console) as progress:
         for fixture in progress.track(league.fixtures, description="Playing"):
             league.play(fixture, record)
     _print_table(HEADINGS, league.rows())
     if sheet:
-        with blaming(sheet), sheet.open("w", encoding="utf-8-sig", newline="") as file:
+        with error_context(sheet), sheet.open("w", encoding="utf-8-sig", newline="") as file:
             write_csv(file, league.rows())

@@ -11,10 +11,10 @@ import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
 from tanksim._netcode import Replica
-from tanksim._util.validation import blaming, explain
+from tanksim._util.validation import error_context, explain
 from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
-from tanksim.client._hud_state import Board
-from tanksim.client._server_selection import Itinerary
+from tanksim.client._hud_state import HudState
+from tanksim.client._server_selection import ServerSelection
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 
@@ -53,13 +53,13 @@ def _understanding(what: str) -> Iterator[None]:
 class Client:
     """One tank on a server, from `connect`."""
 
-    def __init__(self, itinerary: Itinerary, hello: Hello) -> None:
-        self._itinerary, self._hello = itinerary, hello
+    def __init__(self, selection: ServerSelection, hello: Hello) -> None:
+        self._selection, self._hello = selection, hello
         self._home: Endpoint | None = None  # the node that has the tank
         self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
-        self._board = Board()
+        self._hud = HudState()
         self._has_news = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
         self._sender_sleep = trio.CancelScope()
@@ -80,7 +80,7 @@ class Client:
     @property
     def names(self) -> dict[int, str]:
         """By tank id."""
-        return self._board.names
+        return self._hud.names
 
     def drive(
         self,
@@ -106,7 +106,7 @@ class Client:
         if not self._has_news and self._failure:
             raise Disconnected(self._failure.code, self._failure.reason)
         self._has_news = False
-        return self._board.view(self._playing_replica())
+        return self._hud.view(self._playing_replica())
 
     async def choose(self, choice: str) -> None:
         """Press one of the buttons that the mode offers, as in a duel that waits for a player."""
@@ -146,10 +146,10 @@ class Client:
             return self._replica is before and why.code in (*RETRIED, Close.TRY_LATER)
 
         if home:
-            why = await self._attempt(home, is_last=not self._itinerary.has_alternatives)
+            why = await self._attempt(home, is_last=not self._selection.has_alternatives)
             if not should_move_on(why):
                 return why
-        planned = await self._itinerary.plan(self._hello.mode, self._hello.arena)
+        planned = await self._selection.plan(self._hello.mode, self._hello.arena)
         others = [node for node in planned if not home or node.url != home.url]
         for node in others:
             why = await self._attempt(node, is_last=node is others[-1])
@@ -175,7 +175,7 @@ class Client:
             welcome = json.loads(await socket.get_message())
             if welcome.get("protocol") != PROTOCOL_VERSION:
                 raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
-            self._home, self._socket, self.welcome, self._board = node, socket, welcome, Board()
+            self._home, self._socket, self.welcome, self._hud = node, socket, welcome, HudState()
             secrets = {key: welcome[key] for key in ("token", "resume")}
             self._hello, path = self._hello.model_copy(update=secrets), welcome["map"]
             self._take_text(welcome)
@@ -204,7 +204,7 @@ class Client:
         self.messages.append(message)
         if message["type"] == "result":
             self.result = message
-        self._board.read(message)
+        self._hud.read(message)
 
     def _take_snapshot(self, replica: Replica, snapshot: bytes) -> None:
         now = trio.current_time()
@@ -258,10 +258,10 @@ async def connect(
     `roam` is false. A dropped connection is resumed by itself. `dial` opens the streams to the one
     node, if TCP should not.
     """
-    with blaming("cannot join"):
+    with error_context("cannot join"):
         hello = Hello(type="hello", name=name, mode=mode, arena=arena, token=token)
-    itinerary = Itinerary(Endpoint(url, dial), roam=roam and not dial)
-    client, failure = Client(itinerary, hello), None
+    selection = ServerSelection(Endpoint(url, dial), roam=roam and not dial)
+    client, failure = Client(selection, hello), None
     async with trio.open_nursery() as nursery:
         shelter = trio.CancelScope(shield=True)  # so that the goodbye can outlast a cancellation
         nursery.start_soon(_run_sheltered, client, shelter)

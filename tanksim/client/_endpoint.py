@@ -9,7 +9,7 @@ import h11
 import trio
 from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 
 Dial = Callable[[], Awaitable[trio.abc.Stream]]
 
@@ -21,7 +21,7 @@ class Endpoint:
     """A server's address, which may have a path prefix."""
 
     def __init__(self, url: str, dial: Dial | None = None) -> None:
-        with blaming(repr(url)):
+        with error_context(repr(url)):
             parts = urlsplit(url)
             port = parts.port
         if parts.scheme not in ("http", "ws", *SECURE_SCHEMES) or not parts.hostname:

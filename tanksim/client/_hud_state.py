@@ -8,7 +8,7 @@ from tanksim.maps import Zone
 from tanksim.views import PropView, View
 
 
-class Board:
+class HudState:
     def __init__(self) -> None:
         self.names: dict[int, str] = {}
         self._zones: list[Zone] = []

@@ -52,7 +52,7 @@ async def _nearest_first(nodes: list[_Node]) -> list[_Node]:
     return sorted(nodes, key=lambda n: (n.players >= n.capacity, max(near, latencies[n.region])))
 
 
-class Itinerary:
+class ServerSelection:
     """The fleet ranks its nodes by room and company. Only a client can measure the distance."""
 
     def __init__(self, entrance: Endpoint, *, roam: bool) -> None:

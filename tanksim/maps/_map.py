@@ -13,7 +13,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from tanksim._util.untrusted_files import reading_file
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps import _files, _native
 from tanksim.maps._convex import convex_pieces
 from tanksim.maps._drawing import Drawing
@@ -139,7 +139,7 @@ class Map:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the map in tanksim's JSON format."""
-        with blaming(path):
+        with error_context(path):
             Path(path).write_bytes(self._json + b"\n")
 
     @cached_property

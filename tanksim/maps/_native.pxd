@@ -1,10 +1,10 @@
-from tanksim._kernel.collision.navigation_grid cimport Ground, Spawn
+from tanksim._kernel.collision.navigation_grid cimport NavigationGrid, Spawn
 from tanksim._kernel.collision.terrain cimport Terrain
 
 
 cdef class NativeMap:
     cdef Terrain terrain
-    cdef Ground ground
+    cdef NavigationGrid ground
     cdef object terrain_memory
     cdef object ground_memory
     cdef list spawn_memory
@@ -13,7 +13,7 @@ cdef class NativeMap:
 
     cdef void* keep(self, object array) except? NULL
     cdef int set_spawns(self, object spawns, dict areas) except -1
-    cdef const Ground* free_ground(self) except NULL
+    cdef const NavigationGrid* free_ground(self) except NULL
 
 
 cdef inline void* address_of(object array) except? NULL:

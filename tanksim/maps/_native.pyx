@@ -7,7 +7,7 @@ import numpy as np
 
 from tanksim._kernel.collision.spawn_areas cimport Area
 from tanksim._kernel.collision.geometry cimport Quad
-from tanksim._kernel.collision.navigation_grid cimport Ground, Spawn, plan_ground, survey_ground
+from tanksim._kernel.collision.navigation_grid cimport NavigationGrid, Spawn, plan_ground, survey_ground
 from tanksim._kernel.base.maths cimport Vec
 from tanksim._kernel.collision.packed_map cimport (
     PACKED_MAP_VERSION, PackedMap, bounds_of, build_terrain, plan_terrain,
@@ -23,7 +23,7 @@ cdef enum:
 
 
 cdef bint is_quickly_surveyed(const Terrain* terrain) noexcept:
-    cdef Ground ground
+    cdef NavigationGrid ground
     return (terrain.listed_quads * plan_ground(&ground, terrain)
             // (terrain.columns * terrain.rows) <= MAX_SURVEYED_QUADS)
 
@@ -60,9 +60,9 @@ cdef class NativeMap:
                 self.spawns[index].area = Area(bounds_of(points, len(outline)), points,
                                                len(outline))
 
-    cdef const Ground* free_ground(self) except NULL:
+    cdef const NavigationGrid* free_ground(self) except NULL:
         """Surveyed on first use, because a client never needs it."""
-        cdef Ground ground
+        cdef NavigationGrid ground
         if self.ground_memory is None:
             size = plan_ground(&ground, &self.terrain)
             memory = seen, points = np.zeros(size, np.uint8), np.empty(size, np.int32)

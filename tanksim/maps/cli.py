@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps._check.report import examine
 from tanksim.maps._check.svg import as_svg
 
@@ -25,8 +25,8 @@ def check(file: str, scale: float, solid: tuple[str, ...], svg: Path | None, as_
     """Say what a map holds, and what is wrong with it."""
     report = examine(file, scale, solid)
     if svg:
-        with blaming(svg):
+        with error_context(svg):
             if svg.exists() and Path(file).exists() and svg.samefile(file):
                 raise ValueError("the picture would overwrite the map")
-            svg.write_bytes(as_svg(report.arena))
+            svg.write_bytes(as_svg(report.game_map))
     click.echo(json.dumps(report.document(), indent=2) if as_json else "\n".join(report.lines()))

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 from weakref import WeakSet
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.modes._attributes import Attributes
 from tanksim.modes._mode import Mode, takes_game
 from tanksim.modes._values import nearest
@@ -25,7 +25,7 @@ def check_definition(mode: object) -> type[Mode]:
         raise ValueError(
             f"a mode is a subclass of tanksim.Mode, a name or a file, not {mode!r:.60}"
         )
-    with blaming(f"the mode {mode.__name__}"):
+    with error_context(f"the mode {mode.__name__}"):
         Attributes.model_validate(
             {k: getattr(mode, k, mode.__name__) for k in Attributes.model_fields}
         )

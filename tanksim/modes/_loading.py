@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from tanksim._util.user_code import run_file
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps import Map
 from tanksim.modes._definition import check_definition
 from tanksim.modes._mode import Mode
@@ -33,7 +33,7 @@ def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
     if not isinstance(given, str | PathLike):
         return check_definition(given)
     name = fspath(given)
-    with blaming(name):
+    with error_context(name):
         is_builtin = name in BUILTIN_MODES
         module = (
             importlib.import_module(f"tanksim.modes.{name}")

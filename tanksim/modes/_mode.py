@@ -5,7 +5,7 @@ import warnings
 from os import PathLike
 from typing import TYPE_CHECKING, ClassVar
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps import Map, Zone
 from tanksim.modes._attributes import RoundAttributes
 from tanksim.modes._values import ModeWarning
@@ -71,7 +71,7 @@ class Mode:
 
         def __setattr__(self, name: str, value: object) -> None:
             if name in RoundAttributes.model_fields:
-                with blaming(f"the mode {type(self).__name__}"):
+                with error_context(f"the mode {type(self).__name__}"):
                     RoundAttributes(**{name: value})
             elif type(value) in FIXED.get(name, ()):
                 _warn_if_changed(self, name, value)
@@ -80,8 +80,8 @@ class Mode:
                 self.game._set_time_limit()
 
     @classmethod
-    def check_map(cls, arena: Map) -> None:
-        """Raise ValueError, saying what is missing, if the mode cannot be played on `arena`."""
+    def check_map(cls, game_map: Map) -> None:
+        """Raise ValueError, saying what is missing, if the mode cannot be played on `game_map`."""
 
     def on_start(self) -> None:
         """A round begins. `on_join` follows for each player who is already here."""

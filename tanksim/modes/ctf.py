@@ -22,8 +22,8 @@ class CaptureTheFlag(Mode):
     round_seconds = 600
 
     @classmethod
-    def check_map(cls, arena: Map) -> None:
-        if sorted(zone.team for zone in arena.zones if zone.name == "flag") != [1, 2]:
+    def check_map(cls, game_map: Map) -> None:
+        if sorted(zone.team for zone in game_map.zones if zone.name == "flag") != [1, 2]:
             raise ValueError('the map needs one zone named "flag" for each of teams 1 and 2')
 
     def on_start(self) -> None:

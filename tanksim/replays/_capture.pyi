@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tanksim._core import World
-from tanksim._world.state import Witness
+from tanksim._world.state import Observer
 
 COLUMNS: dict[str, tuple[str, ...]]
 
@@ -13,7 +13,7 @@ class Table:
     def __new__(cls, name: str, slots: int) -> Table: ...
 
 @final
-class Tape(Witness):
+class Capture(Observer):
     @property
     def now(self) -> int: ...
     def attach(self, world: World) -> None: ...

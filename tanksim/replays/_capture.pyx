@@ -1,4 +1,4 @@
-"""Between a world and the tables of a replay: a Tape fills them, `rerun` plays their controls
+"""Between a world and the tables of a replay: a Capture fills them, `rerun` plays their controls
 again, and `stage` shows their rows.
 
 Each table is rows of 32-bit integers: a tick, a slot, and then the columns that COLUMNS names.
@@ -19,7 +19,7 @@ from tanksim._kernel.collision.sectors cimport empty_sectors, enter_sectors
 from tanksim._kernel.sim.shots cimport HIT_BULLET, HOMING, Shot
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
 from tanksim._kernel.base.tuning cimport LEVELS
-from tanksim._world.state cimport Store, Witness
+from tanksim._world.state cimport WorldState, Observer
 
 cdef enum:
     POSE_ANGLE_SHIFT = 6  # leaves 1,024 to a turn
@@ -117,7 +117,7 @@ cdef uint32_t digest_of(const kernel.State* world) noexcept nogil:
     return <uint32_t>digest
 
 
-def rerun(Store world not None, const int32_t[:] ticks, const int32_t[:] slots,
+def rerun(WorldState world not None, const int32_t[:] ticks, const int32_t[:] slots,
           const int32_t[:, :] controls, const int32_t[:] digests, uint32_t first, uint32_t end):
     """For each tick from `first` up to `end`, set its controls and, if it has a digest, step.
 
@@ -146,7 +146,7 @@ def rerun(Store world not None, const int32_t[:] ticks, const int32_t[:] slots,
 
 
 @cython.final
-cdef class Tape(Witness):
+cdef class Capture(Observer):
     """Notes all that happens to a world, from `attach` until `detach`."""
 
     cdef Table poses, tanks, bullets, props, controls, digests
@@ -156,11 +156,11 @@ cdef class Tape(Witness):
     cdef Control* left  # the controls as the last step left them, for bots write their own
     cdef uint64_t ids_given
 
-    def attach(self, Store world not None):
+    def attach(self, WorldState world not None):
         cdef const kernel.State* state = &world.state
         cdef int32_t tanks = state.tank_pool.capacity
         world._claim()
-        if world._witness is not None or self.memory is not None:
+        if world._observer is not None or self.memory is not None:
             raise ValueError("a world has one tape, and a tape one world")
         self.poses, self.tanks = Table("poses", tanks), Table("tanks", tanks)
         self.controls, self.digests = Table("controls", tanks), Table("digests", 1)
@@ -169,16 +169,16 @@ cdef class Tape(Witness):
         self.memory = bytearray(tanks * sizeof(Control))
         self.left = <Control*><char*>self.memory
         self.begin(state)
-        world._witness = self
+        world._observer = self
 
-    def detach(self, Store world not None):
+    def detach(self, WorldState world not None):
         world._claim()
-        world._witness = None
+        world._observer = None
 
-    def cut(self, Store world not None):
+    def cut(self, WorldState world not None):
         """End a stretch, and return its commands and its tables. The next has a key frame."""
         world._claim()
-        if world._witness is not self:
+        if world._observer is not self:
             raise ValueError("the tape is not attached to this world")
         self.before_step(&world.state)
         stretch = self.commands, {
@@ -313,7 +313,7 @@ cdef const int32_t[:, ::1] rows_of(dict frame, str name, int32_t slots):
     return frame[name]
 
 
-def stage(Store world not None, uint32_t tick, dict frame not None):
+def stage(WorldState world not None, uint32_t tick, dict frame not None):
     """Make a world show a frame: for each table, a row for each of the first slots.
 
     It must never be stepped again.

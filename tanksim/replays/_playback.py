@@ -28,7 +28,7 @@ SHOWN_RULES = (
 MOMENTARY_KEYS = ("feed", "announce")
 
 
-def scenery_of(replay: Replay) -> tuple[Map, Rules]:
+def map_and_rules_of(replay: Replay) -> tuple[Map, Rules]:
     header = replay.header
     shown = {key: header.rules[key] for key in SHOWN_RULES if key in header.rules}
     rules = Rules(**shown, max_items=header.slots.props)
@@ -38,9 +38,9 @@ def scenery_of(replay: Replay) -> tuple[Map, Rules]:
 class Playback:
     """One viewer's place in a replay. Its `world` shows the latest frame up to `position`."""
 
-    def __init__(self, replay: Replay, arena: Map, rules: Rules) -> None:
+    def __init__(self, replay: Replay, game_map: Map, rules: Rules) -> None:
         self._replay, slots = replay, replay.header.slots
-        self.world = World(arena, rules, slots.tanks, max_bullets=slots.bullets)
+        self.world = World(game_map, rules, slots.tanks, max_bullets=slots.bullets)
         self._slots = dict([("poses", slots.tanks), *slots])
         # Only as long as the slots that have been used, for a header may claim far more.
         self._frame = {name: np.zeros((0, len(COLUMNS[name])), np.int32) for name in self._slots}

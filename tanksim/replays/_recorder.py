@@ -12,9 +12,9 @@ import msgspec
 from pydantic_core import to_json
 
 from tanksim import Game, World
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim._world import save as saved_world
-from tanksim.replays._capture import COLUMNS, Tape
+from tanksim.replays._capture import COLUMNS, Capture
 from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
 
 RELEASE = version("tanksim")
@@ -55,38 +55,38 @@ class Recorder:
     """One file's worth of a game, from now until `close`. Call `tend` between steps."""
 
     def __init__(self, game: Game, seed: int, write: Callable[[Piece], object]) -> None:
-        self._game, self._write, self._tape = game, write, Tape()
+        self._game, self._write, self._capture = game, write, Capture()
         self._display = game.whole_display()
         self._messages: list[tuple[int, dict[str, Any]]] = []
         self._stretch_ticks = game.rules.ticks(STRETCH_SECONDS)
         self.ticks = 0
         """Handed over so far."""
         world = game.world
-        self._tape.attach(world)
+        self._capture.attach(world)
         start = saved_world.save(world, with_map=False)
         write(partial(_opening, world, start, type(game.mode).name, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:
-        return max(self._stretch_ticks - self._tape.now, 1)
+        return max(self._stretch_ticks - self._capture.now, 1)
 
     def tell(self, message: dict[str, Any]) -> None:
         """Keep a message that went to everyone."""
-        self._messages.append((self._tape.now, message))
+        self._messages.append((self._capture.now, message))
 
     def tend(self) -> None:
-        if self._tape.now >= self._stretch_ticks:
+        if self._capture.now >= self._stretch_ticks:
             display = self._game.whole_display()
             self._cut(is_last=False)
             self._display = display
 
     def close(self) -> None:
         self._cut(is_last=True)
-        self._tape.detach(self._game.world)
+        self._capture.detach(self._game.world)
 
     def _cut(self, *, is_last: bool) -> None:
-        world, ticks = self._game.world, self._tape.now
-        commands, tables = self._tape.cut(world)
+        world, ticks = self._game.world, self._capture.now
+        commands, tables = self._capture.cut(world)
         notes = {
             "display": self._display,
             "messages": self._messages,
@@ -109,12 +109,12 @@ def _check_replaceable(path: Path) -> None:
 @contextmanager
 def recording(game: Game, path: str | PathLike[str], seed: int = 0) -> Iterator[Recorder]:
     """Record a game that runs without a server, writing as it goes."""
-    with blaming(path):
+    with error_context(path):
         _check_replaceable(Path(path))
         file = Path(path).open("wb", buffering=0)  # noqa: SIM115
 
     def write(piece: Piece) -> None:
-        with blaming(path):
+        with error_context(path):
             left = memoryview(piece())
             while left:
                 left = left[file.write(left) :]

@@ -111,9 +111,9 @@ def verify(path: str | PathLike[str]) -> Verdict:
                 f"it was recorded by tanksim version {release}, and only that can verify it. "
                 f"This is {RELEASE}, which can still watch it"
             )
-        arena = Map._from_document(replay.header.map)
+        game_map = Map._from_document(replay.header.map)
         slots = replay.header.slots.tanks, replay.header.slots.bullets
-        world = saved_world.load(replay.starting_world, World, arena, slots)
+        world = saved_world.load(replay.starting_world, World, game_map, slots)
         again = _Rerun(world, replay.size_bytes)
         for index in range(len(replay)):
             again.play(stretch := replay.stretch(index))

@@ -5,12 +5,12 @@ import pytest
 
 from support import box
 from tanksim import Map, Wall, World
-from tanksim._netcode import Eye, Replica
+from tanksim._netcode import Replica, ViewEncoder
 
 
 def view_of(tank):
     replica = Replica(tank.world.map.packed)
-    replica.receive(Eye(tank).snapshot(), 0)
+    replica.receive(ViewEncoder(tank).snapshot(), 0)
     return replica.view({})
 
 
@@ -51,11 +51,11 @@ def test_a_turn_is_the_short_way_round(world):
 
 def test_a_led_shot_hits_a_tank_that_drives_across(world):
     me, runner = world.add_tank(1500, 100, math.pi / 2), world.add_tank(1300, 650, 0)
-    eye = Eye(me)
+    encoder = ViewEncoder(me)
     runner.drive(throttle=1)
     for _ in range(20):
         world.step(3)
-        view = eye.view({})
+        view = encoder.view({})
         me.drive(aim=view.aim_at(view.tanks[0]))
     me.drive(fire=True)
     world.step()

@@ -11,7 +11,7 @@ from support.fleet import api, api_where, get, open_fleet
 from support.network import RawClient, quiet_settings, until
 from tanksim.bench.network.proxy import Network, relay
 from tanksim.client._endpoint import Endpoint
-from tanksim.client._server_selection import Itinerary
+from tanksim.client._server_selection import ServerSelection
 from tanksim.server import Settings, open_server
 from tanksim.server.http import core as http
 from tanksim.server.registry import preference
@@ -75,7 +75,7 @@ async def test_the_nearest_region_comes_first_and_a_dead_one_last(nursery):
             urls = [f"http://127.0.0.1:{port}/" for port in ports]
             listed = [listing(url) | {"region": url, "here": False} for url in urls]
             server.routes[b"/api/servers"] = servers
-            plan = await Itinerary(Endpoint(server.url), roam=True).plan(None, None)
+            plan = await ServerSelection(Endpoint(server.url), roam=True).plan(None, None)
     assert [node.url for node in plan] == urls[::-1]
 
 

@@ -94,7 +94,7 @@ async def test_the_players_of_a_machine_that_dies_play_on_and_it_leaves_the_list
         moved = [fighter for fighter in fighters if fighter.client.url == dead.url]
         players = [fighter.client.welcome["player"] for fighter in moved]
         for process in [*psutil.Process(dead.pid).children(), dead]:
-            process.kill()  # the keeper too, so that only missed heartbeats tell
+            process.kill()  # the database worker too, so that only missed heartbeats tell
         start = trio.current_time()
         await until(lambda: all(fighter.welcomes == 2 for fighter in moved))
         print(f"{len(moved)} play on after {trio.current_time() - start:.1f} s")

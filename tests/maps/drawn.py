@@ -129,13 +129,13 @@ class Folder:
         return Map.load(self.save(*layers, **others), scale, solid)
 
 
-def solid_area(arena, stops_bullets=None):
-    chosen = [wall for wall in arena.walls if stops_bullets in (None, wall.stops_bullets)]
+def solid_area(game_map, stops_bullets=None):
+    chosen = [wall for wall in game_map.walls if stops_bullets in (None, wall.stops_bullets)]
     return shapely.union_all([shapely.Polygon(wall.points) for wall in chosen])
 
 
-def assert_covers(arena, expected, stops_bullets=None, within=0.01):
+def assert_covers(game_map, expected, stops_bullets=None, within=0.01):
     """The walls are the shape, or the polygon with these corners, give or take a small area."""
     expected = shapely.Polygon(expected) if isinstance(expected, list) else expected
-    found = solid_area(arena, stops_bullets)
+    found = solid_area(game_map, stops_bullets)
     assert found.symmetric_difference(expected).area <= within, found.wkt

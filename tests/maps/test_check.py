@@ -109,23 +109,23 @@ def test_a_sealed_room_is_not_taken_for_one_with_a_narrow_door(tiled):
 
 def test_roomy_maps_get_no_warning():
     arenas = Map(500, 500), Map.load("outpost"), Map.generate(11000, 1200)
-    assert [tightness_warning(arena, 1) for arena in arenas] == [None] * 3
+    assert [tightness_warning(game_map, 1) for game_map in arenas] == [None] * 3
 
 
 def test_a_map_that_is_all_wall_says_so():
-    arena = Map(500, 500, [[(0, 0), (500, 0), (500, 500), (0, 500)]])
-    assert "no free ground" in tightness_warning(arena, 1)
+    game_map = Map(500, 500, [[(0, 0), (500, 0), (500, 500), (0, 500)]])
+    assert "no free ground" in tightness_warning(game_map, 1)
 
 
 def test_the_example_is_faultless_and_the_same_for_both_teams():
     report = examine(str(CROSSING), 1, [])
-    arena = report.arena
+    game_map = report.game_map
     assert report.warnings == []
     for stops in True, False:
-        turned = affinity.rotate(solid_area(arena, stops), 180, origin=(1500, 1000))
-        assert_covers(arena, turned, stops, within=1)
-    assert {(3000 - x, 2000 - y, 3 - team) for x, y, team in arena.spawns} == {*arena.spawns}
-    assert [(zone.name, zone.team) for zone in arena.zones] == [("flag", 1), ("flag", 2)]
+        turned = affinity.rotate(solid_area(game_map, stops), 180, origin=(1500, 1000))
+        assert_covers(game_map, turned, stops, within=1)
+    assert {(3000 - x, 2000 - y, 3 - team) for x, y, team in game_map.spawns} == {*game_map.spawns}
+    assert [(zone.name, zone.team) for zone in game_map.zones] == [("flag", 1), ("flag", 2)]
 
 
 def test_the_tiled_parser_is_not_imported_for_other_maps():

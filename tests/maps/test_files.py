@@ -36,10 +36,14 @@ def load(tmp_path):
 
 
 def test_everything_in_our_format_is_scaled(load):
-    arena, doubled = load(OWN, scale=2), [(20, 20), (60, 20), (20, 60)]
-    assert (arena.width, arena.height, arena.spawns) == (400, 200, [(100, 100), (120, 120, 2)])
-    assert arena.zones == [Zone("丘", doubled, 1)]
-    assert_covers(arena, doubled, stops_bullets=False)
+    game_map, doubled = load(OWN, scale=2), [(20, 20), (60, 20), (20, 60)]
+    assert (game_map.width, game_map.height, game_map.spawns) == (
+        400,
+        200,
+        [(100, 100), (120, 120, 2)],
+    )
+    assert game_map.zones == [Zone("丘", doubled, 1)]
+    assert_covers(game_map, doubled, stops_bullets=False)
 
 
 def test_the_limit_on_coordinates_applies_after_scaling(load):
@@ -50,10 +54,10 @@ def test_the_limit_on_coordinates_applies_after_scaling(load):
 
 
 def test_a_collider_list_is_as_large_as_its_walls(load):
-    arena = load(COLLIDERS)
-    assert (arena.origin, arena.width, arena.height) == ((-10, -20), 40, 50)
-    assert_covers(arena, TRIANGLE, stops_bullets=True)
-    assert_covers(arena, [(-10, -20), (0, -20), (0, 0)], stops_bullets=False)
+    game_map = load(COLLIDERS)
+    assert (game_map.origin, game_map.width, game_map.height) == ((-10, -20), 40, 50)
+    assert_covers(game_map, TRIANGLE, stops_bullets=True)
+    assert_covers(game_map, [(-10, -20), (0, -20), (0, 0)], stops_bullets=False)
 
 
 def test_a_built_in_map_is_found_by_name_and_a_missing_file_lists_them():
@@ -102,11 +106,11 @@ def test_a_broken_file_gets_its_name_and_the_place(load, document, message):
 
 
 def test_the_doctype_of_old_tiled_files_is_allowed(load):
-    arena = load(
+    game_map = load(
         '<!DOCTYPE map SYSTEM "map.dtd"><map width="9" height="9" tilewidth="8" tileheight="8">'
         '<objectgroup name="walls"><object width="3" height="4"/></objectgroup></map>'
     )
-    assert_covers(arena, shapely.box(0, 0, 3, 4))
+    assert_covers(game_map, shapely.box(0, 0, 3, 4))
 
 
 def test_a_file_over_the_size_limit_is_refused(tmp_path):

@@ -71,8 +71,8 @@ def test_long_slanted_walls_are_found_from_every_cell_that_they_touch():
     chance = np.random.default_rng(2)
     ends = chance.uniform(0, 20_000, (30, 2, 2))
     walls = [[a, b, b + chance.uniform(-300, 300, 2)] for a, b in ends]
-    world = World(arena := Map(20_000, 20_000, walls), max_tanks=1)
-    solid = shapely.union_all([shapely.Polygon(wall.points) for wall in arena.walls])
+    world = World(game_map := Map(20_000, 20_000, walls), max_tanks=1)
+    solid = shapely.union_all([shapely.Polygon(wall.points) for wall in game_map.walls])
     for start, end in chance.uniform(100, 19_900, (500, 2, 2)):
         hit, inside = world.raycast(*start, *end), shapely.LineString([start, end]) & solid
         if inside.is_empty:

@@ -25,10 +25,10 @@ def star(random):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_concave_wall_becomes_convex_pieces_that_tile_it(seed):
     outline = star(np.random.default_rng(seed))[:: (-1) ** seed]
-    arena = Map(1000, 1000, [Wall(outline, stops_bullets=False)])
-    pieces = [shapely.Polygon(wall.points) for wall in arena.walls]
-    assert_covers(arena, shapely.Polygon(outline), stops_bullets=False, within=0.2)
-    assert sum(piece.area for piece in pieces) == pytest.approx(solid_area(arena).area)
+    game_map = Map(1000, 1000, [Wall(outline, stops_bullets=False)])
+    pieces = [shapely.Polygon(wall.points) for wall in game_map.walls]
+    assert_covers(game_map, shapely.Polygon(outline), stops_bullets=False, within=0.2)
+    assert sum(piece.area for piece in pieces) == pytest.approx(solid_area(game_map).area)
     assert all(piece.area == pytest.approx(piece.convex_hull.area) for piece in pieces)
 
 
@@ -57,17 +57,21 @@ def test_equal_outlines_give_equal_pieces_however_they_are_listed():
 def test_pieces_keep_the_order_of_their_walls():
     ell = [(0, 0), (9, 0), (9, 3), (3, 3), (3, 9), (0, 9)]
     outlines = [SQUARE, ell, SQUARE[:3], SQUARE]
-    arena = Map(999, 99, [np.add(points, (100 * i, 0)) for i, points in enumerate(outlines)])
-    assert [wall.points[0][0] // 100 for wall in arena.walls] == [0, 1, 1, 2, 3]
+    game_map = Map(999, 99, [np.add(points, (100 * i, 0)) for i, points in enumerate(outlines)])
+    assert [wall.points[0][0] // 100 for wall in game_map.walls] == [0, 1, 1, 2, 3]
 
 
 def test_a_map_rebuilt_from_its_pieces_is_identical_to_the_bit(tmp_path):
     random = np.random.default_rng(1)
     walls = [star(random) for _ in range(100)] + list(Map.generate(1000, 100).walls)
-    arena = Map(1000, 1000, walls, [(5, 5), (6, 6, 2)], (-0.1, 0), [Zone("Höhe", SQUARE, 1)])
-    arena.save(tmp_path / "saved.json")
+    game_map = Map(1000, 1000, walls, [(5, 5), (6, 6, 2)], (-0.1, 0), [Zone("Höhe", SQUARE, 1)])
+    game_map.save(tmp_path / "saved.json")
     again = Map.load(tmp_path / "saved.json")
-    assert (again.packed, again.spawns, again.zones) == (arena.packed, arena.spawns, arena.zones)
+    assert (again.packed, again.spawns, again.zones) == (
+        game_map.packed,
+        game_map.spawns,
+        game_map.zones,
+    )
 
 
 def test_a_map_that_cannot_be_saved_names_the_path(tmp_path):
@@ -77,8 +81,8 @@ def test_a_map_that_cannot_be_saved_names_the_path(tmp_path):
 
 def test_an_outline_that_crosses_itself_is_repaired_with_a_warning():
     with pytest.warns(MapWarning, match="wall 1 crosses"):
-        arena = Map(99, 99, [SQUARE, [(20, 0), (40, 20), (40, 0), (20, 20)]])
-    assert solid_area(arena).area == 100 + 2 * 100
+        game_map = Map(99, 99, [SQUARE, [(20, 0), (40, 20), (40, 0), (20, 20)]])
+    assert solid_area(game_map).area == 100 + 2 * 100
 
 
 @pytest.mark.parametrize(
@@ -128,11 +132,11 @@ def test_bad_arguments_are_named(arguments, message):
 
 
 def test_a_generated_map_has_its_boxes_inside_and_depends_on_the_seed_alone():
-    arena = Map.generate(2000, 50, seed=3)
-    areas = [shapely.Polygon(wall.points).area for wall in arena.walls]
+    game_map = Map.generate(2000, 50, seed=3)
+    areas = [shapely.Polygon(wall.points).area for wall in game_map.walls]
     assert areas == pytest.approx([80 * 80] * 50, abs=0.1)
-    assert shapely.box(0, 0, 2000, 2000).contains(solid_area(arena))
-    assert Map.generate(2000, 50, 3).packed == arena.packed != Map.generate(2000, 50, 4).packed
+    assert shapely.box(0, 0, 2000, 2000).contains(solid_area(game_map))
+    assert Map.generate(2000, 50, 3).packed == game_map.packed != Map.generate(2000, 50, 4).packed
 
 
 def test_the_centre_of_a_zone_is_inside_it_even_if_it_bends():
@@ -149,19 +153,21 @@ def test_a_zone_needs_an_area_and_a_name_that_can_be_saved():
 
 
 @pytest.mark.parametrize(
-    "duplicate", [copy.copy, copy.deepcopy, lambda arena: pickle.loads(pickle.dumps(arena))]
+    "duplicate", [copy.copy, copy.deepcopy, lambda game_map: pickle.loads(pickle.dumps(game_map))]
 )
 def test_a_map_that_is_in_use_can_be_copied_and_pickled(duplicate):
-    def played(arena):
-        world = World(arena, max_tanks=4)
+    def played(game_map):
+        world = World(game_map, max_tanks=4)
         for _ in range(4):
             world.add_tank(bot=True)
         world.step(120)
         return world.save()
 
     forts, area = Map.load("forts"), [(50, 50), (300, 50), (50, 300)]
-    arena = Map(3000, 2000, forts.walls, [(100, 100, 1)], zones=forts.zones, spawn_areas={0: area})
-    expected = played(arena)
-    again = duplicate(arena)
-    del arena
+    game_map = Map(
+        3000, 2000, forts.walls, [(100, 100, 1)], zones=forts.zones, spawn_areas={0: area}
+    )
+    expected = played(game_map)
+    again = duplicate(game_map)
+    del game_map
     assert played(again) == expected

@@ -9,8 +9,8 @@ from tanksim import MapWarning, Zone
 WALLS = objects("Walls", box(500, 500))
 
 
-def columns(arena):
-    return sorted(wall.points[0][0] for wall in arena.walls)
+def columns(game_map):
+    return sorted(wall.points[0][0] for wall in game_map.walls)
 
 
 @pytest.mark.parametrize(
@@ -31,8 +31,8 @@ def test_names_and_properties_make_a_layer_or_group_solid(tiled, settings, is_so
 
 
 def test_off_solid_layers_only_tiles_with_collision_shapes_are_solid(tiled):
-    arena = tiled.load(tiles("Ground", [[1, 2]]), tilesets=[tileset(box(0, 0, 4, 4))])
-    assert_covers(arena, shapely.box(0, 0, 4, 4))
+    game_map = tiled.load(tiles("Ground", [[1, 2]]), tilesets=[tileset(box(0, 0, 4, 4))])
+    assert_covers(game_map, shapely.box(0, 0, 4, 4))
 
 
 def test_an_object_can_differ_from_its_layer(tiled):
@@ -80,14 +80,14 @@ def test_the_nearest_stops_bullets_wins(tiled):
     ],
 )
 def test_spawns_are_marked_in_the_ways_that_people_write(tiled, layer, settings, team):
-    arena = tiled.load(WALLS, objects(layer, box(10, 20, 20, 20, **settings)), scale=2)
-    assert arena.spawns == [(40, 60, team) if team else (40, 60)]
-    assert set(columns(arena)) == {1000}
+    game_map = tiled.load(WALLS, objects(layer, box(10, 20, 20, 20, **settings)), scale=2)
+    assert game_map.spawns == [(40, 60, team) if team else (40, 60)]
+    assert set(columns(game_map)) == {1000}
 
 
 def test_a_wall_that_only_mentions_a_flag_stays_a_wall(tiled):
-    arena = tiled.load(objects("Walls", box(name="rock by the flag")))
-    assert (columns(arena), arena.zones) == ([0], [])
+    game_map = tiled.load(objects("Walls", box(name="rock by the flag")))
+    assert (columns(game_map), game_map.zones) == ([0], [])
 
 
 @pytest.mark.parametrize(
@@ -95,8 +95,8 @@ def test_a_wall_that_only_mentions_a_flag_stays_a_wall(tiled):
     [{"name": "blue flag"}, {"name": "Flag 2"}, {"type": "zone", "name": "flag_blue"}],
 )
 def test_a_flag_given_as_a_point_is_a_circle(tiled, settings):
-    arena = tiled.load(WALLS, objects("Things", mark(**settings)), scale=3)
-    assert arena.zones == [Zone.circle("flag", 150, 150, 40, team=2)]
+    game_map = tiled.load(WALLS, objects("Things", mark(**settings)), scale=3)
+    assert game_map.zones == [Zone.circle("flag", 150, 150, 40, team=2)]
 
 
 def test_the_numbers_of_spawns_are_teams_if_they_are_those_of_the_flags(tiled):
@@ -106,15 +106,15 @@ def test_the_numbers_of_spawns_are_teams_if_they_are_those_of_the_flags(tiled):
 
 def test_every_zone_is_kept_under_its_own_name(tiled):
     zones = [box(10 * i, type="Zone", name=f"Hügel {i}") for i in range(300)]
-    arena = tiled.load(WALLS, objects("Things", *zones))
-    assert [zone.name for zone in arena.zones] == [zone["name"] for zone in zones]
-    assert arena.zones[1] == Zone("Hügel 1", [(10, 0), (20, 0), (20, 10), (10, 10)])
+    game_map = tiled.load(WALLS, objects("Things", *zones))
+    assert [zone.name for zone in game_map.zones] == [zone["name"] for zone in zones]
+    assert game_map.zones[1] == Zone("Hügel 1", [(10, 0), (20, 0), (20, 10), (10, 10)])
 
 
 def test_a_tile_object_has_the_class_and_properties_of_its_tile(tiled):
     marker = tileset(tiles=[{"id": 0, "type": "spawn", "properties": properties(team=2)}])
-    arena = tiled.load(WALLS, objects("Things", box(20, 20, gid=1)), tilesets=[marker])
-    assert arena.spawns == [(25, 15, 2)]
+    game_map = tiled.load(WALLS, objects("Things", box(20, 20, gid=1)), tilesets=[marker])
+    assert game_map.spawns == [(25, 15, 2)]
 
 
 @pytest.mark.parametrize(
@@ -128,10 +128,10 @@ def test_a_tile_object_has_the_class_and_properties_of_its_tile(tiled):
 )
 def test_what_seems_meant_but_has_no_effect_is_reported(tiled, layer, message):
     with pytest.warns(MapWarning, match=message):
-        arena = tiled.load(WALLS, layer)
-    assert (columns(arena), arena.spawns, arena.zones) == ([500], [], [])
+        game_map = tiled.load(WALLS, layer)
+    assert (columns(game_map), game_map.spawns, game_map.zones) == ([500], [], [])
 
 
 def test_a_spawn_on_a_solid_layer_is_not_a_wall(tiled):
-    arena = tiled.load(objects("Walls", box(), box(20, name="red spawn")))
-    assert (columns(arena), arena.spawns) == ([0], [(25, 5, 1)])
+    game_map = tiled.load(objects("Walls", box(), box(20, name="red spawn")))
+    assert (columns(game_map), game_map.spawns) == ([0], [(25, 5, 1)])

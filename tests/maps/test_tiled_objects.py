@@ -12,15 +12,15 @@ WEDGE = box(0, 0, 0, 0, polygon=points((0, 0), (10, 0), (0, 5)))
 
 
 def test_a_rectangle_turns_clockwise_about_its_top_left_corner(tiled):
-    arena = tiled.load(objects("Walls", box(100, 100, 40, 10, rotation=90)), scale=2)
-    assert_covers(arena, shapely.box(180, 200, 200, 280))
-    assert (arena.width, arena.height) == (2000, 2000)
+    game_map = tiled.load(objects("Walls", box(100, 100, 40, 10, rotation=90)), scale=2)
+    assert_covers(game_map, shapely.box(180, 200, 200, 280))
+    assert (game_map.width, game_map.height) == (2000, 2000)
 
 
 def test_a_polygon_is_relative_to_its_object(tiled):
-    arena = tiled.load(objects("Walls", box(50, 60, 0, 0, polygon=points(*ELL), rotation=30)))
+    game_map = tiled.load(objects("Walls", box(50, 60, 0, 0, polygon=points(*ELL), rotation=30)))
     turned = affinity.rotate(shapely.Polygon(ELL), 30, origin=(0, 0))
-    assert_covers(arena, affinity.translate(turned, 50, 60))
+    assert_covers(game_map, affinity.translate(turned, 50, 60))
 
 
 @pytest.mark.parametrize(
@@ -37,15 +37,15 @@ def test_curves_are_followed_to_a_quarter_of_a_unit(tiled, kind, expected):
 
 def test_a_polyline_is_four_units_thick_at_any_scale_and_stays_hollow(tiled):
     loop = points((0, 0), (10, 0), (10, 10), (10, 10), (0, 10), (0, 0))
-    arena = tiled.load(objects("Walls", box(10, 10, 0, 0, polyline=loop)), scale=10)
-    assert_covers(arena, shapely.box(98, 98, 202, 202) - shapely.box(102, 102, 198, 198))
+    game_map = tiled.load(objects("Walls", box(10, 10, 0, 0, polyline=loop)), scale=10)
+    assert_covers(game_map, shapely.box(98, 98, 202, 202) - shapely.box(102, 102, 198, 198))
 
 
 def test_the_offsets_of_nested_groups_add_up_and_the_bounds_grow(tiled):
     layer = objects("Walls", box(), offsetx=-1, visible=False)
-    arena = tiled.load(group("a", group("b", layer, offsety=2000), offsetx=-20, offsety=5))
-    assert_covers(arena, shapely.box(-21, 2005, -11, 2015))
-    assert (arena.origin, arena.width, arena.height) == ((-21, 0), 1021, 2015)
+    game_map = tiled.load(group("a", group("b", layer, offsety=2000), offsetx=-20, offsety=5))
+    assert_covers(game_map, shapely.box(-21, 2005, -11, 2015))
+    assert (game_map.origin, game_map.width, game_map.height) == ((-21, 0), 1021, 2015)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +67,8 @@ def test_a_tile_object_is_anchored_as_its_tileset_says(tiled, settings, bounds):
 
 def test_a_tile_object_stretches_flips_and_turns_its_collision_shapes(tiled):
     layer = objects("Props", box(100, 100, 40, 20, gid=1 | FLIP_X, rotation=90))
-    arena = tiled.load(layer, tilesets=[tileset(WEDGE)])
-    assert_covers(arena, [(120, 140), (120, 100), (110, 140)])
+    game_map = tiled.load(layer, tilesets=[tileset(WEDGE)])
+    assert_covers(game_map, [(120, 140), (120, 100), (110, 140)])
 
 
 @pytest.mark.parametrize("syntax", ["xml", "json"])
@@ -92,8 +92,8 @@ def test_the_tile_of_a_template_is_in_the_tileset_of_the_template(tiled, capsys)
     tiled.write("sets/rocks", "tileset", tileset(WEDGE))
     entry = {"firstgid": 1, "source": "../sets/rocks"}
     tiled.write("parts/rock", "template", {"tileset": entry, "object": box(gid=1)})
-    arena = tiled.load(group("g", objects("Props", {"x": 0, "y": 10, "template": "parts/rock"})))
-    assert_covers(arena, [(0, 0), (10, 0), (0, 5)])
+    game_map = tiled.load(group("g", objects("Props", {"x": 0, "y": 10, "template": "parts/rock"})))
+    assert_covers(game_map, [(0, 0), (10, 0), (0, 5)])
     assert capsys.readouterr().out == ""
 
 
@@ -110,5 +110,5 @@ def test_the_tile_of_a_template_is_in_the_tileset_of_the_template(tiled, capsys)
 )
 def test_what_is_repaired_or_left_out_is_named_by_layer_and_id(tiled, item, message, area):
     with pytest.warns(MapWarning, match=f"layer 'Fort/Walls', object 17 {message}"):
-        arena = tiled.load(group("Fort", objects("Walls", box(), item | {"id": 17})))
-    assert sum(shapely.Polygon(wall.points).area for wall in arena.walls) == 100 + area
+        game_map = tiled.load(group("Fort", objects("Walls", box(), item | {"id": 17})))
+    assert sum(shapely.Polygon(wall.points).area for wall in game_map.walls) == 100 + area

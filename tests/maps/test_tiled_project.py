@@ -32,8 +32,8 @@ def project(tiled):
     return path
 
 
-def heights(arena):
-    return [wall.stops_bullets for wall in arena.walls]
+def heights(game_map):
+    return [wall.stops_bullets for wall in game_map.walls]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_everything_that_can_have_a_class_gets_its_defaults(tiled, settings, sto
         tiled.load(tiles("a", [[1]]), tilesets=[tileset(tiles=[{"id": 0, **settings}])]),
         tiled.load(tiles("a", [[1]]), tilesets=[tileset(box(**settings))]),
     ]
-    assert [heights(arena) for arena in arenas] == [[stops_bullets]] * 6
+    assert [heights(game_map) for game_map in arenas] == [[stops_bullets]] * 6
 
 
 def test_a_template_and_a_tile_come_before_the_class(tiled):
@@ -69,8 +69,8 @@ def test_a_template_and_a_tile_come_before_the_class(tiled):
         box(template="hedge", type="Mirror"),
         box(template="hedge"),
     )
-    arena = tiled.load(layer, tilesets=[tileset(properties=HIGH)])
-    assert heights(arena) == [True, True, True, False]
+    game_map = tiled.load(layer, tilesets=[tileset(properties=HIGH)])
+    assert heights(game_map) == [True, True, True, False]
 
 
 def test_the_project_may_be_in_a_folder_above_the_map(tiled, monkeypatch):

@@ -41,13 +41,13 @@ def test_a_value_that_is_no_truth_is_reported(tiled):
 def test_the_items_of_a_list_say_nothing_about_its_owner(tiled, name):
     item = {"type": "class", "value": {"solid": True, "team": "nonesuch"}}
     listed = [{"name": name, "type": "list", "value": [item]}]
-    arena = tiled.load(WALLS, objects("Things", box(properties=listed)))
-    assert solid_area(arena).area == 100
+    game_map = tiled.load(WALLS, objects("Things", box(properties=listed)))
+    assert solid_area(game_map).area == 100
 
 
 def test_a_spawn_that_is_drawn_as_a_shape_has_its_area(tiled):
     spawns = mark(), box(-50), box(100, 200, 300, 50), box(20, 20, gid=1)
     with pytest.warns(MapWarning, match="off the map"):
-        arena = tiled.load(WALLS, objects("Spawns", *spawns), scale=2)
-    assert (len(arena.spawns), [*arena.spawn_areas]) == (3, [1])
-    assert shapely.Polygon(arena.spawn_areas[1]).equals(shapely.box(200, 400, 800, 500))
+        game_map = tiled.load(WALLS, objects("Spawns", *spawns), scale=2)
+    assert (len(game_map.spawns), [*game_map.spawn_areas]) == (3, [1])
+    assert shapely.Polygon(game_map.spawn_areas[1]).equals(shapely.box(200, 400, 800, 500))

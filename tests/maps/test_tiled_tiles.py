@@ -55,9 +55,9 @@ def test_json_from_before_tiled_1_2_has_tables_where_there_are_now_lists(tmp_pat
         tiles={"0": {"objectgroup": objects("", WEDGE)}}, tileproperties={"1": {"solid": "true"}}
     )
     layer = tiles("Ground", [[1, 2, 3]], properties={"stops_bullets": "false"})
-    arena = Folder(tmp_path, "json").load(layer, tilesets=[old])
+    game_map = Folder(tmp_path, "json").load(layer, tilesets=[old])
     expected = shapely.Polygon([(0, 0), (10, 0), (0, 5)]) | shapely.box(10, 0, 20, 10)
-    assert_covers(arena, expected, stops_bullets=False)
+    assert_covers(game_map, expected, stops_bullets=False)
 
 
 def test_an_infinite_map_is_as_large_as_what_is_painted(tiled):
@@ -66,9 +66,9 @@ def test_an_infinite_map_is_as_large_as_what_is_painted(tiled):
         return {"type": "tilelayer", "name": name, "width": 9, "height": 9, "chunks": chunks}
 
     layers = layer("Walls", (-2, -1), (0, -1)), layer("Grass", (30, 15)), layer("Empty")
-    arena = tiled.load(*layers, infinite=True)
-    assert [wall.points for wall in arena.walls] == [((-20, -10), (20, -10), (20, 0), (-20, 0))]
-    assert (arena.origin, arena.width, arena.height) == ((-20, -10), 340, 170)
+    game_map = tiled.load(*layers, infinite=True)
+    assert [wall.points for wall in game_map.walls] == [((-20, -10), (20, -10), (20, 0), (-20, 0))]
+    assert (game_map.origin, game_map.width, game_map.height) == ((-20, -10), 340, 170)
 
 
 @pytest.mark.parametrize(
@@ -109,20 +109,20 @@ def test_each_tile_is_looked_up_in_its_own_tileset(tiled, syntax):
         {"firstgid": 50, "source": "my sets/скалы"},
         {"firstgid": 90, "source": "unused"},
     ]
-    arena = tiled.load(tiles("Walls", [[50, 0, 49]]), tilesets=sets)
-    assert_covers(arena, shapely.box(2, 2, 5, 5) | shapely.box(20, 0, 30, 10))
+    game_map = tiled.load(tiles("Walls", [[50, 0, 49]]), tilesets=sets)
+    assert_covers(game_map, shapely.box(2, 2, 5, 5) | shapely.box(20, 0, 30, 10))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_joined_tiles_cover_exactly_their_cells(tiled, seed):
     grid = np.random.default_rng(seed).integers(0, 4, (12, 17))
     halves = tileset(box(0, 0, 10, 4), box(3, 0, 4, 10))
-    arena = tiled.load(tiles("Walls", grid.tolist()), tilesets=[halves], scale=3)
+    game_map = tiled.load(tiles("Walls", grid.tolist()), tilesets=[halves], scale=3)
     cells = []
     for (row, column), gid in np.ndenumerate(grid):
         for part in {0: [], 1: [(0, 0, 10, 4), (3, 0, 7, 10)]}.get(gid, [(0, 0, 10, 10)]):
             cells.append(shapely.box(*3 * np.add(part, (column * 10, row * 10) * 2)))
-    assert_covers(arena, shapely.union_all(cells))
+    assert_covers(game_map, shapely.union_all(cells))
 
 
 def test_a_block_of_tiles_is_one_wall_even_across_layers(tiled):
@@ -132,13 +132,13 @@ def test_a_block_of_tiles_is_one_wall_even_across_layers(tiled):
 
 def test_low_tiles_are_not_joined_to_high_ones(tiled):
     low = tileset(tiles=[{"id": 0, "properties": properties(stops_bullets=False)}])
-    arena = tiled.load(tiles("Walls", [[1, 1, 2, 2]]), tilesets=[low])
-    assert_covers(arena, shapely.box(0, 0, 20, 10), stops_bullets=False)
-    assert_covers(arena, shapely.box(20, 0, 40, 10), stops_bullets=True)
+    game_map = tiled.load(tiles("Walls", [[1, 1, 2, 2]]), tilesets=[low])
+    assert_covers(game_map, shapely.box(0, 0, 20, 10), stops_bullets=False)
+    assert_covers(game_map, shapely.box(20, 0, 40, 10), stops_bullets=True)
 
 
-def _end_of_drive(arena, x, y, heading):
-    world = World(arena)
+def _end_of_drive(game_map, x, y, heading):
+    world = World(game_map)
     tank = world.add_tank(x=x, y=y, heading=heading)
     tank.drive(throttle=1)
     world.step(240)

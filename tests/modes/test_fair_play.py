@@ -24,7 +24,7 @@ def stored_results(game):
     """The name, and whether it is a win, of each result that the server is to store."""
     return [
         (player.name, message["won"])
-        for player, message in game.display.mail
+        for player, message in game.display.outbox
         if message["type"] == "result" and "saved" not in message
     ]
 

@@ -6,7 +6,7 @@ import tanksim
 from support import run
 from support.network import memory_server, quiet_settings, until, view_where
 from tanksim import Map, Mode, Rules
-from tanksim.server.game.mode_config import offers
+from tanksim.server.game.mode_config import mode_configs
 from tanksim.server.settings import Settings
 
 FACING = Map(900, 300, spawns=[(200, 150), (700, 150)])
@@ -71,20 +71,20 @@ async def test_a_modes_error_costs_only_its_own_arenas_round(autojump_clock, cap
 
 
 def test_the_modes_on_offer_are_those_that_the_map_can_host():
-    assert list(offers(Settings())) == ["stars", "deathmatch", "duel", "ctf"]
-    assert list(offers(Settings(map="outpost"))) == ["stars", "deathmatch", "duel"]
-    assert list(offers(Settings(mode=["ctf", "duel"]))) == ["ctf", "duel"]
+    assert list(mode_configs(Settings())) == ["stars", "deathmatch", "duel", "ctf"]
+    assert list(mode_configs(Settings(map="outpost"))) == ["stars", "deathmatch", "duel"]
+    assert list(mode_configs(Settings(mode=["ctf", "duel"]))) == ["ctf", "duel"]
     refused = run("serve", "--mode", "ctf", "--map", "outpost")
     assert 'the mode ctf: the map needs one zone named "flag"' in refused.stderr
 
 
 def test_rules_override_only_the_keys_that_they_name():
-    made = offers(Settings(rules=Rules(hit_points=4), arena_size=300))
+    made = mode_configs(Settings(rules=Rules(hit_points=4), arena_size=300))
     assert (made["duel"].rules.hit_points, made["duel"].rules.bullets_collide) == (4, True)
-    assert [offer.max_players for offer in made.values()] == [300, 300, 2, 32]
+    assert [config.max_players for config in made.values()] == [300, 300, 2, 32]
 
 
 def test_modes_with_different_tick_rates_cannot_share_a_server():
     slow = type("Slow", (Mode,), {"rules": Rules(tick_rate=30)})
     with pytest.raises(ValueError, match="tick_rate"):
-        offers(Settings(mode=["duel", slow]))
+        mode_configs(Settings(mode=["duel", slow]))

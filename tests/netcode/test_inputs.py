@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, World
 from tanksim.bench.network.bad_clients import input_message
 
@@ -11,7 +11,7 @@ from tanksim.bench.network.bad_clients import input_message
 @pytest.fixture
 def seat():
     """A client that sends only what the test tells it to."""
-    table = Table(World(Map(9000, 300)))
+    table = Lockstep(World(Map(9000, 300)))
     seat = table.seat(table.world.add_tank(100, 150, 0))
     seat.sending = False
     table.tick(10)

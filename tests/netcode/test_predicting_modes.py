@@ -3,14 +3,14 @@ from itertools import pairwise
 
 import pytest
 
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, Rules, World
 
 GROWING = Rules(wall_density=12, crate_density=4, growth_seconds=40)
 
 
 def driving(world, ticks, tank, meddle=lambda tick: None):
-    table, chance = Table(world), random.Random(2)
+    table, chance = Lockstep(world), random.Random(2)
     seat = table.seat(tank, delay_ticks=5)
     table.tick(120)
     for tick in range(ticks):
@@ -53,7 +53,7 @@ def test_a_client_sees_perks_loads_items_and_a_missiles_whole_curve():
     item = world.add_item("flag", 700, 200, team=2)
     shooter.grant("missile", 9)
     shooter.show_carrying("gem", 1)
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(own, delay_ticks=3)
     table.tick(90)
     view = seat.view()

@@ -5,14 +5,14 @@ from itertools import pairwise
 import pytest
 
 from support import box
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, Rules, World
 
 FLASH, WALL_IMPACT, TANK_IMPACT, EXPLOSION = range(4)
 
 
 def settled(world, tank, delay_ticks=5):
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(tank, delay_ticks)
     table.tick(2 * world.rules.tick_rate)
     return table, seat
@@ -163,8 +163,8 @@ def test_the_delay_grows_with_jitter_and_shrinks_again():
 
 @pytest.mark.parametrize("victim_row", [0, 1])
 def test_no_frame_lies_between_a_death_and_the_respawn(victim_row):
-    arena = Map(1000, 600, spawns=[(800, 500)])
-    world = World(arena, Rules(hit_points=1, respawn_seconds=0))
+    game_map = Map(1000, 600, spawns=[(800, 500)])
+    world = World(game_map, Rules(hit_points=1, respawn_seconds=0))
     shooter, victim = world.add_tank(100, 100, 0), world.add_tank(300, 100, 0)
     table, seat = settled(world, shooter if victim_row else victim)
     (seat.replica if victim_row else shooter).drive(fire=True)

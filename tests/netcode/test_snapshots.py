@@ -7,14 +7,14 @@ import pytest
 from msgspec.structs import astuple
 
 from support import edited_save
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, Rules, World
 from tanksim._netcode import Replica
 
 
 def melee(count=80, size=4000, **rules):
     world = World(Map.generate(size, size**2 // 100_000), Rules(**rules), max_tanks=count + 1)
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(world.add_tank())
     for _ in range(count):
         world.add_tank(bot=True)
@@ -63,7 +63,7 @@ def test_views_stay_true_when_the_tick_wraps():
         header["scalars"]["tick"] = 2**32 - 200
 
     world = World.load(edited_save(melee()[0], late))
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(world.all_tanks()[0])
     seat.replica.drive(throttle=1, fire=True)
     for _ in range(200):
@@ -74,7 +74,7 @@ def test_views_stay_true_when_the_tick_wraps():
 
 def test_a_moving_tank_costs_under_five_bytes_with_everything_counted():
     world = World(Map.generate(5500, 300), max_tanks=200)
-    table, chance = Table(world), np.random.default_rng(1)
+    table, chance = Lockstep(world), np.random.default_rng(1)
     seats = [table.seat(world.add_tank()) for _ in range(10)]
     for _ in range(190):
         world.add_tank().drive(throttle=1)
@@ -91,7 +91,7 @@ def test_a_moving_tank_costs_under_five_bytes_with_everything_counted():
 
 def test_a_tank_that_leaves_while_snapshots_are_skipped_is_no_ghost():
     world = World(Map(1000, 600))
-    table, leaver = Table(world), world.add_tank(500, 300)
+    table, leaver = Lockstep(world), world.add_tank(500, 300)
     seat = table.seat(world.add_tank(100, 100))
     table.tick(10)
     seat.reading = False
@@ -123,7 +123,7 @@ def test_in_an_overfull_view_the_nearest_come_first_and_one_packet_holds_them():
     others = [world.add_tank() for _ in range(300)]
     world.controls.fire[1:] = True
     world.step(60)
-    table = Table(world)
+    table = Lockstep(world)
     seat = table.seat(own)
     nearest = [t.id for t in sorted(others, key=lambda t: math.dist((t.x, t.y), (1000, 650)))]
     table.until_snapshot(seat)
@@ -140,7 +140,7 @@ def test_in_an_overfull_view_the_nearest_come_first_and_one_packet_holds_them():
 def test_updates_that_overflow_a_packet_are_made_good():
     rules = Rules(tank_speed=2000, tank_acceleration=1e5, turn_rate=12, snapshot_rate=5)
     world = World(Map(2000, 1300), rules, max_tanks=128)
-    table, chance = Table(world), np.random.default_rng(1)
+    table, chance = Lockstep(world), np.random.default_rng(1)
     seat = table.seat(world.add_tank(1000, 650))
     others = [world.add_tank() for _ in range(127)]
     for tick in range(600):

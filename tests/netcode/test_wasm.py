@@ -7,7 +7,7 @@ from array import array
 from pathlib import Path
 
 from support import program
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Map, World
 from tanksim.server.http.core import WEB_FOLDER
 
@@ -15,8 +15,8 @@ SCRIPT = Path(__file__).with_name("replay_in_wasm.js")
 WASM = WEB_FOLDER / "kernel.wasm"
 
 
-def in_wasm(arena, calls):
-    given = json.dumps({"wasm": str(WASM), "map": arena.packed.hex(), "calls": calls})
+def in_wasm(game_map, calls):
+    given = json.dumps({"wasm": str(WASM), "map": game_map.packed.hex(), "calls": calls})
     return json.loads(subprocess.check_output([program("node"), SCRIPT], input=given.encode()))
 
 
@@ -49,7 +49,7 @@ class Recorder:
 
 def play(world, ticks):
     """Drive at random. Returns what WebAssembly made of the same calls, which must be the same."""
-    table, chance = Table(world), random.Random(1)
+    table, chance = Lockstep(world), random.Random(1)
     seat = table.seat(world.add_tank(), delay_ticks=4)
     recorder = seat.replica = Recorder(seat.replica, in_wasm(world.map, [])["fields"])
     for tick in range(ticks):

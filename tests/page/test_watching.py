@@ -4,14 +4,14 @@ from support import run, running
 from support.page import python_player, screenshot, stats, stats_where, wait_for
 from tanksim import Map
 from tanksim.replays import Replay
-from tanksim.replays._playback import Playback, scenery_of
+from tanksim.replays._playback import Playback, map_and_rules_of
 
 HUNTERS = "builtin:hunter", "builtin:hunter"
 
 
 def place_in(path, seconds, tank):
     with Replay(path) as replay:
-        playback = Playback(replay, *scenery_of(replay))
+        playback = Playback(replay, *map_and_rules_of(replay))
         playback.seek(60 * seconds)
         return next((t.x, t.y) for t in playback.world.all_tanks() if t.id == tank)
 

@@ -6,7 +6,7 @@ from tanksim.replays import recording
 
 @pytest.fixture
 def record(tmp_path):
-    """Records `seconds` of a game, with `meddle(game)` before each tick. Returns the file."""
+    """StatsTracker `seconds` of a game, with `meddle(game)` before each tick. Returns the file."""
 
     def recorded(seconds=7, meddle=lambda game: None, game=None):
         game, path = game or Game("deathmatch", seed=3, bots=10), tmp_path / "game.replay"

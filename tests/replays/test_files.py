@@ -7,10 +7,10 @@ import pytest
 from support import run, sealed
 from support.forgery import Forgery
 from tanksim import Game, Map, Rules, Tank, World, Zone
-from tanksim._netcode import Eye
+from tanksim._netcode import ViewEncoder
 from tanksim._world import save as saved_world
 from tanksim.replays import Replay, _recorder, _verify, verify
-from tanksim.replays._playback import Playback, scenery_of
+from tanksim.replays._playback import Playback, map_and_rules_of
 
 READ_ONLY = {"all_tanks", "all_props", "raycast", "statistics", "checksum", "save", "load"}
 NOT_COMMANDS = READ_ONLY | {"is_clear", "step", "timed_step", "raise_only", "drive"}
@@ -97,7 +97,7 @@ def test_another_release_can_watch_a_file_but_refuses_to_verify_it(record, monke
     with pytest.raises(ValueError, match=r"version 0\.0\.7"):
         verify(path)
     with Replay(path) as replay:
-        playback = Playback(replay, *scenery_of(replay))
+        playback = Playback(replay, *map_and_rules_of(replay))
         playback.seek(300)
         assert len(playback.world.all_tanks()) == 10
 
@@ -138,8 +138,8 @@ def test_a_file_can_call_nothing_but_the_listed_commands():
 
 def test_a_frame_shows_what_a_player_saw_wherever_it_is_sought_from(record):
     def seen_by(tank):
-        eye = Eye(tank)
-        view = [eye.view({}) for _ in range(3)][-1]  # what does not fit one snapshot follows
+        encoder = ViewEncoder(tank)
+        view = [encoder.view({}) for _ in range(3)][-1]  # what does not fit one snapshot follows
         tanks = sorted((t.id, t.x, t.y, t.hp, t.level) for t in view.tanks)
         return tanks, sorted(view.bullets), sorted(view.props), view.score, view.kills
 
@@ -149,7 +149,7 @@ def test_a_frame_shows_what_a_player_saw_wherever_it_is_sought_from(record):
 
     seen, game = {}, Game("stars", Map(1500, 900), seed=2, bots=12)
     with Replay(record(12, look, game)) as replay:
-        jumping, playing = (Playback(replay, *scenery_of(replay)) for _ in range(2))
+        jumping, playing = (Playback(replay, *map_and_rules_of(replay)) for _ in range(2))
         playing.seek(0)
         for tick, back in zip(seen, reversed(seen), strict=True):
             playing.advance(tick)

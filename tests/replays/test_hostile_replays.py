@@ -12,8 +12,8 @@ import pytest
 from support import edited_save, sealed
 from tanksim import Game, Map, World
 from tanksim.replays import Replay, _format, _workload, verify
-from tanksim.replays._playback import Playback, scenery_of
-from tanksim.server.replay.server import open_cinema
+from tanksim.replays._playback import Playback, map_and_rules_of
+from tanksim.server.replay.server import open_replay_server
 
 MILLION = {"max_tanks": 10**6, "max_bullets": 16 * 10**6}
 
@@ -58,7 +58,7 @@ async def test_a_replay_past_a_limit_is_refused_by_name(forge, changes, cause):
     with pytest.raises(ValueError, match=rf"game\.replay: .*{cause}"):
         verify(path)
     with pytest.raises(ValueError, match=rf"game\.replay: .*{cause}"), Replay(path) as replay:
-        await open_cinema(replay, listen=False).__aenter__()
+        await open_replay_server(replay, listen=False).__aenter__()
 
 
 def test_a_starting_world_cannot_claim_more_slots_than_its_replay(forge):
@@ -84,7 +84,7 @@ def test_verifying_gives_up_when_the_files_time_is_spent(forge, monkeypatch):
 def test_only_the_slots_in_use_are_staged(forge):
     slots = {"tanks": 100_000, "bullets": 1_000_000, "props": 100_000}
     with Replay(forge(header={"slots": slots}, notes={"display": {"clock": 10**400}})) as replay:
-        playback = Playback(replay, *scenery_of(replay))
+        playback = Playback(replay, *map_and_rules_of(replay))
         playback.seek(30)
     assert len(playback.world.all_tanks()) == playback.world._scalars()["tank_pool"]["touched"] == 4
     assert playback.seconds_left is None

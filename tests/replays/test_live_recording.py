@@ -86,7 +86,7 @@ async def test_an_endless_arena_rolls_over_and_stays_under_the_cap(tmp_path, aut
         for _ in range(25):
             with trio.move_on_after(2):
                 await client.message("never")
-            served.server.lobby.archive.flush()
+            served.server.lobby.replay_store.flush()
             files = set(tmp_path.iterdir()) - {keepsake}
             assert sum(path.stat().st_size for path in files) <= 1_000_000
             names |= files
@@ -104,7 +104,7 @@ async def test_a_folder_that_fails_costs_the_replay_and_not_the_game(
         folder.rmdir()
         folder.write_text("in the way")
         async with served.join("ada") as client:
-            served.server.lobby.archive.flush()
+            served.server.lobby.replay_store.flush()
             assert "ends early" in caplog.text
             folder.unlink()
             await trio.sleep(store.RETRY_SECONDS + 5)

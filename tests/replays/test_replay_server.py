@@ -6,7 +6,7 @@ from wsproto import events
 
 from support.network import MemoryServer
 from tanksim.replays import Replay
-from tanksim.server.replay.server import open_cinema
+from tanksim.server.replay.server import open_replay_server
 
 
 async def after(client, command):
@@ -20,7 +20,7 @@ async def after(client, command):
 
 async def test_each_viewer_pauses_seeks_and_speeds_up_on_their_own(record, autojump_clock):
     with Replay(record(30)) as replay:
-        async with open_cinema(replay, listen=False) as server:
+        async with open_replay_server(replay, listen=False) as server:
             served = MemoryServer(server, None, None)
             ada, bob = await served.raw(), await served.raw()
             await after(ada, "pause")

@@ -7,7 +7,7 @@ import pytest
 
 from support.network import RawClient, memory_server, quiet_settings
 from tanksim.server.recording import retention, store
-from tanksim.server.recording.store import Archive
+from tanksim.server.recording.store import ReplayStore
 
 SECONDS = itertools.count()
 
@@ -25,7 +25,7 @@ def kept(paths):
 
 
 def test_an_owner_over_its_share_loses_its_own_oldest_first(tmp_path):
-    folder = Archive(tmp_path, 80_000)
+    folder = ReplayStore(tmp_path, 80_000)
     others = [record(folder, owner) for owner in [None] * 40 + ["192.0.2.2"] * 10]
     greedy = [record(folder, "192.0.2.1") for _ in range(200)]
     assert all(kept(others))
@@ -43,7 +43,7 @@ async def test_a_named_arena_is_charged_to_who_opened_it(tmp_path, autojump_cloc
     async with memory_server(quiet_settings(record=str(tmp_path))) as served:
         await RawClient.joined(await served.dial("192.0.2.1"), arena="ours")
         await RawClient.joined(await served.dial("192.0.2.2"))
-    assert list(served.server.lobby.archive._retention._owners.values()) == ["192.0.2.1"]
+    assert list(served.server.lobby.replay_store._retention._owners.values()) == ["192.0.2.1"]
     assert [str(path) in caplog.text for path in tmp_path.iterdir()] == [True, True]
 
 
@@ -57,7 +57,7 @@ def old_replays(folder, count):
 
 def test_a_long_survey_finishes_with_no_more_writes_and_deletes_the_oldest(tmp_path, monkeypatch):
     monkeypatch.setattr(retention, "FILES_A_STEP", 10)
-    old, folder = old_replays(tmp_path, 300), Archive(tmp_path, 100_000)
+    old, folder = old_replays(tmp_path, 300), ReplayStore(tmp_path, 100_000)
     folder.write(folder.new_file("duel", None), lambda: bytes(1000))
     for _ in range(100):  # each flush lets a step go ahead of it
         folder.flush()

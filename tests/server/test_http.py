@@ -45,7 +45,7 @@ async def test_a_refused_method_is_told_which_are_allowed(autojump_clock, target
 
 async def test_an_absolute_target_is_served_and_overrules_the_host(autojump_clock):
     async with memory_server() as served:
-        served.server.directory.url = "http://127.0.0.1:8000/"
+        served.server.registry.url = "http://127.0.0.1:8000/"
         page = (await ask(served, "/"))[2]
         for target in "http://a.example", "HTTP://a.example:80/", "https://[::1]?mode=duel":
             assert (await ask(served, target))[2] == page
@@ -139,6 +139,6 @@ async def test_the_policy_admits_any_fleet_in_a_head_that_a_proxy_takes(
     autojump_clock, monkeypatch, urls, host, sources
 ):
     async with memory_server() as served:
-        monkeypatch.setattr(served.server.directory, "urls", lambda _: urls)
+        monkeypatch.setattr(served.server.registry, "urls", lambda _: urls)
         _, headers, _ = await ask(served, "/", {"Host": host})
     assert f"; connect-src 'self' {sources}; " in headers["content-security-policy"]

@@ -12,7 +12,7 @@ from support.network import RawClient, memory_server, quiet_settings
 from support.page import python_player, wait_for
 from tanksim import Game, Map, Rules, Wall
 from tanksim.protocol import Close
-from tanksim.server.game.json_protocol import Narrator
+from tanksim.server.game.json_protocol import JsonViews
 
 NODE_BOT = Path(__file__).parents[2] / "examples" / "bots" / "node_bot.mjs"
 FIELD = Map(8000, 800)
@@ -46,11 +46,11 @@ def test_a_view_names_newcomers_and_has_a_clear_shot_only_over_low_walls():
     walls = [box(700, 400, 720, 600), Wall(box(400, 700, 600, 720), stops_bullets=False)]
     game = Game("deathmatch", Map(1500, 1000, walls), bots=0)
     (me := game.join("ada").tank).respawn(500, 500, 0)
-    narrator = Narrator(game, me)
-    assert json.loads(narrator.describe())["me"]["name"] == "ada"
+    views = JsonViews(game, me)
+    assert json.loads(views.describe())["me"]["name"] == "ada"
     game.join("hidden").tank.respawn(900, 500, 0)
     game.add_bot(name=np.str_("ducking")).tank.respawn(500, 900, 0)
-    tanks = json.loads(narrator.describe())["tanks"]
+    tanks = json.loads(views.describe())["tanks"]
     assert {tank["name"]: tank["clear_shot"] for tank in tanks} == {
         "hidden": False,
         "ducking": True,

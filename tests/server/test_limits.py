@@ -116,8 +116,8 @@ async def test_a_player_who_touches_nothing_is_sent_away(autojump_clock):
 async def test_dying_and_being_pushed_about_do_not_count_as_playing(autojump_clock, mode):
     settings = quiet_settings(mode=mode, map=None, bots=None, idle_seconds=12)
     async with memory_server(settings, Network(80)) as served, served.join("idle") as idle:
-        (member,) = served.server.lobby.members.values()
-        member.arena.game.every(2, member.player.tank.respawn)
+        (session,) = served.server.lobby.sessions.values()
+        session.arena.game.every(2, session.player.tank.respawn)
         with pytest.raises(tanksim.Disconnected, match="no control was touched"):
             await view_where(idle, lambda view: False, seconds=14)
 
@@ -153,7 +153,7 @@ async def test_under_overload_newcomers_are_refused_and_snapshots_thinned(autoju
         assert await refusal(served) == "the server is too busy for a newcomer"
         assert await snapshot_gaps(ada) == {6}
         assert await status_of(served, b"/readyz") == 503
-        assert served.server.directory.servers(None) == []
+        assert served.server.registry.servers(None) == []
         assert served.server.statistics()["ticks_dropped"] == 0
         slow_down(served.server, autojump_clock, 0.001)
         await until(lambda: not served.server.ticker.is_overloaded)

@@ -30,4 +30,4 @@ async def test_twins_get_a_number(autojump_clock):
         names = [name for _, name, is_bot in last.welcome["joined"] if not is_bot]
         assert names[:5] == ["ada", "ada 2", "ada\u200b 3", "\u0430d\u0430 4", "Ada"]
         assert names[5:] == ["Bot Anvil 2", long, "x" * 18 + " 2"]
-        assert [member.name for member in served.server.lobby.members.values()] == tries
+        assert [session.name for session in served.server.lobby.sessions.values()] == tries

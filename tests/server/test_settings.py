@@ -10,7 +10,7 @@ from support import run, running
 from tanksim import Map, Rules, World
 from tanksim.server import Settings
 from tanksim.server.cli import serve
-from tanksim.server.game.mode_config import offers
+from tanksim.server.game.mode_config import mode_configs
 
 DOCS = Path(__file__).parents[2] / "docs"
 RULES = "# Schnelle Panzer, 戦車\ntank_speed = 300\nreload-seconds = 0.25\nbullets_collide = true\n"
@@ -31,7 +31,7 @@ def test_files_as_editors_save_them_read_like_clean_ones(tmp_path, encoding, new
         "reload_seconds": 0.25,
         "bullets_collide": True,
     }
-    assert (settings.arena_size, offers(settings)["duel"].map.width) == (9, 700)
+    assert (settings.arena_size, mode_configs(settings)["duel"].map.width) == (9, 700)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_variable_can_list_several_and_a_misspelt_one_is_pointed_out(monkeypat
 def test_serve_says_that_a_map_is_too_tight(tmp_path):
     Map(50, 30).save(tmp_path / "tiny.json")
     with pytest.warns(UserWarning, match="--scale"):
-        offers(Settings(map=str(tmp_path / "tiny.json")))
+        mode_configs(Settings(map=str(tmp_path / "tiny.json")))
 
 
 @pytest.mark.parametrize(("table", "page"), [(Rules, "modes.md"), (Settings, "hosting.md")])

@@ -7,7 +7,7 @@ from wsproto import events
 from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim import Mode
 from tanksim.protocol import Close
-from tanksim.server.net.rate_limits import Addresses
+from tanksim.server.net.rate_limits import RateLimits
 
 GREEDY, OTHER = "192.0.2.1", "192.0.2.2"
 
@@ -34,7 +34,7 @@ async def test_held_tanks_count_against_their_address_and_the_oldest_go_first(au
         other = await enter_and_drop(served, OTHER)
         dropped = [await enter_and_drop(served, GREEDY) for _ in range(10)]
         kept = [welcome["resume"] for welcome in (other, *dropped[-4:])]
-        assert [*served.server.lobby.members] == kept
+        assert [*served.server.lobby.sessions] == kept
 
 
 async def test_the_welcome_comes_first_even_if_a_held_tank_makes_way(autojump_clock):
@@ -135,5 +135,5 @@ async def test_two_tabs_of_one_token_are_never_matched_in_a_public_duel(autojump
     ],
 )
 def test_a_forwarded_address_may_have_a_port(forwarded, address):
-    addresses = Addresses(quiet_settings(trusted_proxy="10.0.0.0/8"))
+    addresses = RateLimits(quiet_settings(trusted_proxy="10.0.0.0/8"))
     assert addresses.client_of("10.0.0.1", forwarded) == address

@@ -93,7 +93,7 @@ async def test_spectators_json_clients_and_recordings_leave_no_cycles(tmp_path, 
         await clients[0].send(events.CloseConnection(1000))
         await clients[1].send(events.TextMessage('{"type": "controls", "steer": []}'))
         await until(lambda: served.server.statistics()["connections"] == 0)
-        served.server.lobby.archive.flush()
+        served.server.lobby.replay_store.flush()
 
     async with memory_server(quiet_settings(record=str(tmp_path), bots=3)) as served:
         await visit()  # the first fills caches

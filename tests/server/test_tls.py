@@ -17,7 +17,7 @@ from tanksim.bench.network.bad_clients import UPGRADE, frame, hello, input_messa
 from tanksim.server import open_server
 from tanksim.server.net import handshake
 from tanksim.server.tick._loop import Hub, Port
-from tanksim.server.transport.tls import Cipher, SecureStream
+from tanksim.server.transport.tls import SecureStream, TlsSession
 from tanksim.server.transport.websocket_stream import UntilBroken
 
 
@@ -29,7 +29,7 @@ class Ends:
         authority.configure_trust(client)
         self.socket, self.heard, self.said = theirs, ssl.MemoryBIO(), ssl.MemoryBIO()
         self.session = client.wrap_bio(self.heard, self.said, server_hostname="test")
-        cipher = Cipher(server, ours.fileno())
+        cipher = TlsSession(server, ours.fileno())
         cipher.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
         for session in [self.session, cipher.session] * 3:
             with suppress(ssl.SSLWantReadError):

@@ -169,8 +169,8 @@ def test_a_lagged_shot_hits_where_the_target_was_seen_up_to_the_limit():
 
 
 def test_a_rewound_shot_never_hits_an_earlier_life_or_between_two_places():
-    arena = Map(2000, 900, spawns=[(1500, 300)])
-    world = World(arena, QUICK.replace(hit_points=1, respawn_seconds=0, bullet_speed=100_000))
+    game_map = Map(2000, 900, spawns=[(1500, 300)])
+    world = World(game_map, QUICK.replace(hit_points=1, respawn_seconds=0, bullet_speed=100_000))
     target = world.add_tank(500, 300, 0)
     shooters = [world.add_tank(x, 700, -math.pi / 2) for x in range(500, 1500, 100)]
     world.step(30)

@@ -10,11 +10,11 @@ from tanksim import Map, Rules, Wall, World, geometry
 
 def deepest(world):
     """By shapely: whether any hull, shrunk by a unit, still meets a wall or leaves the map."""
-    arena, (left, top) = world.map, world.map.origin
-    walls = shapely.STRtree([shapely.Polygon(wall.points) for wall in arena.walls])
+    game_map, (left, top) = world.map, world.map.origin
+    walls = shapely.STRtree([shapely.Polygon(wall.points) for wall in game_map.walls])
     hulls = shapely.polygons([tank.polygon for tank in world.all_tanks()])
     cores = shapely.buffer(hulls, -0.5, join_style="mitre")
-    inside = shapely.box(left, top, left + arena.width, top + arena.height).contains(cores)
+    inside = shapely.box(left, top, left + game_map.width, top + game_map.height).contains(cores)
     return walls.query(cores, "intersects").size + np.count_nonzero(~inside)
 
 
@@ -150,8 +150,8 @@ def test_no_tank_enters_or_crosses_a_wall_whatever_happens(rules, corner):
         corner + random.uniform(100, 1900, 2) + random.uniform(-70, 70, (3, 2)) for _ in range(70)
     ]
     fence = [(corner + x, corner + y) for x, y in box(1000, 0, 1000.25, 2000)]
-    arena = Map(2000, 2000, [fence, *clutter], origin=(corner, corner))
-    world = World(arena, rules.replace(hit_points=200), max_tanks=80)
+    game_map = Map(2000, 2000, [fence, *clutter], origin=(corner, corner))
+    world = World(game_map, rules.replace(hit_points=200), max_tanks=80)
     tanks = [world.add_tank() for _ in range(80)]
     sides = world.tanks.x < corner + 1000
     for tick in range(500):

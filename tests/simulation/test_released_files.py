@@ -11,7 +11,7 @@ import pytest
 from tanksim import Map, World
 from tanksim._world import save as saved_world
 from tanksim.replays import Replay, _verify, verify
-from tanksim.replays._playback import Playback, scenery_of
+from tanksim.replays._playback import Playback, map_and_rules_of
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "0.1.0"
 EXPECTED = json.loads((FOLDER / "files.json").read_text())
@@ -19,9 +19,9 @@ maker = SimpleNamespace(**runpy.run_path(str(FOLDER / "make_files.py")))
 
 
 def test_a_map_opens_whole_and_is_saved_as_it_was(tmp_path):
-    arena = Map.load(FOLDER / "map.json")
-    assert maker.plain(maker.describe_map(arena)) == EXPECTED["map"]
-    arena.save(tmp_path / "again.json")
+    game_map = Map.load(FOLDER / "map.json")
+    assert maker.plain(maker.describe_map(game_map)) == EXPECTED["map"]
+    game_map.save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_text() == (FOLDER / "map.json").read_text()
 
 
@@ -36,15 +36,15 @@ def test_a_saved_world_opens_whole_and_plays_on():
 
 def test_a_replay_is_watched_whole_and_its_starting_world_loads():
     with Replay(FOLDER / "match.replay") as replay:
-        arena, rules = scenery_of(replay)
-        playback = Playback(replay, arena, rules)
+        game_map, rules = map_and_rules_of(replay)
+        playback = Playback(replay, game_map, rules)
         frames = [[playback.seek(0), maker.describe_frame(playback)]]
         for tick in range(60, replay.ticks + 1, 60):
             frames.append([playback.advance(tick), maker.describe_frame(playback)])
-        start = saved_world.load(replay.starting_world, World, arena)
+        start = saved_world.load(replay.starting_world, World, game_map)
     assert maker.plain(frames) == EXPECTED["replay"]["frames"]
     assert maker.plain(maker.describe_world(start)) == EXPECTED["replay"]["start"]
-    assert maker.plain(maker.describe_map(arena)) == EXPECTED["map"]
+    assert maker.plain(maker.describe_map(game_map)) == EXPECTED["map"]
 
 
 def test_a_later_release_declines_to_verify_the_replay(monkeypatch):

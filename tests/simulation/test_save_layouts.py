@@ -26,7 +26,7 @@ def columns_of(world):
 
 def laid_out_anew(world, columns):
     """Arrays and fields in reverse order, behind a byte of padding, with the columns' own types."""
-    line, arena, _ = world.save().split(b"\n", 2)
+    line, game_map, _ = world.save().split(b"\n", 2)
     header, tables = json.loads(line) | {"arrays": {}}, []
     for name in dict.fromkeys(field.split(".")[0] for field in reversed(columns)):
         own = {field: columns[field] for field in reversed(columns) if field.split(".")[0] == name}
@@ -41,7 +41,7 @@ def laid_out_anew(world, columns):
         header["arrays"][name] = layout
         tables.append(table.tobytes())
     line = json.dumps(header, separators=(",", ":")).encode()
-    return sealed(b"\n".join([line, arena, b"".join(tables)]))
+    return sealed(b"\n".join([line, game_map, b"".join(tables)]))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import trio
 
 from support.databases import board, result, sql, tally, write
 from tanksim.server.storage import database_url
-from tanksim.server.storage.database_client import Keeper, UnavailableError
+from tanksim.server.storage.database_client import DatabaseClient, UnavailableError
 from tanksim.server.storage.worker import database
 from tanksim.server.storage.worker.store import Store
 
@@ -88,18 +88,18 @@ def test_the_locks_of_a_node_whose_link_is_cut_are_freed(postgres, port, monkeyp
 
 
 async def test_a_lock_that_stays_holds_up_only_the_write(postgres, caplog):
-    keeper = Keeper(db := postgres.new_database())
+    database = DatabaseClient(db := postgres.new_database())
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(keeper.run)
-        await keeper.call("write", "node", 1, [tally("ada", kills=1)])
+        nursery.start_soon(database.run)
+        await database.call("write", "node", 1, [tally("ada", kills=1)])
         with psycopg.connect(db) as other:
             other.execute("SELECT * FROM players FOR UPDATE")
             with pytest.raises(UnavailableError):
-                await keeper.call("write", "node", 2, [tally("ada", kills=1)])
-            assert keeper.is_up
-            assert await keeper.call("heartbeat", "", {"url": "a"}, 60) == []
-        await keeper.call("write", "node", 2, [tally("ada", kills=1)])
-        assert (await keeper.call("player", "ada"))["kills"] == 2
+                await database.call("write", "node", 2, [tally("ada", kills=1)])
+            assert database.is_up
+            assert await database.call("heartbeat", "", {"url": "a"}, 60) == []
+        await database.call("write", "node", 2, [tally("ada", kills=1)])
+        assert (await database.call("player", "ada"))["kills"] == 2
         nursery.cancel_scope.cancel()
     assert "a write waits for another client" in caplog.text
 

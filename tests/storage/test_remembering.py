@@ -37,9 +37,9 @@ def has_heard(client, text):
     return lambda: any(text in message.get("announce", ()) for message in client.messages)
 
 
-def keeper_of(pid):
-    (keeper,) = [c for c in psutil.Process(pid).children() if "storage.worker" in c.cmdline()[-1]]
-    return keeper
+def database_worker_of(pid):
+    (database,) = [c for c in psutil.Process(pid).children() if "storage.worker" in c.cmdline()[-1]]
+    return database
 
 
 async def test_a_result_told_as_saved_survives_kill_9(db, tmp_path):
@@ -47,11 +47,11 @@ async def test_a_result_told_as_saved_survives_kill_9(db, tmp_path):
     serve = "serve", "--port", 0, "--db", db, "--mode", "duel", "--map", tmp_path / "facing.json"
     with running(*serve) as server:
         await api(server.url, "leaderboard")
-        keeper = keeper_of(server.pid)
+        database = database_worker_of(server.pid)
         async with tanksim.connect(server.url, "ada") as ada, tanksim.connect(server.url, "bob"):
             ada.drive(fire=True)
             await until(lambda: ada.result)
-            keeper.kill()
+            database.kill()
             server.kill()
     assert (ada.result["won"], ada.result["saved"]) == (True, True)
     with running(*serve) as server:
@@ -75,7 +75,7 @@ async def test_totals_follow_a_game_across_rounds_and_a_dead_keeper(tmp_path):
         path = f"player?id={ada.welcome['player']}"
         ada.drive(fire=True)
         await api_where(server.url, path, lambda found: found and found["rounds"])
-        keeper_of(os.getpid()).kill()
+        database_worker_of(os.getpid()).kill()
         await until(lambda: server.statistics()["database_up"] == 0)
         ada.drive(fire=False)
         await until(lambda: ada.result["shots"] == 0)
@@ -88,8 +88,8 @@ async def test_stars_gives_back_level_and_place_to_the_token_and_not_to_the_name
     bare = Rules(wall_density=0, crate_density=0)  # a new arena might have a wall on the spot
     settings = quiet_settings(mode="stars", map=Map(20_000, 20_000), rules=bare, db=db)
     async with open_server(settings) as server, tanksim.connect(server.url, "ada") as ada:
-        (member,) = server.lobby.members.values()
-        member.player.tank.level = 4
+        (session,) = server.lobby.sessions.values()
+        session.player.tank.level = 4
         left = (await view_where(ada, lambda view: view.me.level == 4)).me
     async with (
         open_server(settings) as server,
@@ -110,13 +110,13 @@ async def test_saved_data_is_bounded_and_never_overwritten_unread(tmp_path, capl
             await until(has_heard(second, "visit 2"))
         async with tanksim.connect(server.url, "hoarder", token=token) as third:
             await until(has_heard(third, "visit 3"))
-        (keeper := keeper_of(os.getpid())).send_signal(signal.SIGSTOP)
+        (database := database_worker_of(os.getpid())).send_signal(signal.SIGSTOP)
         try:
             async with tanksim.connect(server.url, "ada", token=token):
                 pass
             await until(lambda: server.statistics()["players"] == 0)
         finally:
-            keeper.send_signal(signal.SIGCONT)
+            database.send_signal(signal.SIGCONT)
         async with tanksim.connect(server.url, "ada", token=token) as last:
             await until(has_heard(last, "visit 4"))
     assert "['junk'] is not kept: it makes player.saved larger than 4096 bytes" in caplog.text
@@ -222,7 +222,7 @@ class Bank(Mode):
         async with tanksim.connect(server.url, "ada") as ada:
             await api_where(server.url, f"player?id={ada.welcome['player']}", bool)
             await until(lambda: sql(db, "SELECT * FROM saves"))
-            keeper_of(server.pid).kill()
+            database_worker_of(server.pid).kill()
             server.kill()
     async with (
         open_server(quiet_settings(mode=str(mode), db=db)) as server,

@@ -11,10 +11,10 @@ import trio
 
 from support.databases import result, sql
 from tanksim import Game, Map, Mode
-from tanksim.server.game.sessions import Member, player_id
+from tanksim.server.game.sessions import Session, player_id
 from tanksim.server.storage import quotas
 from tanksim.server.storage.database_client import RejectedError, UnavailableError
-from tanksim.server.storage.stats_tracker import Records
+from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.storage.worker import main as worker
 from tanksim.server.storage.worker.store import Store
 
@@ -27,13 +27,13 @@ class Bank(Mode):
 
 
 class Node:
-    """The keeper and the arena of one `Records`, with no process or socket between them."""
+    """The database worker and the arena of one `StatsTracker`, with no process or socket between them."""
 
     def __init__(self, db, store, max_per_address):
         self.db, self.store, self.is_up, self.told = db, store, True, {}
         self.game = Game(Bank)
-        self.offer = SimpleNamespace(mode=Bank)
-        self.records = Records(self, max_per_address)
+        self.config = SimpleNamespace(mode=Bank)
+        self.stats = StatsTracker(self, max_per_address)
 
     async def call(self, *call):
         await trio.sleep(0.01)
@@ -48,25 +48,25 @@ class Node:
         action(*arguments)
 
     def join(self, token="ada", address="", **saved):
-        member = Member(self, self.game.join(token), token, address)
-        member.port = SimpleNamespace(
+        session = Session(self, self.game.join(token), token, address)
+        session.port = SimpleNamespace(
             send_text=lambda text: self.told.update({token: json.loads(text)["saved"]})
         )
-        member.player.saved.update(saved)  # as `on_join` might
-        self.records.enter(member, is_returning=True)
-        return member
+        session.player.saved.update(saved)  # as `on_join` might
+        self.stats.enter(session, is_returning=True)
+        return session
 
     async def restored(self, *arguments, **saved):
-        member = self.join(*arguments, **saved)
+        session = self.join(*arguments, **saved)
         await trio.sleep(0.2)
-        return member
+        return session
 
-    def leave(self, member):
-        with self.records.leaving(member):
-            self.game.leave(member.player)
+    def leave(self, session):
+        with self.stats.leaving(session):
+            self.game.leave(session.player)
 
-    def finish(self, member, **fields):
-        self.records.take_result(member, {"type": "result"} | result("", **fields))
+    def finish(self, session, **fields):
+        self.stats.take_result(session, {"type": "result"} | result("", **fields))
 
     def stored(self, token="ada"):
         (text,) = self.store.saved([[player_id(token), Bank.name]])
@@ -78,7 +78,7 @@ async def open_node(db, max_per_address=0):
     with closing(Store(db)) as store:
         async with trio.open_nursery() as nursery:
             node = Node(db, store, max_per_address)
-            nursery.start_soon(node.records.run, trio.lowlevel.checkpoint)
+            nursery.start_soon(node.stats.run, trio.lowlevel.checkpoint)
             yield node
             nursery.cancel_scope.cancel()
 
@@ -110,9 +110,9 @@ async def test_every_change_is_stored_within_two_seconds_as_others_come_and_go(
     saved["bag"]["keys"] += 1
     await trio.sleep(2)
     assert node.stored() == {"bag": {"keys": 2}}
-    written = node.records.statistics()["writes"]
+    written = node.stats.statistics()["writes"]
     await trio.sleep(5)
-    assert node.records.statistics()["writes"] == written
+    assert node.stats.statistics()["writes"] == written
 
 
 def loop():
@@ -178,26 +178,26 @@ async def test_a_change_before_the_read_is_kept_and_the_stored_keys_win(
     node.leave(await node.restored(coins=7, level=2))
     await trio.sleep(1)
     node.is_up = False
-    member = node.join()
-    member.player.saved = {"coins": 0, "hat": True}
+    session = node.join()
+    session.player.saved = {"coins": 0, "hat": True}
     await trio.sleep(3)
     if not stays:
-        node.leave(member)
+        node.leave(session)
     node.is_up = True
     await trio.sleep(2)
     assert node.stored() == {"coins": 7, "level": 2, "hat": True}
-    assert (member.player.saved == node.stored()) == stays
+    assert (session.player.saved == node.stored()) == stays
 
 
 @pytest.mark.parametrize("value", [[1, 2], 7, "seven"])
 async def test_a_save_need_not_be_a_dictionary(autojump_clock, node, value):
-    member = await node.restored(coins=1)
-    member.player.saved = value
-    node.leave(member)
+    session = await node.restored(coins=1)
+    session.player.saved = value
+    node.leave(session)
     await trio.sleep(1)
-    member = await node.restored(early=1)
-    assert node.stored() == member.player.saved == value
-    member.player.saved = {"coins": 2}
+    session = await node.restored(early=1)
+    assert node.stored() == session.player.saved == value
+    session.player.saved = {"coins": 2}
     await trio.sleep(2)
     assert node.stored() == {"coins": 2}
 
@@ -207,10 +207,10 @@ async def test_a_stored_save_that_is_damaged_is_logged_and_left(autojump_clock, 
     node.leave(await node.restored(coins=1))
     await trio.sleep(1)
     sql(node.db, f"UPDATE saves SET data = '{text}'")
-    member = await node.restored()
-    assert member.player.saved == {}
+    session = await node.restored()
+    assert session.player.saved == {}
     assert "is unreadable" in caplog.text
-    node.leave(member)
+    node.leave(session)
     await trio.sleep(1)
     assert sql(node.db, "SELECT data FROM saves") == [(text,)]
 
@@ -218,12 +218,12 @@ async def test_a_stored_save_that_is_damaged_is_logged_and_left(autojump_clock, 
 @pytest.mark.parametrize("bad", [{"place": None}, {"score": 10**30}, {"won": None}, {"hits": [1]}])
 async def test_a_rejected_write_costs_no_other(autojump_clock, db, caplog, bad):
     async with open_node(db) as node:
-        members = [node.join(f"p{number}") for number in range(7)]
-        for number, member in enumerate(members):
-            node.finish(member, **bad if number in (1, 5) else {})
+        sessions = [node.join(f"p{number}") for number in range(7)]
+        for number, session in enumerate(sessions):
+            node.finish(session, **bad if number in (1, 5) else {})
         await trio.sleep(1)
-        assert [node.told[member.token] for member in members] == [1, 0, 1, 1, 1, 0, 1]
-        assert node.records.statistics()["writes_rejected"] == 2
+        assert [node.told[session.token] for session in sessions] == [1, 0, 1, 1, 1, 0, 1]
+        assert node.stats.statistics()["writes_rejected"] == 2
     assert sql(db, "SELECT count(*), sum(rounds) FROM results JOIN totals USING (player)") == [
         (5, 5)
     ]
@@ -231,35 +231,35 @@ async def test_a_rejected_write_costs_no_other(autojump_clock, db, caplog, bad):
 
 
 async def test_a_result_that_is_given_as_someone_leaves_is_stored(autojump_clock, node):
-    with node.records.leaving(member := node.join()):
-        node.game.leave(member.player)
-        node.finish(member, place=2)
+    with node.stats.leaving(session := node.join()):
+        node.game.leave(session.player)
+        node.finish(session, place=2)
     await trio.sleep(1)
     assert sql(node.db, "SELECT place FROM results") == [(2,)]
 
 
 async def test_a_visit_that_does_nothing_stores_nothing(autojump_clock, node):
-    member = node.join()
+    session = node.join()
     await trio.sleep(4)
-    node.leave(member)
+    node.leave(session)
     await trio.sleep(1)
     assert sql(node.db, "SELECT * FROM players") == []
 
 
 async def test_someone_who_returns_waits_for_the_keeper_but_not_for_ever(autojump_clock, node):
     node.is_up = None
-    await node.records.wait_for_start()
+    await node.stats.wait_for_start()
     with trio.move_on_after(1) as waiting:
-        await node.records.wait_for_start()
+        await node.stats.wait_for_start()
     node.is_up = False
     with trio.fail_after(0.001):
-        await node.records.wait_for_start()
+        await node.stats.wait_for_start()
     assert waiting.cancelled_caught
 
 
 async def visit(node, token, address):
-    node.finish(member := node.join(token, address))
-    node.leave(member)
+    node.finish(session := node.join(token, address))
+    node.leave(session)
     await trio.sleep(0.2)
     return node.told[token]
 
@@ -272,7 +272,7 @@ async def test_an_address_adds_only_its_share_of_players(autojump_clock, db, cap
         assert told == [True] * 32 + [False] * 3
         assert await visit(node, "old0", "192.0.2.1")
         assert await visit(node, "elsewhere", "192.0.2.2")
-        assert node.records.statistics()["writes_withheld"] == 3
+        assert node.stats.statistics()["writes_withheld"] == 3
         await trio.sleep(2)
     assert sql(db, "SELECT count(*) FROM players") == [(33 + 32 + 1,)]
     assert caplog.text.count("writes were withheld") == 1

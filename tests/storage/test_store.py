@@ -17,7 +17,7 @@ from support.databases import board, result, sql, tally, write
 from tanksim.server.storage import compatibility
 from tanksim.server.storage.worker import database, schema
 from tanksim.server.storage.worker.store import Store
-from tanksim.server.storage.write_queue import Backlog
+from tanksim.server.storage.write_queue import WriteQueue
 
 DAY = 86_400
 
@@ -175,10 +175,10 @@ def test_the_directory_holds_the_live_nodes_of_one_fleet(store):
 
 
 def test_a_full_backlog_still_sums_tallies_and_logs_and_counts_what_it_drops(caplog):
-    backlog = Backlog(capacity=2)
+    queue = WriteQueue(capacity=2)
     for player in "ada", "bob", "cy", "ada":
-        backlog.add(player, tally(player, kills=1))
-    backlog.log_overflows()
-    assert backlog.overflows == 1
+        queue.add(player, tally(player, kills=1))
+    queue.log_overflows()
+    assert queue.overflows == 1
     assert "1 writes were dropped" in caplog.text
-    assert {key: write["kills"] for key, write in backlog.take(9).items()} == {"ada": 2, "bob": 1}
+    assert {key: write["kills"] for key, write in queue.take(9).items()} == {"ada": 2, "bob": 1}

@@ -30,7 +30,7 @@ def sealed(data):
 
 def edited_save(world, edit):
     """A saved world, after `edit(header, arrays)`. The header alone tells how to read it."""
-    line, arena, rest = world.save()[:-4].split(b"\n", 2)
+    line, game_map, rest = world.save()[:-4].split(b"\n", 2)
     header, data, arrays, start = json.loads(line), bytearray(rest), {}, 0
     for layout in header["arrays"].values():
         offsets, formats = zip(*layout["fields"].values(), strict=True)
@@ -40,7 +40,7 @@ def edited_save(world, edit):
         arrays |= {name: table[name] for name in kind.names}
         start += table.nbytes
     edit(header, arrays)
-    return sealed(b"\n".join([json.dumps(header, separators=(",", ":")).encode(), arena, data]))
+    return sealed(b"\n".join([json.dumps(header, separators=(",", ":")).encode(), game_map, data]))
 
 
 def command(*arguments):

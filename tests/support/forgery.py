@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from support.lockstep import Table
+from support.lockstep import Lockstep
 from tanksim import Game, Map
 from tanksim.replays import Replay, _format, recording, verify
-from tanksim.replays._playback import Playback, scenery_of
+from tanksim.replays._playback import Playback, map_and_rules_of
 
 
 class Forgery:
@@ -26,10 +26,10 @@ class Forgery:
         forged = _format.record(notes, tables[:size].ljust(size, b"\0"), self.stretch.ticks)
         self.path.write_bytes(self.head + forged)
         with suppress(ValueError), Replay(self.path) as replay:
-            playback = Playback(replay, *scenery_of(replay))
+            playback = Playback(replay, *map_and_rules_of(replay))
             for position in (0, 30, 59, 10):
                 playback.seek(position)
-            table = Table(playback.world)
+            table = Lockstep(playback.world)
             for tank in playback.world.all_tanks()[:1]:
                 table.seat(tank)
             table.tick(3)

@@ -53,7 +53,7 @@ class Seat:
         return self.replica.picture_at(self.table.seconds + into_tick / self.table.hub.tick_rate)
 
 
-class Table:
+class Lockstep:
     def __init__(self, world):
         self.world, self.ticks, self.seats = world, 0, []
         self.hub, self.room = Hub(world.rules.tick_rate), Room(world)

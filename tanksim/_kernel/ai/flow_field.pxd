@@ -4,7 +4,7 @@
 from libc.stdint cimport int32_t, uint16_t
 from libc.string cimport memset
 
-from tanksim._kernel.collision.navigation_grid cimport OPEN, Ground, lattice_index, lattice_point
+from tanksim._kernel.collision.navigation_grid cimport OPEN, NavigationGrid, lattice_index, lattice_point
 from tanksim._kernel.base.maths cimport Vec
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.sim.state cimport ROUTES, State
@@ -14,7 +14,7 @@ cdef enum:
     LOOK_AHEAD = 70  # units along a route that a bot steers for
 
 
-cdef inline int32_t neighbour(const Ground* ground, int32_t index, int way) noexcept nogil:
+cdef inline int32_t neighbour(const NavigationGrid* ground, int32_t index, int way) noexcept nogil:
     """Ways 0 to 8 are the square around a point. NO_SLOT where that is not free ground."""
     cdef int32_t column = index % ground.columns + way % 3 - 1
     cdef int32_t row = index // ground.columns + way // 3 - 1

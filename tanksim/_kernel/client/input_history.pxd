@@ -14,32 +14,32 @@ cdef enum:
     ANALOGUE_RATE = 30
     IDLE_RATE = 4
 
-cdef struct Outbox:
-    Input wish  # the controls as they are now
+cdef struct InputHistory:
+    Input pending  # the controls as they are now
     bint pressed  # fire was wished at some moment since the last input
     uint32_t count
     Input sent[<int>SENT_INPUTS]
     double sent_seconds[<int>SENT_INPUTS]
 
 
-cdef inline const Input* last_sent(const Outbox* outbox) noexcept nogil:
-    return &outbox.sent[(outbox.count - 1) % SENT_INPUTS]
+cdef inline const Input* last_sent(const InputHistory* history) noexcept nogil:
+    return &history.sent[(history.count - 1) % SENT_INPUTS]
 
 
 cdef inline bint is_key_change(int8_t old, int8_t new) noexcept nogil:
     return old != new and (new % FULL_AXIS == 0 or old == 0)
 
 
-cdef inline Input next_input(const Outbox* outbox) noexcept nogil:
-    cdef Input given = outbox.wish
-    given.buttons |= FIRE_BUTTON if outbox.pressed else 0
+cdef inline Input next_input(const InputHistory* history) noexcept nogil:
+    cdef Input given = history.pending
+    given.buttons |= FIRE_BUTTON if history.pressed else 0
     return given
 
 
-cdef inline double due_seconds(const Outbox* outbox) noexcept nogil:
+cdef inline double due_seconds(const InputHistory* history) noexcept nogil:
     """When the next input should go."""
-    cdef const Input* last = last_sent(outbox)
-    cdef Input given = next_input(outbox)
+    cdef const Input* last = last_sent(history)
+    cdef Input given = next_input(history)
     cdef double rate = IDLE_RATE
     if (given.buttons != last.buttons or is_key_change(last.throttle, given.throttle)
             or is_key_change(last.steer, given.steer)):
@@ -47,23 +47,23 @@ cdef inline double due_seconds(const Outbox* outbox) noexcept nogil:
     elif (given.throttle != last.throttle or given.steer != last.steer or given.aim != last.aim
           or (given.buttons and given.lag_ticks != last.lag_ticks)):
         rate = ANALOGUE_RATE
-    return outbox.sent_seconds[(outbox.count - 1) % SENT_INPUTS] + 1 / rate
+    return history.sent_seconds[(history.count - 1) % SENT_INPUTS] + 1 / rate
 
 
-cdef inline void record_input(Outbox* outbox, Input given, double seconds) noexcept nogil:
-    outbox.sent[outbox.count % SENT_INPUTS] = given
-    outbox.sent_seconds[outbox.count % SENT_INPUTS] = seconds
-    outbox.count += 1
+cdef inline void record_input(InputHistory* history, Input given, double seconds) noexcept nogil:
+    history.sent[history.count % SENT_INPUTS] = given
+    history.sent_seconds[history.count % SENT_INPUTS] = seconds
+    history.count += 1
 
 
-cdef inline Control control_at(const Outbox* outbox, uint32_t tick) noexcept nogil:
+cdef inline Control control_at(const InputHistory* history, uint32_t tick) noexcept nogil:
     """What the server holds on `tick`, if the inputs came in time. Only after one was sent."""
-    cdef uint32_t index = outbox.count - 1
-    cdef uint32_t oldest = outbox.count - min(outbox.count, <uint32_t>SENT_INPUTS)
-    while index != oldest and ticks_after(outbox.sent[index % SENT_INPUTS].tick, tick) > 0:
+    cdef uint32_t index = history.count - 1
+    cdef uint32_t oldest = history.count - min(history.count, <uint32_t>SENT_INPUTS)
+    while index != oldest and ticks_after(history.sent[index % SENT_INPUTS].tick, tick) > 0:
         index -= 1
-    cdef Control control = to_control(outbox.sent[index % SENT_INPUTS])
-    while index != oldest and outbox.sent[index % SENT_INPUTS].tick == tick:
-        control.fire |= outbox.sent[index % SENT_INPUTS].buttons & FIRE_BUTTON
+    cdef Control control = to_control(history.sent[index % SENT_INPUTS])
+    while index != oldest and history.sent[index % SENT_INPUTS].tick == tick:
+        control.fire |= history.sent[index % SENT_INPUTS].buttons & FIRE_BUTTON
         index -= 1
     return control

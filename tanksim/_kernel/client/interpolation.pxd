@@ -6,10 +6,10 @@ from libc.string cimport memcpy
 from tanksim._kernel.sim.body cimport Body
 from tanksim._kernel.base.maths cimport along, ticks_after
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Mirror, SeenTank, Status, other_body, own_body, own_status,
+    MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Baseline, SeenTank, Status, other_body, own_body, own_status,
     snapshot_seconds,
 )
-from tanksim._kernel.client.render_state cimport EXPLOSION, Picture, add_effect, blend, drawn_tank
+from tanksim._kernel.client.render_state cimport EXPLOSION, RenderState, add_effect, blend, drawn_tank
 from tanksim._kernel.base.tuning cimport Tuning
 
 cdef enum:
@@ -24,24 +24,24 @@ cdef struct Moment:
     int32_t tank_count
     SeenTank tanks[<int>MAX_SEEN_TANKS]
 
-cdef struct Timeline:
+cdef struct Interpolation:
     uint32_t count
-    uint32_t passed  # the latest moment that a picture has reached
+    uint32_t passed  # the latest moment that a render state has reached
     Moment moments[<int>MOMENTS]
 
 
-cdef inline Moment* moment_at(Timeline* timeline, uint32_t index) noexcept nogil:
-    return &timeline.moments[index % MOMENTS]
+cdef inline Moment* moment_at(Interpolation* interpolation, uint32_t index) noexcept nogil:
+    return &interpolation.moments[index % MOMENTS]
 
 
-cdef inline void remember(Timeline* timeline, const Mirror* mirror) noexcept nogil:
-    cdef Moment* moment = moment_at(timeline, timeline.count)
-    moment.tick, moment.seconds_since_last = mirror.tick, snapshot_seconds(mirror)
-    moment.own, moment.own_status = own_body(mirror), own_status(mirror)
-    moment.own_life = mirror.own[<int>OWN_LIFE]
-    moment.tank_count = mirror.tank_count
-    memcpy(moment.tanks, mirror.tanks, mirror.tank_count * sizeof(SeenTank))
-    timeline.count += 1
+cdef inline void remember(Interpolation* interpolation, const Baseline* baseline) noexcept nogil:
+    cdef Moment* moment = moment_at(interpolation, interpolation.count)
+    moment.tick, moment.seconds_since_last = baseline.tick, snapshot_seconds(baseline)
+    moment.own, moment.own_status = own_body(baseline), own_status(baseline)
+    moment.own_life = baseline.own[<int>OWN_LIFE]
+    moment.tank_count = baseline.tank_count
+    memcpy(moment.tanks, baseline.tanks, baseline.tank_count * sizeof(SeenTank))
+    interpolation.count += 1
 
 
 cdef inline const SeenTank* same_tank(
@@ -55,18 +55,18 @@ cdef inline const SeenTank* same_tank(
 
 
 cdef inline void show_deaths(
-    Picture* picture, const Moment* earlier, const Moment* later
+    RenderState* render, const Moment* earlier, const Moment* later
 ) noexcept nogil:
     cdef const SeenTank* after
     cdef int32_t i, cursor = 0
     for i in range(earlier.tank_count):
         after = same_tank(later, &earlier.tanks[i], &cursor)
         if after != NULL and earlier.tanks[i].status.fields.hp and not after.status.fields.hp:
-            add_effect(picture, EXPLOSION, other_body(after, 0).at, 0, False)
+            add_effect(render, EXPLOSION, other_body(after, 0).at, 0, False)
 
 
 cdef inline void draw_between(
-    Picture* picture, const Moment* start, const Moment* end, const Tuning* tuning, float ticks
+    RenderState* render, const Moment* start, const Moment* end, const Tuning* tuning, float ticks
 ) noexcept nogil:
     """Draw `ticks` after `start`. With no `end`, tanks drive on for a moment and then wait."""
     cdef const SeenTank* tank
@@ -82,52 +82,52 @@ cdef inline void draw_between(
             body = blend(&body, &target, ticks / max(ticks_after(end.tick, start.tick), 1))
         else:
             body.at = along(body.at, body.velocity, min(ticks * tuning.tick_seconds, 0.15))
-        picture.tanks[1 + i] = drawn_tank(tank.id, &body, tank.status.fields, tuning)
-    picture.summary.tank_count = 1 + start.tank_count
+        render.tanks[1 + i] = drawn_tank(tank.id, &body, tank.status.fields, tuning)
+    render.summary.tank_count = 1 + start.tank_count
 
 
-cdef inline uint32_t oldest_moment(const Timeline* timeline) noexcept nogil:
-    return timeline.count - min(timeline.count, <uint32_t>MOMENTS)
+cdef inline uint32_t oldest_moment(const Interpolation* interpolation) noexcept nogil:
+    return interpolation.count - min(interpolation.count, <uint32_t>MOMENTS)
 
 
 cdef inline uint32_t moment_before(
-    Timeline* timeline, const Mirror* mirror, float ticks_behind, float* ticks_into
+    Interpolation* interpolation, const Baseline* baseline, float ticks_behind, float* ticks_into
 ) noexcept nogil:
-    cdef uint32_t index = timeline.count - 1
+    cdef uint32_t index = interpolation.count - 1
     cdef float ticks = -ticks_behind
-    while index != oldest_moment(timeline) and ticks < 0:
+    while index != oldest_moment(interpolation) and ticks < 0:
         index -= 1
-        ticks = ticks_after(mirror.tick, moment_at(timeline, index).tick) - ticks_behind
+        ticks = ticks_after(baseline.tick, moment_at(interpolation, index).tick) - ticks_behind
     ticks_into[0] = max(ticks, <float>0)
     return index
 
 
 cdef inline void draw_followed(
-    Timeline* timeline, Picture* picture, const Mirror* mirror, float ticks_behind
+    Interpolation* interpolation, RenderState* render, const Baseline* baseline, float ticks_behind
 ) noexcept nogil:
     """A spectator sees the own tank at the same moment as the others."""
     cdef float ticks
-    cdef uint32_t index = moment_before(timeline, mirror, ticks_behind, &ticks)
-    cdef const Moment* start = moment_at(timeline, index)
-    cdef const Moment* end = moment_at(timeline, index + 1)
+    cdef uint32_t index = moment_before(interpolation, baseline, ticks_behind, &ticks)
+    cdef const Moment* start = moment_at(interpolation, index)
+    cdef const Moment* end = moment_at(interpolation, index + 1)
     cdef Body body = start.own
-    if index + 1 != timeline.count and end.own_life == start.own_life:
+    if index + 1 != interpolation.count and end.own_life == start.own_life:
         body = blend(&body, &end.own, ticks / max(ticks_after(end.tick, start.tick), 1))
-    picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &body, start.own_status, &mirror.tuning)
+    render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &body, start.own_status, &baseline.tuning)
 
 
 cdef inline void draw_others(
-    Timeline* timeline, Picture* picture, const Mirror* mirror, float ticks_behind
+    Interpolation* interpolation, RenderState* render, const Baseline* baseline, float ticks_behind
 ) noexcept nogil:
-    """`ticks_behind` is how far the picture is behind the newest snapshot; it may be ahead."""
+    """`ticks_behind` is how far the render state is behind the newest snapshot; it may be ahead."""
     cdef float ticks
-    cdef uint32_t index = moment_before(timeline, mirror, ticks_behind, &ticks)
-    cdef uint32_t newest = timeline.count - 1
-    draw_between(picture, moment_at(timeline, index),
-                 NULL if index == newest else moment_at(timeline, index + 1), &mirror.tuning,
+    cdef uint32_t index = moment_before(interpolation, baseline, ticks_behind, &ticks)
+    cdef uint32_t newest = interpolation.count - 1
+    draw_between(render, moment_at(interpolation, index),
+                 NULL if index == newest else moment_at(interpolation, index + 1), &baseline.tuning,
                  ticks)
-    timeline.passed = max(timeline.passed, oldest_moment(timeline))
-    while timeline.passed < index:
-        show_deaths(picture, moment_at(timeline, timeline.passed),
-                    moment_at(timeline, timeline.passed + 1))
-        timeline.passed += 1
+    interpolation.passed = max(interpolation.passed, oldest_moment(interpolation))
+    while interpolation.passed < index:
+        show_deaths(render, moment_at(interpolation, interpolation.passed),
+                    moment_at(interpolation, interpolation.passed + 1))
+        interpolation.passed += 1

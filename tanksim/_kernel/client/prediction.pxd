@@ -6,10 +6,10 @@ from tanksim._kernel.sim.body cimport Body, Control, pull_trigger, shortest_relo
 from tanksim._kernel.collision.geometry cimport around, bounds_hold
 from tanksim._kernel.base.maths cimport Vec, along, between, length, ticks_after, wrap_angle
 from tanksim._kernel.net.baseline cimport (
-    OWN_ID, OWN_LIFE, Mirror, other_body, own_body, own_status, snapshot_seconds,
+    OWN_ID, OWN_LIFE, Baseline, other_body, own_body, own_status, snapshot_seconds,
 )
-from tanksim._kernel.sim.movement cimport Convoy, contact_push, drive, join_convoy, shove
-from tanksim._kernel.client.input_history cimport Outbox, control_at
+from tanksim._kernel.sim.movement cimport MoveBatch, contact_push, drive, add_to_batch, shove
+from tanksim._kernel.client.input_history cimport InputHistory, control_at
 from tanksim._kernel.client.render_state cimport blend
 from tanksim._kernel.sim.shots cimport aim_shot, allowed_lag
 from tanksim._kernel.collision.terrain cimport Terrain
@@ -23,8 +23,8 @@ cdef enum:
 
 cdef struct Prediction:
     const Terrain* terrain
-    const Mirror* mirror
-    const Outbox* outbox
+    const Baseline* baseline
+    const InputHistory* history
     uint32_t tick  # the latest predicted
     uint32_t fired_tick  # shots up to here have been shown, so a replay does not show them again
     int32_t id
@@ -47,13 +47,13 @@ cdef inline Vec neighbours_push(
     const Prediction* prediction, const Body* body, uint32_t tick
 ) noexcept nogil:
     """Other tanks are taken to drive on as they were, for a quarter of a second at most."""
-    cdef const Mirror* mirror = prediction.mirror
-    cdef float seconds = min(ticks_after(tick, mirror.tick) * mirror.tuning.tick_seconds, 0.25)
+    cdef const Baseline* baseline = prediction.baseline
+    cdef float seconds = min(ticks_after(tick, baseline.tick) * baseline.tuning.tick_seconds, 0.25)
     cdef Vec push = Vec(0, 0)
     cdef Body other
     for other in prediction.neighbours[:prediction.neighbour_count]:
         other.at = along(other.at, other.velocity, seconds)
-        push = along(push, contact_push(body, &other, &mirror.tuning), 1)
+        push = along(push, contact_push(body, &other, &baseline.tuning), 1)
     return push
 
 
@@ -61,43 +61,43 @@ cdef inline bint predict_tick(
     const Prediction* prediction, Body* body, Control control, uint32_t tick
 ) noexcept nogil:
     """The own tank's part of a server tick, in the same order. Returns whether it fires."""
-    cdef const Mirror* mirror = prediction.mirror
-    if not own_status(mirror).hp:
+    cdef const Baseline* baseline = prediction.baseline
+    if not own_status(baseline).hp:
         return False
-    cdef Convoy convoy
-    convoy.count = 0
-    join_convoy(&convoy, body, control, &mirror.tuning)
-    drive(&convoy, &mirror.tuning, prediction.terrain)
-    shove(body, &mirror.tuning, prediction.terrain, neighbours_push(prediction, body, tick))
-    return pull_trigger(body, &mirror.tuning, control)
+    cdef MoveBatch batch
+    batch.count = 0
+    add_to_batch(&batch, body, control, &baseline.tuning)
+    drive(&batch, &baseline.tuning, prediction.terrain)
+    shove(body, &baseline.tuning, prediction.terrain, neighbours_push(prediction, body, tick))
+    return pull_trigger(body, &baseline.tuning, control)
 
 
 cdef inline void predict_to(Prediction* prediction, uint32_t tick, Tracers* tracers) noexcept nogil:
-    cdef const Mirror* mirror = prediction.mirror
+    cdef const Baseline* baseline = prediction.baseline
     cdef Control control
     cdef Body body
     while ticks_after(tick, prediction.tick) > 0:
         body = body_at(prediction, prediction.tick)[0]
         prediction.tick += 1
-        control = control_at(prediction.outbox, prediction.tick)
+        control = control_at(prediction.history, prediction.tick)
         if (predict_tick(prediction, &body, control, prediction.tick)
                 and ticks_after(prediction.tick, prediction.fired_tick) > 0):
             # A replay may move a shot by a tick or two. It is still the same shot.
-            prediction.fired_tick = prediction.tick + shortest_reload(&body, &mirror.tuning) // 2
+            prediction.fired_tick = prediction.tick + shortest_reload(&body, &baseline.tuning) // 2
             add_own_tracer(tracers, prediction.tick, aim_shot(
-                &body, &mirror.tuning, prediction.terrain,
-                prediction.tick - allowed_lag(control, &mirror.tuning)))
+                &body, &baseline.tuning, prediction.terrain,
+                prediction.tick - allowed_lag(control, &baseline.tuning)))
         body_at(prediction, prediction.tick)[0] = body
 
 
 cdef inline void find_neighbours(Prediction* prediction, Vec centre) noexcept nogil:
-    cdef const Mirror* mirror = prediction.mirror
+    cdef const Baseline* baseline = prediction.baseline
     cdef float reach = NEIGHBOUR_DISTANCE
     cdef int32_t i = 0, count = 0
     cdef Body other
-    while i < mirror.tank_count:
-        other = other_body(&mirror.tanks[i], snapshot_seconds(mirror))
-        if mirror.tanks[i].status.fields.hp and bounds_hold(around(centre, reach, reach), other.at):
+    while i < baseline.tank_count:
+        other = other_body(&baseline.tanks[i], snapshot_seconds(baseline))
+        if baseline.tanks[i].status.fields.hp and bounds_hold(around(centre, reach, reach), other.at):
             if count < MAX_NEIGHBOURS:
                 prediction.neighbours[count] = other
                 count += 1
@@ -135,26 +135,26 @@ cdef inline void hide_error(
 
 cdef inline void restart(Prediction* prediction) noexcept nogil:
     """Take the newest snapshot as the truth."""
-    cdef const Mirror* mirror = prediction.mirror
-    prediction.tick = mirror.tick
-    prediction.id, prediction.life = mirror.own[<int>OWN_ID], mirror.own[<int>OWN_LIFE]
-    body_at(prediction, mirror.tick)[0] = own_body(mirror)
-    find_neighbours(prediction, own_body(mirror).at)
+    cdef const Baseline* baseline = prediction.baseline
+    prediction.tick = baseline.tick
+    prediction.id, prediction.life = baseline.own[<int>OWN_ID], baseline.own[<int>OWN_LIFE]
+    body_at(prediction, baseline.tick)[0] = own_body(baseline)
+    find_neighbours(prediction, own_body(baseline).at)
 
 
 cdef inline void reconcile(Prediction* prediction, Tracers* tracers, double seconds) noexcept nogil:
     """Compare a new snapshot with what was predicted for its tick, and replay from it."""
-    cdef const Mirror* mirror = prediction.mirror
+    cdef const Baseline* baseline = prediction.baseline
     cdef uint32_t tick = prediction.tick
-    cdef Body truth = own_body(mirror), shown = body_at(prediction, tick)[0]
-    if (mirror.own[<int>OWN_ID] != prediction.id or mirror.own[<int>OWN_LIFE] != prediction.life
-            or not 0 <= ticks_after(tick, mirror.tick) < PREDICTED_TICKS):
+    cdef Body truth = own_body(baseline), shown = body_at(prediction, tick)[0]
+    if (baseline.own[<int>OWN_ID] != prediction.id or baseline.own[<int>OWN_LIFE] != prediction.life
+            or not 0 <= ticks_after(tick, baseline.tick) < PREDICTED_TICKS):
         restart(prediction)
         prediction.error, prediction.heading_error = Vec(0, 0), 0
-        prediction.fired_tick = mirror.tick
+        prediction.fired_tick = baseline.tick
         return
-    if own_status(mirror).hp:
-        prediction.corrections += not same_motion(body_at(prediction, mirror.tick), &truth)
+    if own_status(baseline).hp:
+        prediction.corrections += not same_motion(body_at(prediction, baseline.tick), &truth)
     restart(prediction)
     predict_to(prediction, tick, tracers)
     hide_error(prediction, &shown, body_at(prediction, tick), seconds)
@@ -164,7 +164,7 @@ cdef inline Body shown_body(Prediction* prediction, float share, double seconds)
     """The own tank, `share` of the way into a tick that new input can still change."""
     cdef uint32_t tick = prediction.tick + 1
     cdef Body body = body_at(prediction, prediction.tick)[0]
-    predict_tick(prediction, &body, control_at(prediction.outbox, tick), tick)
+    predict_tick(prediction, &body, control_at(prediction.history, tick), tick)
     body = blend(body_at(prediction, prediction.tick), &body, share)
     body.at = along(body.at, prediction.error, fade(prediction, seconds))
     body.heading = wrap_angle(body.heading + prediction.heading_error * fade(prediction, seconds))

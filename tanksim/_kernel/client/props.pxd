@@ -6,8 +6,8 @@ from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.collision.wall_grid cimport remove_box
 from tanksim._kernel.sim.looks cimport Placing, build_box, is_solid, placed_at
 from tanksim._kernel.base.maths cimport step_angle, ticks_after
-from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, Mirror, own_body
-from tanksim._kernel.client.render_state cimport BOX_BROKEN, ITEM_TAKEN, DrawnProp, Picture, add_effect
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, Baseline, own_body
+from tanksim._kernel.client.render_state cimport BOX_BROKEN, ITEM_TAKEN, DrawnProp, RenderState, add_effect
 from tanksim._kernel.collision.terrain cimport Terrain
 
 cdef enum:
@@ -18,69 +18,69 @@ cdef struct Piece:
     Placing placing
     double since_seconds
 
-cdef struct Scenery:
+cdef struct ClientProps:
     Piece pieces[<int>MAX_SEEN_PROPS]  # a solid one is the terrain's spare wall of the same number
-    uint32_t arrivals  # the mirror's count when it was last read
+    uint32_t arrivals  # the baseline's count when it was last read
     int32_t count
-    Placing gone[<int>MAX_GONE]  # from the screen since the last picture
+    Placing gone[<int>MAX_GONE]  # from the screen since the last render state
     int32_t gone_count
 
 
-cdef inline bint is_known(const Mirror* mirror, uint32_t arrival) noexcept nogil:
+cdef inline bint is_known(const Baseline* baseline, uint32_t arrival) noexcept nogil:
     cdef int32_t i
-    for i in range(mirror.prop_count):
-        if mirror.props[i].arrival == arrival:
+    for i in range(baseline.prop_count):
+        if baseline.props[i].arrival == arrival:
             return True
     return False
 
 
 cdef inline void take_down(
-    Scenery* scenery, Terrain* terrain, const Mirror* mirror, int32_t place
+    ClientProps* client_props, Terrain* terrain, const Baseline* baseline, int32_t place
 ) noexcept nogil:
-    cdef Piece* piece = &scenery.pieces[place]
+    cdef Piece* piece = &client_props.pieces[place]
     piece.arrival = 0
-    scenery.count -= 1
+    client_props.count -= 1
     if is_solid(piece.placing):
         remove_box(terrain, place)
-    cdef Bounds screen = around(own_body(mirror).at, mirror.tuning.view_width / 2,
-                                mirror.tuning.view_height / 2)
-    if scenery.gone_count < MAX_GONE and bounds_hold(screen, placed_at(piece.placing)):
-        scenery.gone[scenery.gone_count] = piece.placing
-        scenery.gone_count += 1
+    cdef Bounds screen = around(own_body(baseline).at, baseline.tuning.view_width / 2,
+                                baseline.tuning.view_height / 2)
+    if client_props.gone_count < MAX_GONE and bounds_hold(screen, placed_at(piece.placing)):
+        client_props.gone[client_props.gone_count] = piece.placing
+        client_props.gone_count += 1
 
 
-cdef inline void update_scenery(
-    Scenery* scenery, Terrain* terrain, const Mirror* mirror, double seconds
+cdef inline void update_props(
+    ClientProps* client_props, Terrain* terrain, const Baseline* baseline, double seconds
 ) noexcept nogil:
-    cdef int32_t old = mirror.prop_count, place, i
-    while old and ticks_after(mirror.props[old - 1].arrival, scenery.arrivals) > 0:
+    cdef int32_t old = baseline.prop_count, place, i
+    while old and ticks_after(baseline.props[old - 1].arrival, client_props.arrivals) > 0:
         old -= 1
-    for place in range(MAX_SEEN_PROPS if old != scenery.count else 0):
-        if scenery.pieces[place].arrival and not is_known(mirror, scenery.pieces[place].arrival):
-            take_down(scenery, terrain, mirror, place)
+    for place in range(MAX_SEEN_PROPS if old != client_props.count else 0):
+        if client_props.pieces[place].arrival and not is_known(baseline, client_props.pieces[place].arrival):
+            take_down(client_props, terrain, baseline, place)
     place = 0
-    for i in range(old, mirror.prop_count):
-        while place < MAX_SEEN_PROPS - 1 and scenery.pieces[place].arrival:
+    for i in range(old, baseline.prop_count):
+        while place < MAX_SEEN_PROPS - 1 and client_props.pieces[place].arrival:
             place += 1
-        if not scenery.pieces[place].arrival:
-            scenery.pieces[place] = Piece(mirror.props[i].arrival, mirror.props[i].placing, seconds)
-            scenery.count += 1
-            if is_solid(mirror.props[i].placing):
-                build_box(terrain, place, mirror.props[i].placing)
-    scenery.arrivals = mirror.arrivals
+        if not client_props.pieces[place].arrival:
+            client_props.pieces[place] = Piece(baseline.props[i].arrival, baseline.props[i].placing, seconds)
+            client_props.count += 1
+            if is_solid(baseline.props[i].placing):
+                build_box(terrain, place, baseline.props[i].placing)
+    client_props.arrivals = baseline.arrivals
 
 
-cdef inline void draw_scenery(Scenery* scenery, Picture* picture, double seconds) noexcept nogil:
+cdef inline void draw_props(ClientProps* client_props, RenderState* render, double seconds) noexcept nogil:
     cdef const Piece* piece
     cdef int32_t i
-    for i in range(MAX_SEEN_PROPS if scenery.count else 0):
-        piece = &scenery.pieces[i]
+    for i in range(MAX_SEEN_PROPS if client_props.count else 0):
+        piece = &client_props.pieces[i]
         if piece.arrival:
-            picture.props[<int>picture.summary.prop_count] = DrawnProp(
+            render.props[<int>render.summary.prop_count] = DrawnProp(
                 piece.placing.x, piece.placing.y, step_angle(piece.placing.angle << 8),
                 piece.placing.look, piece.placing.team, seconds - piece.since_seconds)
-            picture.summary.prop_count += 1
-    for i in range(scenery.gone_count):
-        add_effect(picture, BOX_BROKEN if is_solid(scenery.gone[i]) else ITEM_TAKEN,
-                   placed_at(scenery.gone[i]), 0, False)
-    scenery.gone_count = 0
+            render.summary.prop_count += 1
+    for i in range(client_props.gone_count):
+        add_effect(render, BOX_BROKEN if is_solid(client_props.gone[i]) else ITEM_TAKEN,
+                   placed_at(client_props.gone[i]), 0, False)
+    client_props.gone_count = 0

@@ -65,7 +65,7 @@ cdef struct Summary:
     double tank_count
     double bullet_count
     double prop_count
-    double effect_count  # each effect is in one picture only
+    double effect_count  # each effect is in one render state only
     double reloaded  # 0 to 1
     double respawn_seconds
     double score
@@ -86,7 +86,7 @@ cdef struct Summary:
     double late_inputs
     double bytes_received
 
-cdef struct Picture:
+cdef struct RenderState:
     Summary summary
     DrawnTank tanks[<int>MAX_SEEN_TANKS + 1]  # the own tank first
     DrawnBullet bullets[<int>MAX_TRACERS]
@@ -118,8 +118,8 @@ cdef inline DrawnTank drawn_tank(
 
 
 cdef inline void add_effect(
-    Picture* picture, int kind, Vec at, float angle, bint mine
+    RenderState* render, int kind, Vec at, float angle, bint mine
 ) noexcept nogil:
-    if picture.summary.effect_count < MAX_EFFECTS:
-        picture.effects[<int>picture.summary.effect_count] = Effect(kind, at.x, at.y, angle, mine)
-        picture.summary.effect_count += 1
+    if render.summary.effect_count < MAX_EFFECTS:
+        render.effects[<int>render.summary.effect_count] = Effect(kind, at.x, at.y, angle, mine)
+        render.summary.effect_count += 1

@@ -1,5 +1,5 @@
 # A client's whole netcode, without its socket. The host gives it snapshots, controls and the time
-# in seconds, and takes from it inputs to send and pictures to draw. It starts as all zeros.
+# in seconds, and takes from it inputs to send and render states to draw. It starts as all zeros.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
@@ -8,52 +8,52 @@ from tanksim._kernel.client.clock cimport CLOCK_SAMPLES, Clock, add_sample, cloc
 from tanksim._kernel.net.inputs cimport Input, to_input
 from tanksim._kernel.base.maths cimport step_angle, ticks_after, whole
 from tanksim._kernel.net.baseline cimport (
-    OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Mirror, own_body,
+    OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Baseline, own_body,
     own_status,
 )
 from tanksim._kernel.client.input_history cimport (
-    ANALOGUE_RATE, SENT_INPUTS, Outbox, due_seconds, last_sent, next_input, record_input,
+    ANALOGUE_RATE, SENT_INPUTS, InputHistory, due_seconds, last_sent, next_input, record_input,
 )
-from tanksim._kernel.client.render_state cimport EXPLOSION, Picture, Summary, add_effect, drawn_tank
+from tanksim._kernel.client.render_state cimport EXPLOSION, RenderState, Summary, add_effect, drawn_tank
 from tanksim._kernel.client.prediction cimport Prediction, predict_to, reconcile, restart, shown_body
-from tanksim._kernel.client.props cimport Scenery, draw_scenery, update_scenery
-from tanksim._kernel.net.snapshot cimport News, read_snapshot
+from tanksim._kernel.client.props cimport ClientProps, draw_props, update_props
+from tanksim._kernel.net.snapshot cimport SnapshotData, read_snapshot
 from tanksim._kernel.collision.terrain cimport Terrain
-from tanksim._kernel.client.interpolation cimport Timeline, draw_followed, draw_others, remember
+from tanksim._kernel.client.interpolation cimport Interpolation, draw_followed, draw_others, remember
 from tanksim._kernel.client.tracers cimport Tracers, draw_tracers, update_tracers
 from tanksim._kernel.base.tuning cimport Tuning
 
 cdef struct Replica:
-    Mirror mirror
+    Baseline baseline
     Clock ahead
     Clock behind
-    double newest  # the mirror's tick, without the wrap
+    double newest  # the baseline's tick, without the wrap
     double received_seconds
     double drawn_seconds
     double rtt_seconds
     double bytes_received
     uint32_t late_inputs
     bint broken
-    bint was_alive  # in the last picture
+    bint was_alive  # in the last render state
     double pace  # for a spectator, game seconds to a second; 0 for a player
-    double trail_ticks  # by which a spectator's picture is behind the newest snapshot
-    Control wish
-    Outbox outbox
+    double trail_ticks  # by which a spectator's render state is behind the newest snapshot
+    Control pending
+    InputHistory history
     Prediction prediction
     Terrain* terrain
-    Scenery scenery
+    ClientProps client_props
     Tracers tracers
-    Timeline timeline
-    News blank
+    Interpolation interpolation
+    SnapshotData blank
 
 
 cdef inline void start_replica(Replica* replica, Terrain* terrain) noexcept nogil:
     """The terrain is the replica's own, newly built with MAX_SEEN_PROPS spare walls."""
     replica.terrain = terrain
     replica.prediction.terrain = terrain
-    replica.prediction.mirror = &replica.mirror
-    replica.prediction.outbox = &replica.outbox
-    replica.wish.aim = 1e30  # not an angle, so the turret stays as it is
+    replica.prediction.baseline = &replica.baseline
+    replica.prediction.history = &replica.history
+    replica.pending.aim = 1e30  # not an angle, so the turret stays as it is
     replica.drawn_seconds = -1e30
 
 
@@ -64,13 +64,13 @@ cdef inline bint is_predicting(const Replica* replica) noexcept nogil:
 
 cdef inline bint is_playing(const Replica* replica) noexcept nogil:
     if replica.pace:
-        return replica.timeline.count > 0 and not replica.broken
+        return replica.interpolation.count > 0 and not replica.broken
     return is_predicting(replica)
 
 
 cdef inline double clock_time(Replica* replica, Clock* clock, double seconds) noexcept nogil:
     """A clock's reading, in ticks after the newest snapshot."""
-    cdef double rate = replica.mirror.tuning.tick_rate, now = seconds * rate
+    cdef double rate = replica.baseline.tuning.tick_rate, now = seconds * rate
     cdef double offset = clock_offset(clock, now, rate / 5)
     return (now + offset if clock == &replica.ahead else now - offset) - replica.newest
 
@@ -80,39 +80,39 @@ cdef inline double lead_ticks(Replica* replica, double seconds) noexcept nogil:
 
 
 cdef inline double delay_ticks(Replica* replica, double seconds) noexcept nogil:
-    cdef double most = replica.mirror.tuning.tick_rate * 0.4
+    cdef double most = replica.baseline.tuning.tick_rate * 0.4
     return min(-clock_time(replica, &replica.behind, seconds), most)
 
 
 cdef inline double catch_up(Replica* replica, double seconds) noexcept nogil:
     """Predict up to now, and return how far into the next tick that is."""
-    cdef double lead = min(lead_ticks(replica, seconds), <double>replica.mirror.tuning.tick_rate)
-    predict_to(&replica.prediction, replica.mirror.tick + <uint32_t>lead, &replica.tracers)
-    return max(lead - ticks_after(replica.prediction.tick, replica.mirror.tick), 0.0)
+    cdef double lead = min(lead_ticks(replica, seconds), <double>replica.baseline.tuning.tick_rate)
+    predict_to(&replica.prediction, replica.baseline.tick + <uint32_t>lead, &replica.tracers)
+    return max(lead - ticks_after(replica.prediction.tick, replica.baseline.tick), 0.0)
 
 
 cdef inline void time_snapshot(Replica* replica, double seconds) noexcept nogil:
     """Snapshots that come in a burst were held up together, so only the last one counts."""
-    cdef double rate = replica.mirror.tuning.tick_rate
+    cdef double rate = replica.baseline.tuning.tick_rate
     if replica.behind.sample_count > 1 and seconds - replica.received_seconds < 0.004:
         replica.behind.sample_count -= 1
     add_sample(&replica.behind, seconds * rate - replica.newest,
-               replica.mirror.tuning.snapshot_ticks + 0.005 * rate)
+               replica.baseline.tuning.snapshot_ticks + 0.005 * rate)
     replica.received_seconds = seconds
 
 
 cdef inline void time_input(Replica* replica, double seconds) noexcept nogil:
     """The server has said which tick its latest input was in time for."""
-    cdef const Mirror* mirror = &replica.mirror
-    cdef uint32_t index = (mirror.inputs_received - 1) % SENT_INPUTS
-    cdef double rate = mirror.tuning.tick_rate, sent = replica.outbox.sent_seconds[index]
-    cdef double waited = ticks_after(mirror.tick, mirror.input_arrival_tick)
+    cdef const Baseline* baseline = &replica.baseline
+    cdef uint32_t index = (baseline.inputs_received - 1) % SENT_INPUTS
+    cdef double rate = baseline.tuning.tick_rate, sent = replica.history.sent_seconds[index]
+    cdef double waited = ticks_after(baseline.tick, baseline.input_arrival_tick)
     cdef double rtt = max(seconds - sent - (waited + 0.5) / rate, 0.0)
-    if replica.outbox.count - mirror.inputs_received >= SENT_INPUTS:
+    if replica.history.count - baseline.inputs_received >= SENT_INPUTS:
         return
     if replica.ahead.sample_count > CLOCK_SAMPLES // 2:
-        replica.late_inputs += ticks_after(mirror.input_arrival_tick,
-                                           replica.outbox.sent[index].tick) > 0
+        replica.late_inputs += ticks_after(baseline.input_arrival_tick,
+                                           replica.history.sent[index].tick) > 0
     # An input is labelled with the tick after the clock's, which is a tick of margin already.
     add_sample(&replica.ahead, replica.newest - waited - sent * rate, 0.002 * rate)
     replica.rtt_seconds += (rtt - replica.rtt_seconds) / min(replica.ahead.sample_count, 16)
@@ -122,48 +122,48 @@ cdef inline bint receive(
     Replica* replica, const uint8_t* data, size_t size, double seconds
 ) noexcept nogil:
     """Take a snapshot. False means that it was damaged, and the connection must start anew."""
-    cdef Mirror* mirror = &replica.mirror
-    cdef uint32_t reported = mirror.inputs_received
+    cdef Baseline* baseline = &replica.baseline
+    cdef uint32_t reported = baseline.inputs_received
     cdef bint was_playing = is_predicting(replica)
     if was_playing:
         catch_up(replica, seconds)
-    if replica.broken or not read_snapshot(mirror, &replica.blank, data, size):
+    if replica.broken or not read_snapshot(baseline, &replica.blank, data, size):
         replica.broken = True
         return False
-    replica.newest += mirror.ticks_elapsed
-    replica.trail_ticks += mirror.ticks_elapsed
+    replica.newest += baseline.ticks_elapsed
+    replica.trail_ticks += baseline.ticks_elapsed
     replica.bytes_received += size
     time_snapshot(replica, seconds)
-    if mirror.inputs_received != reported and not replica.pace:
+    if baseline.inputs_received != reported and not replica.pace:
         time_input(replica, seconds)
-    update_scenery(&replica.scenery, replica.terrain, mirror, seconds)
+    update_props(&replica.client_props, replica.terrain, baseline, seconds)
     if was_playing:
         reconcile(&replica.prediction, &replica.tracers, seconds)
     else:
         restart(&replica.prediction)
-        replica.prediction.fired_tick = mirror.tick
-    remember(&replica.timeline, mirror)
-    update_tracers(&replica.tracers, mirror)
+        replica.prediction.fired_tick = baseline.tick
+    remember(&replica.interpolation, baseline)
+    update_tracers(&replica.tracers, baseline)
     return True
 
 
-cdef inline void set_wish(Replica* replica, Control control) noexcept nogil:
-    replica.outbox.pressed |= control.fire != 0 and not replica.wish.fire
-    replica.wish = control
+cdef inline void set_pending_input(Replica* replica, Control control) noexcept nogil:
+    replica.history.pressed |= control.fire != 0 and not replica.pending.fire
+    replica.pending = control
 
 
-cdef inline Input wished_input(Replica* replica, double seconds) noexcept nogil:
-    cdef const Mirror* mirror = &replica.mirror
-    cdef float turret = own_body(mirror).turret
+cdef inline Input pending_input(Replica* replica, double seconds) noexcept nogil:
+    cdef const Baseline* baseline = &replica.baseline
+    cdef float turret = own_body(baseline).turret
     if not is_playing(replica):  # until then, inputs only measure the way to the server
-        return to_input(Control(0, 0, turret, 0, False, 0), mirror.tick + 1)
+        return to_input(Control(0, 0, turret, 0, False, 0), baseline.tick + 1)
     catch_up(replica, seconds)
     cdef double lead = min(lead_ticks(replica, seconds), 1e9)
-    cdef uint32_t tick = mirror.tick + <uint32_t>lead + 1, last = last_sent(&replica.outbox).tick
-    cdef Control control = replica.wish
+    cdef uint32_t tick = baseline.tick + <uint32_t>lead + 1, last = last_sent(&replica.history).tick
+    cdef Control control = replica.pending
     control.throttle, control.steer = clean_axis(control.throttle), clean_axis(control.steer)
     # With no aim it holds the last. Following the late news of its turret would swing it for ever.
-    control.aim = clean_aim(control.aim, step_angle(last_sent(&replica.outbox).aim))
+    control.aim = clean_aim(control.aim, step_angle(last_sent(&replica.history).aim))
     # A client that draws sees the others on the delayed timeline; a script sees each snapshot.
     cdef bint is_drawing = seconds - replica.drawn_seconds < 0.5
     cdef double lag = lead + (delay_ticks(replica, seconds) if is_drawing else 0)
@@ -175,16 +175,16 @@ cdef inline Input wished_input(Replica* replica, double seconds) noexcept nogil:
 
 cdef inline double input_due(Replica* replica, double seconds) noexcept nogil:
     """When take_input will next have something, if nothing changes before."""
-    cdef Outbox* outbox = &replica.outbox
-    if not replica.mirror.started or replica.broken or replica.pace:
+    cdef InputHistory* history = &replica.history
+    if not replica.baseline.started or replica.broken or replica.pace:
         return seconds + 1
-    outbox.wish = wished_input(replica, seconds)
-    if not outbox.count:
+    history.pending = pending_input(replica, seconds)
+    if not history.count:
         return seconds
     if replica.ahead.sample_count < CLOCK_SAMPLES // 2:  # learn the connection quickly
-        return min(due_seconds(outbox),
-                   outbox.sent_seconds[(outbox.count - 1) % SENT_INPUTS] + 1.0 / ANALOGUE_RATE)
-    return due_seconds(outbox)
+        return min(due_seconds(history),
+                   history.sent_seconds[(history.count - 1) % SENT_INPUTS] + 1.0 / ANALOGUE_RATE)
+    return due_seconds(history)
 
 
 cdef inline const Input* take_input(Replica* replica, double seconds) noexcept nogil:
@@ -193,39 +193,39 @@ cdef inline const Input* take_input(Replica* replica, double seconds) noexcept n
     if input_due(replica, seconds) > seconds + 0.001:
         return NULL
     if is_playing(replica):
-        record_input(&replica.outbox, next_input(&replica.outbox), seconds)
-        replica.outbox.pressed = False
+        record_input(&replica.history, next_input(&replica.history), seconds)
+        replica.history.pressed = False
     else:
-        record_input(&replica.outbox, replica.outbox.wish, seconds)
-    return last_sent(&replica.outbox)
+        record_input(&replica.history, replica.history.pending, seconds)
+    return last_sent(&replica.history)
 
 
 cdef inline void summarise(
     Replica* replica, Summary* summary, const Body* own, double delay, double seconds
 ) noexcept nogil:
-    cdef const Mirror* mirror = &replica.mirror
-    cdef double full_reload = mirror.tuning.reload_ticks
-    cdef double tick_ms = 1000.0 / mirror.tuning.tick_rate
+    cdef const Baseline* baseline = &replica.baseline
+    cdef double full_reload = baseline.tuning.reload_ticks
+    cdef double tick_ms = 1000.0 / baseline.tuning.tick_rate
     summary.reloaded = 0 if own.burst_left else 1 - own.reload_ticks / full_reload
-    summary.respawn_seconds = mirror.own[<int>OWN_RESPAWN_TICKS] * tick_ms / 1000
+    summary.respawn_seconds = baseline.own[<int>OWN_RESPAWN_TICKS] * tick_ms / 1000
     cdef int perk
     for perk in range(FROZEN + 1):
         (&summary.shield_seconds)[perk] = own.perk_ticks[perk] * tick_ms / 1000
-    summary.score = mirror.own[<int>OWN_SCORE]
-    summary.kills = <uint32_t>mirror.own[<int>OWN_KILLS]
-    summary.deaths = <uint32_t>mirror.own[<int>OWN_DEATHS]
-    summary.killer_id = <uint32_t>mirror.own[<int>OWN_KILLER_ID]
+    summary.score = baseline.own[<int>OWN_SCORE]
+    summary.kills = <uint32_t>baseline.own[<int>OWN_KILLS]
+    summary.deaths = <uint32_t>baseline.own[<int>OWN_DEATHS]
+    summary.killer_id = <uint32_t>baseline.own[<int>OWN_KILLER_ID]
     summary.rtt_ms = replica.rtt_seconds * 1000
     summary.lead_ms = 0 if replica.pace else lead_ticks(replica, seconds) * tick_ms
     summary.delay_ms = delay * tick_ms
-    summary.snapshots, summary.bytes_received = replica.timeline.count, replica.bytes_received
+    summary.snapshots, summary.bytes_received = replica.interpolation.count, replica.bytes_received
     summary.corrections, summary.late_inputs = replica.prediction.corrections, replica.late_inputs
 
 
 cdef inline double trail(Replica* replica, double seconds) noexcept nogil:
-    """Move a spectator's picture on, a little faster when it is far behind. It never passes the
+    """Move a spectator's render state on, a little faster when it is far behind. It never passes the
     newest snapshot, so it stands still when a replay does."""
-    cdef const Tuning* tuning = &replica.mirror.tuning
+    cdef const Tuning* tuning = &replica.baseline.tuning
     cdef double wanted = 2 * tuning.snapshot_ticks * max(replica.pace, 1.0)
     cdef double elapsed = min(seconds - replica.drawn_seconds, 1.0) * tuning.tick_rate
     cdef double ticks = replica.trail_ticks
@@ -234,27 +234,27 @@ cdef inline double trail(Replica* replica, double seconds) noexcept nogil:
     return replica.trail_ticks
 
 
-cdef inline void draw(Replica* replica, Picture* picture, double seconds) noexcept nogil:
-    cdef const Mirror* mirror = &replica.mirror
-    picture.summary.playing = is_playing(replica)
-    picture.summary.tank_count = picture.summary.bullet_count = 0
-    picture.summary.prop_count = picture.summary.effect_count = 0
+cdef inline void draw(Replica* replica, RenderState* render, double seconds) noexcept nogil:
+    cdef const Baseline* baseline = &replica.baseline
+    render.summary.playing = is_playing(replica)
+    render.summary.tank_count = render.summary.bullet_count = 0
+    render.summary.prop_count = render.summary.effect_count = 0
     if not is_playing(replica):
         return
     cdef Body own
     cdef double delay
     if replica.pace:
-        own, delay = own_body(mirror), trail(replica, seconds)
-        draw_followed(&replica.timeline, picture, mirror, delay)
+        own, delay = own_body(baseline), trail(replica, seconds)
+        draw_followed(&replica.interpolation, render, baseline, delay)
     else:
         own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
         delay = delay_ticks(replica, seconds)
-        picture.tanks[0] = drawn_tank(mirror.own[<int>OWN_ID], &own, own_status(mirror),
-                                      &mirror.tuning)
-    if replica.was_alive and not picture.tanks[0].hp:
-        add_effect(picture, EXPLOSION, own.at, 0, True)
-    replica.was_alive, replica.drawn_seconds = picture.tanks[0].hp > 0, seconds
-    draw_others(&replica.timeline, picture, mirror, delay)
-    draw_tracers(&replica.tracers, picture, mirror, delay)
-    draw_scenery(&replica.scenery, picture, seconds)
-    summarise(replica, &picture.summary, &own, delay, seconds)
+        render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &own, own_status(baseline),
+                                      &baseline.tuning)
+    if replica.was_alive and not render.tanks[0].hp:
+        add_effect(render, EXPLOSION, own.at, 0, True)
+    replica.was_alive, replica.drawn_seconds = render.tanks[0].hp > 0, seconds
+    draw_others(&replica.interpolation, render, baseline, delay)
+    draw_tracers(&replica.tracers, render, baseline, delay)
+    draw_props(&replica.client_props, render, seconds)
+    summarise(replica, &render.summary, &own, delay, seconds)

@@ -5,9 +5,9 @@ from libc.stdint cimport int32_t, uint32_t
 
 from tanksim._kernel.collision.geometry cimport Quad, ray_entry, rectangle
 from tanksim._kernel.base.maths cimport Vec, along, direction, ticks_after
-from tanksim._kernel.net.baseline cimport Mirror, SeenBullet, seen_shot
+from tanksim._kernel.net.baseline cimport Baseline, SeenBullet, seen_shot
 from tanksim._kernel.client.render_state cimport (
-    MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, Picture,
+    MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, RenderState,
     add_effect,
 )
 from tanksim._kernel.sim.shots cimport HIT_TANK, HIT_WALL, SPENT, Shot
@@ -16,7 +16,7 @@ from tanksim._kernel.base.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH,
 
 cdef struct Tracer:
     Shot shot
-    uint32_t arrival  # in the mirror; 0 for an own shot that the server has not yet told of
+    uint32_t arrival  # in the baseline; 0 for an own shot that the server has not yet told of
     uint32_t fired_tick  # of such a shot
     float head_start  # ticks. An own shot does not wait for the timeline to reach its birth.
     float flown  # as last drawn
@@ -26,7 +26,7 @@ cdef struct Tracer:
 
 cdef struct Tracers:
     int32_t count
-    uint32_t arrivals  # the mirror's count when it was last read
+    uint32_t arrivals  # the baseline's count when it was last read
     Tracer all[<int>MAX_TRACERS]
 
 
@@ -56,31 +56,31 @@ cdef inline Tracer* tracer_for(
     return new_tracer(tracers, seen_shot(seen), seen.mine) if is_new else NULL
 
 
-cdef inline bint is_over(const Tracer* tracer, const Mirror* mirror) noexcept nogil:
-    cdef const Tuning* tuning = &mirror.tuning
+cdef inline bint is_over(const Tracer* tracer, const Baseline* baseline) noexcept nogil:
+    cdef const Tuning* tuning = &baseline.tuning
     if not tracer.arrival:  # the server never fired it
-        return ticks_after(mirror.tick, tracer.fired_tick) > 2 * tuning.snapshot_ticks
+        return ticks_after(baseline.tick, tracer.fired_tick) > 2 * tuning.snapshot_ticks
     # The second test is for a client that is not drawing.
-    return tracer.ended or ((ticks_after(mirror.tick, tracer.shot.born) - tuning.tick_rate // 2)
+    return tracer.ended or ((ticks_after(baseline.tick, tracer.shot.born) - tuning.tick_rate // 2)
                             * tuning.bullet_stride > tracer.shot.reach)
 
 
-cdef inline void update_tracers(Tracers* tracers, const Mirror* mirror) noexcept nogil:
+cdef inline void update_tracers(Tracers* tracers, const Baseline* baseline) noexcept nogil:
     cdef Tracer* tracer
     cdef int32_t i, kept = 0
-    for i in range(mirror.bullet_count):
-        tracer = tracer_for(tracers, &mirror.bullets[i], &mirror.tuning)
+    for i in range(baseline.bullet_count):
+        tracer = tracer_for(tracers, &baseline.bullets[i], &baseline.tuning)
         if tracer:
-            tracer.shot, tracer.arrival = seen_shot(&mirror.bullets[i]), mirror.bullets[i].arrival
-    tracers.arrivals = mirror.arrivals
+            tracer.shot, tracer.arrival = seen_shot(&baseline.bullets[i]), baseline.bullets[i].arrival
+    tracers.arrivals = baseline.arrivals
     for i in range(tracers.count):
-        if not is_over(&tracers.all[i], mirror):
+        if not is_over(&tracers.all[i], baseline):
             tracers.all[kept] = tracers.all[i]
             kept += 1
     tracers.count = kept
 
 
-cdef inline void foresee_hit(Tracer* tracer, const Picture* picture, float flown) noexcept nogil:
+cdef inline void foresee_hit(Tracer* tracer, const RenderState* render, float flown) noexcept nogil:
     """Stop an own shot at a tank on screen, as the server is about to."""
     cdef Shot* shot = &tracer.shot
     cdef Vec start = along(shot.muzzle, shot.forward, tracer.flown)
@@ -88,9 +88,9 @@ cdef inline void foresee_hit(Tracer* tracer, const Picture* picture, float flown
     cdef float distance
     cdef Quad quad
     cdef int i
-    for i in range(1, <int>picture.summary.tank_count):
-        tank = &picture.tanks[i]
-        if tank.hp and not are_allies(<int>picture.tanks[0].team, <int>tank.team):
+    for i in range(1, <int>render.summary.tank_count):
+        tank = &render.tanks[i]
+        if tank.hp and not are_allies(<int>render.tanks[0].team, <int>tank.team):
             distance = tracer.flown + ray_entry(
                 rectangle(&quad, Vec(tank.x, tank.y), direction(tank.heading),
                           Vec(HULL_LENGTH // 2 * tank.scale, HULL_WIDTH // 2 * tank.scale)),
@@ -100,7 +100,7 @@ cdef inline void foresee_hit(Tracer* tracer, const Picture* picture, float flown
 
 
 cdef inline void draw_tracer(
-    Tracer* tracer, Picture* picture, const Tuning* tuning, float age
+    Tracer* tracer, RenderState* render, const Tuning* tuning, float age
 ) noexcept nogil:
     cdef Shot* shot = &tracer.shot
     if not tracer.shown:
@@ -109,27 +109,27 @@ cdef inline void draw_tracer(
         tracer.shown, tracer.head_start = True, max(-age, <float>0)
         # An older one is only entering the view.
         if age <= tuning.max_lag_ticks + tuning.snapshot_ticks and not shot.legs:
-            add_effect(picture, MUZZLE_FLASH, shot.muzzle, shot.angle, tracer.mine)
+            add_effect(render, MUZZLE_FLASH, shot.muzzle, shot.angle, tracer.mine)
     cdef float flown = max((age + tracer.head_start) * tuning.bullet_stride, tracer.flown)
     if not tracer.arrival:
-        foresee_hit(tracer, picture, flown)
+        foresee_hit(tracer, render, flown)
     tracer.flown, tracer.ended = flown, flown >= shot.reach
     cdef Vec at = along(shot.muzzle, shot.forward, min(flown, shot.reach))
     if not tracer.ended:
-        picture.bullets[<int>picture.summary.bullet_count] = DrawnBullet(
+        render.bullets[<int>render.summary.bullet_count] = DrawnBullet(
             at.x, at.y, shot.angle, flown, shot.style, tracer.mine)
-        picture.summary.bullet_count += 1
+        render.summary.bullet_count += 1
     elif shot.ending != SPENT:
-        add_effect(picture, WALL_IMPACT if shot.ending == HIT_WALL else TANK_IMPACT, at,
+        add_effect(render, WALL_IMPACT if shot.ending == HIT_WALL else TANK_IMPACT, at,
                    shot.angle, tracer.mine)
 
 
 cdef inline void draw_tracers(
-    Tracers* tracers, Picture* picture, const Mirror* mirror, float ticks_behind
+    Tracers* tracers, RenderState* render, const Baseline* baseline, float ticks_behind
 ) noexcept nogil:
-    """After the tanks. `ticks_behind` is how far the picture is behind the newest snapshot."""
+    """After the tanks. `ticks_behind` is how far the render state is behind the newest snapshot."""
     cdef int32_t i
     for i in range(tracers.count):
         if not tracers.all[i].ended:
-            draw_tracer(&tracers.all[i], picture, &mirror.tuning,
-                        ticks_after(mirror.tick, tracers.all[i].shot.born) - ticks_behind)
+            draw_tracer(&tracers.all[i], render, &baseline.tuning,
+                        ticks_after(baseline.tick, tracers.all[i].shot.born) - ticks_behind)

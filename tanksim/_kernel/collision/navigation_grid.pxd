@@ -19,7 +19,7 @@ cdef struct Spawn:
     int32_t team  # 0 for anyone
     Area area  # has no points if the spawn is only `at`
 
-cdef struct Ground:
+cdef struct NavigationGrid:
     Vec first  # the top left point of the lattice
     Vec spacing
     int32_t columns
@@ -31,7 +31,7 @@ cdef struct Ground:
     int32_t spawn_count
 
 
-cdef inline int32_t plan_ground(Ground* ground, const Terrain* terrain) noexcept nogil:
+cdef inline int32_t plan_ground(NavigationGrid* ground, const Terrain* terrain) noexcept nogil:
     """Lay out the lattice, and return how many points it has."""
     cdef float width = terrain.bounds.right - terrain.bounds.left
     cdef float height = terrain.bounds.bottom - terrain.bounds.top
@@ -46,12 +46,12 @@ cdef inline int32_t plan_ground(Ground* ground, const Terrain* terrain) noexcept
     return ground.columns * ground.rows
 
 
-cdef inline Vec lattice_point(const Ground* ground, int32_t index) noexcept nogil:
+cdef inline Vec lattice_point(const NavigationGrid* ground, int32_t index) noexcept nogil:
     return Vec(ground.first.x + ground.spacing.x * (index % ground.columns),
                ground.first.y + ground.spacing.y * (index // ground.columns))
 
 
-cdef inline int32_t lattice_index(const Ground* ground, Vec at) noexcept nogil:
+cdef inline int32_t lattice_index(const NavigationGrid* ground, Vec at) noexcept nogil:
     cdef float column = (at.x - ground.first.x) / ground.spacing.x + <float>0.5
     cdef float row = (at.y - ground.first.y) / ground.spacing.y + <float>0.5
     return (<int32_t>clamp(row, 0, ground.rows - 1) * ground.columns
@@ -59,7 +59,7 @@ cdef inline int32_t lattice_index(const Ground* ground, Vec at) noexcept nogil:
 
 
 cdef inline void visit(
-    Ground* ground, const Terrain* terrain, uint8_t* seen, Vec source, int32_t column, int32_t row
+    NavigationGrid* ground, const Terrain* terrain, uint8_t* seen, Vec source, int32_t column, int32_t row
 ) noexcept nogil:
     """Add a lattice point, if a tank could get there from `source`."""
     cdef int32_t index = row * ground.columns + column
@@ -76,7 +76,7 @@ cdef inline void visit(
 
 
 cdef inline void flood(
-    Ground* ground, const Terrain* terrain, uint8_t* seen, Vec source
+    NavigationGrid* ground, const Terrain* terrain, uint8_t* seen, Vec source
 ) noexcept nogil:
     """Append the points that can be reached from `source`."""
     cdef int32_t done = ground.point_count
@@ -94,7 +94,7 @@ cdef inline void flood(
 
 
 cdef inline void survey_ground(
-    Ground* ground, const Terrain* terrain, uint8_t* seen
+    NavigationGrid* ground, const Terrain* terrain, uint8_t* seen
 ) noexcept nogil:
     """Keep the ground around the map's spawns or, failing that, its largest open region."""
     cdef int32_t i, start, best_start = 0, best_count = 0

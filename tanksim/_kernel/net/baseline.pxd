@@ -91,7 +91,7 @@ cdef struct SeenProp:
     int32_t slot  # known to the server only, as `id` is
     uint32_t id
 
-cdef struct Mirror:
+cdef struct Baseline:
     uint32_t tick
     uint32_t ticks_elapsed  # since the snapshot before; 0 in the first
     bint started
@@ -159,18 +159,18 @@ cdef inline void describe_own(const Tank* tank, uint32_t tick, int32_t* own) noe
     own[<int>OWN_KILLER_ID] = tank.killer_id
 
 
-cdef inline Status own_status(const Mirror* mirror) noexcept nogil:
-    return mirror.own_status.fields
+cdef inline Status own_status(const Baseline* baseline) noexcept nogil:
+    return baseline.own_status.fields
 
 
-cdef inline Body own_body(const Mirror* mirror) noexcept nogil:
-    cdef const int32_t* own = mirror.own
+cdef inline Body own_body(const Baseline* baseline) noexcept nogil:
+    cdef const int32_t* own = baseline.own
     cdef Body body
     cdef int perk
     memset(&body, 0, sizeof(body))
     for perk in range(PERKS):
-        if own_status(mirror).perks >> perk & 1:
-            set_perk(&body, perk, own[OWN_PERKS + perk] - mirror.tick)
+        if own_status(baseline).perks >> perk & 1:
+            set_perk(&body, perk, own[OWN_PERKS + perk] - baseline.tick)
     body.burst_left = own[<int>OWN_BURST_LEFT]
     body.at = Vec(<float>own[<int>OWN_X] / <int>POSITION_STEPS,
                   <float>own[<int>OWN_Y] / <int>POSITION_STEPS)
@@ -179,8 +179,8 @@ cdef inline Body own_body(const Mirror* mirror) noexcept nogil:
     set_heading(&body, own[<int>OWN_HEADING])
     body.turret = step_angle(own[<int>OWN_TURRET])
     body.reload_ticks = own[<int>OWN_RELOAD_TICKS]
-    body.level = own_status(mirror).level
-    body.hull_level = own_status(mirror).hull_level
+    body.level = own_status(baseline).level
+    body.hull_level = own_status(baseline).hull_level
     return body
 
 
@@ -206,8 +206,8 @@ cdef inline Body other_body(const SeenTank* seen, float snapshot_seconds) noexce
     return body
 
 
-cdef inline float snapshot_seconds(const Mirror* mirror) noexcept nogil:
-    return mirror.ticks_elapsed * mirror.tuning.tick_seconds
+cdef inline float snapshot_seconds(const Baseline* baseline) noexcept nogil:
+    return baseline.ticks_elapsed * baseline.tuning.tick_seconds
 
 
 cdef inline Shot seen_shot(const SeenBullet* seen) noexcept nogil:

@@ -6,12 +6,12 @@ from tanksim._kernel.base.bits cimport Bits, bytes_used, open_bits
 from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Mirror, SeenBullet, SeenProp, SeenTank,
+    MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Baseline, SeenBullet, SeenProp, SeenTank,
     describe_other, describe_own, seen_steps, status_word,
 )
 from tanksim._kernel.collision.sectors cimport Sectors, gather
 from tanksim._kernel.net.snapshot cimport (
-    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, News, code_snapshot,
+    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData, code_snapshot,
 )
 from tanksim._kernel.sim.state cimport Bullet, State, Tank
 
@@ -27,12 +27,12 @@ cdef struct Candidate:
     Family family
 
 # Scratch for writing snapshots. One serves every client of a process.
-cdef struct Lookout:
-    News news
+cdef struct Interest:
+    SnapshotData current
     Candidate candidates[<int>MAX_ARRIVALS]  # nearest first
     uint64_t tanks_seen  # summed over all snapshots, as the next three are
     uint64_t bullets_seen
-    uint64_t crowded_out  # beyond the nearest that a mirror holds
+    uint64_t crowded_out  # beyond the nearest that a baseline holds
     uint64_t deferred  # to the next snapshot, for want of room
 
 
@@ -64,7 +64,7 @@ cdef inline void select_nearest(
 
 
 cdef inline int32_t mark_view(
-    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t limit
+    Interest* interest, State* world, const Sectors* sectors, Vec centre, int32_t limit
 ) noexcept nogil:
     """List the nearest `limit` things in view in world.found, and mark them."""
     cdef Bounds view = around(centre, world.tuning.view_width / 2 + VIEW_MARGIN,
@@ -72,7 +72,7 @@ cdef inline int32_t mark_view(
     cdef int32_t count = gather(sectors, view, world.found), slot
     if count > limit:
         select_nearest(sectors, centre, world.found, count, limit)
-        lookout.crowded_out += count - limit
+        interest.crowded_out += count - limit
         count = limit
     for slot in world.found[:count]:
         world.marks[slot] = IN_VIEW
@@ -80,7 +80,7 @@ cdef inline int32_t mark_view(
 
 
 cdef inline void list_arrivals(
-    Lookout* lookout, State* world, const Sectors* sectors, Vec centre, int32_t count,
+    Interest* interest, State* world, const Sectors* sectors, Vec centre, int32_t count,
     Family family,
 ) noexcept nogil:
     """What is still marked is new to the client."""
@@ -90,31 +90,31 @@ cdef inline void list_arrivals(
         if world.marks[slot]:
             world.marks[slot] = 0
             candidate = Candidate(distance_to(sectors, slot, centre), slot, family)
-            i = lookout.news.arrival_count
-            while i and lookout.candidates[i - 1].distance > candidate.distance:
-                lookout.candidates[i] = lookout.candidates[i - 1]
+            i = interest.current.arrival_count
+            while i and interest.candidates[i - 1].distance > candidate.distance:
+                interest.candidates[i] = interest.candidates[i - 1]
                 i -= 1
-            lookout.candidates[i] = candidate
-            lookout.news.arrival_count += 1
+            interest.candidates[i] = candidate
+            interest.current.arrival_count += 1
 
 
 cdef inline void look_at_tanks(
-    Lookout* lookout, State* world, const Mirror* mirror, int32_t own_slot
+    Interest* interest, State* world, const Baseline* baseline, int32_t own_slot
 ) noexcept nogil:
     cdef Vec centre = world.tanks[own_slot].body.at
-    cdef int32_t count = mark_view(lookout, world, &world.tank_sectors, centre, MAX_SEEN_TANKS), i
+    cdef int32_t count = mark_view(interest, world, &world.tank_sectors, centre, MAX_SEEN_TANKS), i
     cdef const SeenTank* known
     cdef const Tank* tank
     world.marks[own_slot] = 0
-    for i in range(mirror.tank_count):
-        known = &mirror.tanks[i]
+    for i in range(baseline.tank_count):
+        known = &baseline.tanks[i]
         tank = &world.tanks[known.slot]
         if world.marks[known.slot] and tank.id == known.id and tank.life == known.life:
             world.marks[known.slot] = 0
-            describe_other(tank, known.slot, &lookout.news.tanks[i])
+            describe_other(tank, known.slot, &interest.current.tanks[i])
         else:
-            lookout.news.tanks[i].id = 0
-    list_arrivals(lookout, world, &world.tank_sectors, centre, count, A_TANK)
+            interest.current.tanks[i].id = 0
+    list_arrivals(interest, world, &world.tank_sectors, centre, count, A_TANK)
 
 
 cdef inline void describe_bullet(
@@ -128,15 +128,15 @@ cdef inline void describe_bullet(
 
 
 cdef inline void look_at_bullets(
-    Lookout* lookout, State* world, const Mirror* mirror, Vec centre
+    Interest* interest, State* world, const Baseline* baseline, Vec centre
 ) noexcept nogil:
-    cdef int32_t count = mark_view(lookout, world, &world.bullet_sectors, centre, MAX_SEEN_BULLETS)
+    cdef int32_t count = mark_view(interest, world, &world.bullet_sectors, centre, MAX_SEEN_BULLETS)
     cdef const SeenBullet* known
     cdef const Bullet* bullet
     cdef SeenBullet* now
     cdef int32_t i
-    for i in range(mirror.bullet_count):
-        known, now = &mirror.bullets[i], &lookout.news.bullets[i]
+    for i in range(baseline.bullet_count):
+        known, now = &baseline.bullets[i], &interest.current.bullets[i]
         bullet = &world.bullets[known.slot]
         if world.marks[known.slot] and bullet.id == known.id:
             world.marks[known.slot] = 0
@@ -144,33 +144,33 @@ cdef inline void look_at_bullets(
             now.reach = seen_steps(bullet.shot.reach)
         else:
             now.id = 0
-    list_arrivals(lookout, world, &world.bullet_sectors, centre, count, A_BULLET)
+    list_arrivals(interest, world, &world.bullet_sectors, centre, count, A_BULLET)
 
 
 cdef inline void look_at_props(
-    Lookout* lookout, State* world, const Mirror* mirror, Vec centre
+    Interest* interest, State* world, const Baseline* baseline, Vec centre
 ) noexcept nogil:
-    cdef int32_t count = mark_view(lookout, world, &world.prop_sectors, centre, MAX_SEEN_PROPS)
+    cdef int32_t count = mark_view(interest, world, &world.prop_sectors, centre, MAX_SEEN_PROPS)
     cdef int32_t i, slot
     cdef bint stays
-    lookout.news.all_props_stay = True
-    for i in range(mirror.prop_count):
-        slot = mirror.props[i].slot
-        stays = (world.marks[slot] != 0) & (world.props[slot].id == mirror.props[i].id)
+    interest.current.all_props_stay = True
+    for i in range(baseline.prop_count):
+        slot = baseline.props[i].slot
+        stays = (world.marks[slot] != 0) & (world.props[slot].id == baseline.props[i].id)
         world.marks[slot] -= stays
-        lookout.news.prop_stays[i] = stays
-        lookout.news.all_props_stay &= stays
-    list_arrivals(lookout, world, &world.prop_sectors, centre, count, A_PROP)
+        interest.current.prop_stays[i] = stays
+        interest.current.all_props_stay &= stays
+    list_arrivals(interest, world, &world.prop_sectors, centre, count, A_PROP)
 
 
 cdef inline void describe_arrivals(
-    Lookout* lookout, const State* world, uint32_t own_id
+    Interest* interest, const State* world, uint32_t own_id
 ) noexcept nogil:
     cdef Arrival* arrival
     cdef int32_t i, slot
-    for i in range(lookout.news.arrival_count):
-        arrival, slot = &lookout.news.arrivals[i], lookout.candidates[i].slot
-        arrival.family = lookout.candidates[i].family
+    for i in range(interest.current.arrival_count):
+        arrival, slot = &interest.current.arrivals[i], interest.candidates[i].slot
+        arrival.family = interest.candidates[i].family
         if arrival.family == A_TANK:
             describe_other(&world.tanks[slot], slot, &arrival.seen.tank)
         elif arrival.family == A_BULLET:
@@ -180,26 +180,26 @@ cdef inline void describe_arrivals(
 
 
 cdef inline uint32_t write_snapshot(
-    Lookout* lookout, State* world, Mirror* mirror, int32_t own_slot, uint32_t inputs_received,
+    Interest* interest, State* world, Baseline* baseline, int32_t own_slot, uint32_t inputs_received,
     uint32_t input_arrival_tick, uint8_t* out,
 ) noexcept nogil:
     """Write at most SNAPSHOT_BYTES, and return how many. The client must be sent them."""
     cdef const Tank* own = &world.tanks[own_slot]
-    cdef News* news = &lookout.news
+    cdef SnapshotData* current = &interest.current
     cdef Bits bits = open_bits(out, SNAPSHOT_BYTES, True)
-    if not mirror.started:
-        news.tuning = world.tuning
-    news.tick, news.arrival_count = world.tick, 0
-    news.inputs_received, news.input_arrival_tick = inputs_received, input_arrival_tick
-    describe_own(own, world.tick, news.own)
-    news.own_status.word = status_word(own)
-    look_at_tanks(lookout, world, mirror, own_slot)
-    look_at_bullets(lookout, world, mirror, own.body.at)
+    if not baseline.started:
+        current.tuning = world.tuning
+    current.tick, current.arrival_count = world.tick, 0
+    current.inputs_received, current.input_arrival_tick = inputs_received, input_arrival_tick
+    describe_own(own, world.tick, current.own)
+    current.own_status.word = status_word(own)
+    look_at_tanks(interest, world, baseline, own_slot)
+    look_at_bullets(interest, world, baseline, own.body.at)
     if world.prop_pool.touched:
-        look_at_props(lookout, world, mirror, own.body.at)
-    describe_arrivals(lookout, world, own.id)
-    code_snapshot(&bits, mirror, news)
-    lookout.tanks_seen += mirror.tank_count
-    lookout.bullets_seen += mirror.bullet_count
-    lookout.deferred += news.arrival_count - news.arrivals_sent
+        look_at_props(interest, world, baseline, own.body.at)
+    describe_arrivals(interest, world, own.id)
+    code_snapshot(&bits, baseline, current)
+    interest.tanks_seen += baseline.tank_count
+    interest.bullets_seen += baseline.bullet_count
+    interest.deferred += current.arrival_count - current.arrivals_sent
     return bytes_used(&bits)

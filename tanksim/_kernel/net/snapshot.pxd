@@ -1,4 +1,4 @@
-# The snapshot format. These functions both write it and read it, and update the mirror as they go.
+# The snapshot format. These functions both write it and read it, and update the baseline as they go.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
@@ -11,7 +11,7 @@ from tanksim._kernel.base.maths cimport signed_bits
 from tanksim._kernel.net.baseline cimport (
     HEADING, MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID,
     OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS,
-    STATUS_BYTES, TURRET, X, Y, Mirror, PackedStatus, SeenBullet, SeenProp, SeenTank,
+    STATUS_BYTES, TURRET, X, Y, Baseline, PackedStatus, SeenBullet, SeenProp, SeenTank,
     is_sound_status,
 )
 from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
@@ -42,14 +42,14 @@ cdef struct Arrival:
     Seen seen
 
 # What the server wants a client to know. A reader passes one that is all zeros.
-cdef struct News:
+cdef struct SnapshotData:
     uint32_t tick
     uint32_t inputs_received
     uint32_t input_arrival_tick
     Tuning tuning
     int32_t own[<int>OWN_FIELDS]
     PackedStatus own_status
-    SeenTank tanks[<int>MAX_SEEN_TANKS]  # beside the mirror's; an id of 0 has left the view
+    SeenTank tanks[<int>MAX_SEEN_TANKS]  # beside the baseline's; an id of 0 has left the view
     SeenBullet bullets[<int>MAX_SEEN_BULLETS]
     uint8_t prop_stays[<int>MAX_SEEN_PROPS]
     bint all_props_stay
@@ -69,29 +69,29 @@ cdef inline int32_t code_near(
     return signed_bits(guess + code_signed(bits, signed_bits(value - guess, width), order), width)
 
 
-cdef inline void code_header(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+cdef inline void code_header(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
     cdef uint32_t word, tick
     cdef size_t offset
     bits.broken |= code_bits(bits, SNAPSHOT_KIND, 8) != SNAPSHOT_KIND
-    tick = code_bits(bits, news.tick, 32)
-    if code_flag(bits, not mirror.started):
-        mirror.started = True
-        mirror.tick = tick
+    tick = code_bits(bits, current.tick, 32)
+    if code_flag(bits, not baseline.started):
+        baseline.started = True
+        baseline.tick = tick
         for offset in range(0, sizeof(Tuning), 4):
-            memcpy(&word, <const uint8_t*>&news.tuning + offset, 4)
+            memcpy(&word, <const uint8_t*>&current.tuning + offset, 4)
             word = code_bits(bits, word, 32)
-            memcpy(<uint8_t*>&mirror.tuning + offset, &word, 4)
-        bits.broken |= not is_sound_tuning(&mirror.tuning)
-    bits.broken |= not mirror.started
-    mirror.ticks_elapsed, mirror.tick = tick - mirror.tick, tick
+            memcpy(<uint8_t*>&baseline.tuning + offset, &word, 4)
+        bits.broken |= not is_sound_tuning(&baseline.tuning)
+    bits.broken |= not baseline.started
+    baseline.ticks_elapsed, baseline.tick = tick - baseline.tick, tick
 
 
-cdef inline void code_input_report(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
-    cdef uint32_t fresh = code_unsigned(bits, news.inputs_received - mirror.inputs_received, 1)
+cdef inline void code_input_report(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
+    cdef uint32_t fresh = code_unsigned(bits, current.inputs_received - baseline.inputs_received, 1)
     if fresh:
-        mirror.inputs_received += fresh
-        mirror.input_arrival_tick = mirror.tick - code_signed(
-            bits, mirror.tick - news.input_arrival_tick, 2)
+        baseline.inputs_received += fresh
+        baseline.input_arrival_tick = baseline.tick - code_signed(
+            bits, baseline.tick - current.input_arrival_tick, 2)
 
 
 cdef inline void code_status(Bits* bits, PackedStatus* known, PackedStatus now) noexcept nogil:
@@ -103,33 +103,33 @@ cdef inline void code_status(Bits* bits, PackedStatus* known, PackedStatus now) 
 
 
 cdef inline void code_own_field(
-    Bits* bits, Mirror* mirror, const News* news, int field, int width, uint32_t order
+    Bits* bits, Baseline* baseline, const SnapshotData* current, int field, int width, uint32_t order
 ) noexcept nogil:
     """The guess is that the field changes as it did last time."""
-    cdef uint32_t old = mirror.own[field], guess = old + mirror.own_change[field]
-    if code_flag(bits, signed_bits(news.own[field] - guess, width)):
-        guess = code_near(bits, news.own[field], guess, width, order)
-    mirror.own[field] = signed_bits(guess, width)
-    mirror.own_change[field] = signed_bits(guess - old, width) if mirror.ticks_elapsed else 0
+    cdef uint32_t old = baseline.own[field], guess = old + baseline.own_change[field]
+    if code_flag(bits, signed_bits(current.own[field] - guess, width)):
+        guess = code_near(bits, current.own[field], guess, width, order)
+    baseline.own[field] = signed_bits(guess, width)
+    baseline.own_change[field] = signed_bits(guess - old, width) if baseline.ticks_elapsed else 0
 
 
-cdef inline void code_own(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+cdef inline void code_own(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
     cdef int field, changes = 0
-    code_own_field(bits, mirror, news, OWN_X, 32, 6)
-    code_own_field(bits, mirror, news, OWN_Y, 32, 6)
-    code_own_field(bits, mirror, news, OWN_VX, 32, 6)
-    code_own_field(bits, mirror, news, OWN_VY, 32, 6)
-    code_own_field(bits, mirror, news, OWN_HEADING, 16, 8)
-    code_own_field(bits, mirror, news, OWN_TURRET, 16, 9)
-    code_own_field(bits, mirror, news, OWN_RELOAD_TICKS, 32, 4)
+    code_own_field(bits, baseline, current, OWN_X, 32, 6)
+    code_own_field(bits, baseline, current, OWN_Y, 32, 6)
+    code_own_field(bits, baseline, current, OWN_VX, 32, 6)
+    code_own_field(bits, baseline, current, OWN_VY, 32, 6)
+    code_own_field(bits, baseline, current, OWN_HEADING, 16, 8)
+    code_own_field(bits, baseline, current, OWN_TURRET, 16, 9)
+    code_own_field(bits, baseline, current, OWN_RELOAD_TICKS, 32, 4)
     for field in range(OWN_ID, OWN_FIELDS):
-        changes |= mirror.own[field] ^ news.own[field]
+        changes |= baseline.own[field] ^ current.own[field]
     if code_flag(bits, changes):
         for field in range(OWN_ID, OWN_FIELDS):
-            mirror.own[field] = code_near(bits, news.own[field], mirror.own[field], 32, 0)
-    if code_flag(bits, news.own_status.word != mirror.own_status.word):
-        code_status(bits, &mirror.own_status, news.own_status)
-    bits.broken |= not is_sound_status(mirror.own_status)
+            baseline.own[field] = code_near(bits, current.own[field], baseline.own[field], 32, 0)
+    if code_flag(bits, current.own_status.word != baseline.own_status.word):
+        code_status(bits, &baseline.own_status, current.own_status)
+    bits.broken |= not is_sound_status(baseline.own_status)
 
 
 cdef inline void code_pose_field(
@@ -165,116 +165,116 @@ cdef inline bint code_bullet(Bits* bits, SeenBullet* known, const SeenBullet* no
     return True
 
 
-cdef inline void code_known(Bits* bits, Mirror* mirror, const News* news) noexcept nogil:
+cdef inline void code_known(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
     cdef int32_t i, kept = 0
-    for i in range(mirror.tank_count):
-        if code_tank(bits, &mirror.tanks[i], &news.tanks[i]):
+    for i in range(baseline.tank_count):
+        if code_tank(bits, &baseline.tanks[i], &current.tanks[i]):
             if kept != i:
-                mirror.tanks[kept] = mirror.tanks[i]
+                baseline.tanks[kept] = baseline.tanks[i]
             kept += 1
-    mirror.tank_count, kept = kept, 0
-    for i in range(mirror.bullet_count):
-        if code_bullet(bits, &mirror.bullets[i], &news.bullets[i]):
+    baseline.tank_count, kept = kept, 0
+    for i in range(baseline.bullet_count):
+        if code_bullet(bits, &baseline.bullets[i], &current.bullets[i]):
             if kept != i:
-                mirror.bullets[kept] = mirror.bullets[i]
+                baseline.bullets[kept] = baseline.bullets[i]
             kept += 1
-    mirror.bullet_count, kept = kept, 0
-    if mirror.prop_count and not code_flag(bits, news.all_props_stay):
-        for i in range(mirror.prop_count):
-            mirror.props[kept] = mirror.props[i]
-            kept += code_flag(bits, news.prop_stays[i])
-        mirror.prop_count = kept
+    baseline.bullet_count, kept = kept, 0
+    if baseline.prop_count and not code_flag(bits, current.all_props_stay):
+        for i in range(baseline.prop_count):
+            baseline.props[kept] = baseline.props[i]
+            kept += code_flag(bits, current.prop_stays[i])
+        baseline.prop_count = kept
 
 
 cdef inline int32_t code_place(
-    Bits* bits, const Mirror* mirror, int32_t steps, int own_field
+    Bits* bits, const Baseline* baseline, int32_t steps, int own_field
 ) noexcept nogil:
-    return code_near(bits, steps, mirror.own[own_field] // (POSITION_STEPS // SEEN_STEPS), 32, 12)
+    return code_near(bits, steps, baseline.own[own_field] // (POSITION_STEPS // SEEN_STEPS), 32, 12)
 
 
-cdef inline void code_new_tank(Bits* bits, Mirror* mirror, const SeenTank* now) noexcept nogil:
-    cdef SeenTank* known = &mirror.tanks[mirror.tank_count]
+cdef inline void code_new_tank(Bits* bits, Baseline* baseline, const SeenTank* now) noexcept nogil:
+    cdef SeenTank* known = &baseline.tanks[baseline.tank_count]
     memset(known, 0, sizeof(SeenTank))
     known.id = code_unsigned(bits, now.id, 8)
-    known.pose[<int>X] = code_place(bits, mirror, now.pose[<int>X], OWN_X)
-    known.pose[<int>Y] = code_place(bits, mirror, now.pose[<int>Y], OWN_Y)
+    known.pose[<int>X] = code_place(bits, baseline, now.pose[<int>X], OWN_X)
+    known.pose[<int>Y] = code_place(bits, baseline, now.pose[<int>Y], OWN_Y)
     known.pose[<int>HEADING] = code_bits(bits, now.pose[<int>HEADING], SEEN_ANGLE_BITS)
     known.pose[<int>TURRET] = code_bits(bits, now.pose[<int>TURRET], SEEN_ANGLE_BITS)
     code_status(bits, &known.status, now.status)
-    known.arrival, known.slot, known.life = mirror.arrivals, now.slot, now.life
-    mirror.tank_count += 1
+    known.arrival, known.slot, known.life = baseline.arrivals, now.slot, now.life
+    baseline.tank_count += 1
 
 
-cdef inline void code_new_bullet(Bits* bits, Mirror* mirror, const SeenBullet* now) noexcept nogil:
-    cdef SeenBullet* known = &mirror.bullets[mirror.bullet_count]
-    known.x = code_place(bits, mirror, now.x, OWN_X)
-    known.y = code_place(bits, mirror, now.y, OWN_Y)
+cdef inline void code_new_bullet(Bits* bits, Baseline* baseline, const SeenBullet* now) noexcept nogil:
+    cdef SeenBullet* known = &baseline.bullets[baseline.bullet_count]
+    known.x = code_place(bits, baseline, now.x, OWN_X)
+    known.y = code_place(bits, baseline, now.y, OWN_Y)
     known.angle_steps = code_bits(bits, now.angle_steps, 16)
-    known.born = mirror.tick - code_unsigned(bits, mirror.tick - now.born, 4)
+    known.born = baseline.tick - code_unsigned(bits, baseline.tick - now.born, 4)
     known.reach = code_signed(bits, now.reach, 12)
     known.ending = code_bits(bits, now.ending, 2)
     known.style = code_unsigned(bits, now.style, 0)
     known.continued = known.style != 0 and code_flag(bits, now.continued)
     known.mine = code_flag(bits, now.mine)
-    known.arrival, known.slot, known.id = mirror.arrivals, now.slot, now.id
-    mirror.bullet_count += 1
+    known.arrival, known.slot, known.id = baseline.arrivals, now.slot, now.id
+    baseline.bullet_count += 1
 
 
-cdef inline void code_new_prop(Bits* bits, Mirror* mirror, const SeenProp* now) noexcept nogil:
+cdef inline void code_new_prop(Bits* bits, Baseline* baseline, const SeenProp* now) noexcept nogil:
     cdef Placing placing = now.placing
-    placing.x = code_near(bits, placing.x, mirror.own[<int>OWN_X] // POSITION_STEPS, 19, 10)
-    placing.y = code_near(bits, placing.y, mirror.own[<int>OWN_Y] // POSITION_STEPS, 19, 10)
+    placing.x = code_near(bits, placing.x, baseline.own[<int>OWN_X] // POSITION_STEPS, 19, 10)
+    placing.y = code_near(bits, placing.y, baseline.own[<int>OWN_Y] // POSITION_STEPS, 19, 10)
     placing.angle = code_bits(bits, placing.angle, 8)
     placing.look = code_bits(bits, placing.look, LOOK_BITS)
     placing.team = code_unsigned(bits, placing.team, 0)
-    mirror.props[mirror.prop_count] = SeenProp(placing, mirror.arrivals, now.slot, now.id)
-    mirror.prop_count += 1
+    baseline.props[baseline.prop_count] = SeenProp(placing, baseline.arrivals, now.slot, now.id)
+    baseline.prop_count += 1
 
 
-cdef inline void code_arrival(Bits* bits, Mirror* mirror, const Arrival* arrival) noexcept nogil:
+cdef inline void code_arrival(Bits* bits, Baseline* baseline, const Arrival* arrival) noexcept nogil:
     cdef uint32_t family = code_bits(bits, arrival.family, 2)
-    mirror.arrivals += 1
-    if family == A_TANK and mirror.tank_count < MAX_SEEN_TANKS:
-        code_new_tank(bits, mirror, &arrival.seen.tank)
-    elif family == A_BULLET and mirror.bullet_count < MAX_SEEN_BULLETS:
-        code_new_bullet(bits, mirror, &arrival.seen.bullet)
-    elif family == A_PROP and mirror.prop_count < MAX_SEEN_PROPS:
-        code_new_prop(bits, mirror, &arrival.seen.prop)
+    baseline.arrivals += 1
+    if family == A_TANK and baseline.tank_count < MAX_SEEN_TANKS:
+        code_new_tank(bits, baseline, &arrival.seen.tank)
+    elif family == A_BULLET and baseline.bullet_count < MAX_SEEN_BULLETS:
+        code_new_bullet(bits, baseline, &arrival.seen.bullet)
+    elif family == A_PROP and baseline.prop_count < MAX_SEEN_PROPS:
+        code_new_prop(bits, baseline, &arrival.seen.prop)
     else:
         bits.broken = True
 
 
-cdef inline void code_arrivals(Bits* bits, Mirror* mirror, News* news) noexcept nogil:
-    news.arrivals_sent = 0
-    while code_flag(bits, news.arrivals_sent < news.arrival_count and has_room(bits, RECORD_BITS)):
-        code_arrival(bits, mirror, &news.arrivals[news.arrivals_sent])
-        news.arrivals_sent += 1
+cdef inline void code_arrivals(Bits* bits, Baseline* baseline, SnapshotData* current) noexcept nogil:
+    current.arrivals_sent = 0
+    while code_flag(bits, current.arrivals_sent < current.arrival_count and has_room(bits, RECORD_BITS)):
+        code_arrival(bits, baseline, &current.arrivals[current.arrivals_sent])
+        current.arrivals_sent += 1
 
 
-cdef inline void code_snapshot(Bits* bits, Mirror* mirror, News* news) noexcept nogil:
-    code_header(bits, mirror, news)
-    code_input_report(bits, mirror, news)
-    code_own(bits, mirror, news)
-    code_known(bits, mirror, news)
-    code_arrivals(bits, mirror, news)
+cdef inline void code_snapshot(Bits* bits, Baseline* baseline, SnapshotData* current) noexcept nogil:
+    code_header(bits, baseline, current)
+    code_input_report(bits, baseline, current)
+    code_own(bits, baseline, current)
+    code_known(bits, baseline, current)
+    code_arrivals(bits, baseline, current)
 
 
 cdef inline bint read_snapshot(
-    Mirror* mirror, News* blank, const uint8_t* data, size_t size
+    Baseline* baseline, SnapshotData* blank, const uint8_t* data, size_t size
 ) noexcept nogil:
-    """Apply a snapshot. After a False, the mirror is of no more use."""
+    """Apply a snapshot. After a False, the baseline is of no more use."""
     cdef uint8_t[<int>SNAPSHOT_BYTES + <int>BITS_SLACK] padded
     if size > SNAPSHOT_BYTES:
         return False
     memcpy(padded, data, size)
     memset(padded + size, 0, BITS_SLACK)
     cdef Bits bits = open_bits(padded, size, False)
-    code_snapshot(&bits, mirror, blank)
+    code_snapshot(&bits, baseline, blank)
     return not bits.broken and bits_left(&bits) < 8
 
 
 cdef inline bint is_first_snapshot(const uint8_t* data, size_t size) noexcept nogil:
-    """Whether it was written against an empty mirror. `data` has BITS_SLACK bytes to spare."""
+    """Whether it was written against an empty baseline. `data` has BITS_SLACK bytes to spare."""
     cdef Bits bits = open_bits(<uint8_t*>data, size, False)
     code_bits(&bits, 0, 8)
     code_bits(&bits, 0, 32)

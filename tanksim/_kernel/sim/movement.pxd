@@ -30,7 +30,7 @@ cdef enum:
     SHOVE_SPEED = 300  # units a second at which tanks can push one another apart
 
 # Bodies that drive together, laid out by field so that the compiler can vectorise the arithmetic.
-cdef struct Convoy:
+cdef struct MoveBatch:
     int32_t count
     Body* bodies[<int>BATCH]
     Floats throttle
@@ -117,38 +117,38 @@ cdef inline int32_t strides_for(float distance) noexcept nogil:
     return 1 + <int32_t>clamp(distance / STRIDE, 0, MAX_STRIDES)
 
 
-cdef inline void join_convoy(
-    Convoy* convoy, Body* body, Control control, const Tuning* tuning
+cdef inline void add_to_batch(
+    MoveBatch* batch, Body* body, Control control, const Tuning* tuning
 ) noexcept nogil:
-    cdef int32_t i = convoy.count
-    convoy.count += 1
-    convoy.bodies[i] = body
-    convoy.vx[i], convoy.vy[i], convoy.turret[i] = body.velocity.x, body.velocity.y, body.turret
-    convoy.forward_x[i], convoy.forward_y[i] = body.forward.x, body.forward.y
-    convoy.throttle[i], convoy.steer[i] = control.throttle, control.steer
-    convoy.aim[i] = clean_aim(control.aim, body.turret)
-    convoy.top_speed[i] = top_speed(tuning, body.level)
+    cdef int32_t i = batch.count
+    batch.count += 1
+    batch.bodies[i] = body
+    batch.vx[i], batch.vy[i], batch.turret[i] = body.velocity.x, body.velocity.y, body.turret
+    batch.forward_x[i], batch.forward_y[i] = body.forward.x, body.forward.y
+    batch.throttle[i], batch.steer[i] = control.throttle, control.steer
+    batch.aim[i] = clean_aim(control.aim, body.turret)
+    batch.top_speed[i] = top_speed(tuning, body.level)
     if has_perk(body, SPEED):
-        convoy.top_speed[i] *= 1 + tuning.speed_boost
+        batch.top_speed[i] *= 1 + tuning.speed_boost
     if has_perk(body, FROZEN):
-        convoy.throttle[i] = convoy.steer[i] = 0
+        batch.throttle[i] = batch.steer[i] = 0
 
 
-cdef inline void obey_controls(Convoy* convoy, Tuning tuning, int32_t strides) noexcept nogil:
+cdef inline void obey_controls(MoveBatch* batch, Tuning tuning, int32_t strides) noexcept nogil:
     cdef Vec velocity
     cdef int32_t i
-    for i in range(convoy.count):
-        velocity = accelerated(Vec(convoy.vx[i], convoy.vy[i]), &tuning,
-                               Vec(convoy.forward_x[i], convoy.forward_y[i]),
-                               clean_axis(convoy.throttle[i]), convoy.top_speed[i])
-        convoy.vx[i], convoy.vy[i] = velocity.x, velocity.y
-        convoy.turret[i] = turned_turret(convoy.turret[i], &tuning, convoy.aim[i])
-        convoy.turn[i] = angle_steps(clean_axis(convoy.steer[i]) * (tuning.hull_turn / strides))
-        convoy.push_x[i] = convoy.push_y[i] = 0
+    for i in range(batch.count):
+        velocity = accelerated(Vec(batch.vx[i], batch.vy[i]), &tuning,
+                               Vec(batch.forward_x[i], batch.forward_y[i]),
+                               clean_axis(batch.throttle[i]), batch.top_speed[i])
+        batch.vx[i], batch.vy[i] = velocity.x, velocity.y
+        batch.turret[i] = turned_turret(batch.turret[i], &tuning, batch.aim[i])
+        batch.turn[i] = angle_steps(clean_axis(batch.steer[i]) * (tuning.hull_turn / strides))
+        batch.push_x[i] = batch.push_y[i] = 0
 
 
 cdef inline void stride(
-    Convoy* convoy, Tuning tuning, const Terrain* terrain, float seconds
+    MoveBatch* batch, Tuning tuning, const Terrain* terrain, float seconds
 ) noexcept nogil:
     cdef Floats x, y, heading
     cdef Integers hull_level
@@ -156,46 +156,46 @@ cdef inline void stride(
     cdef Body* body
     cdef Vec move
     cdef int32_t i
-    for i in range(convoy.count):
-        body = convoy.bodies[i]
+    for i in range(batch.count):
+        body = batch.bodies[i]
         x[i], y[i], heading[i], hull_level[i] = body.at.x, body.at.y, body.heading, body.hull_level
-    for i in range(convoy.count):
+    for i in range(batch.count):
         propose(&hulls, i, Vec(x[i], y[i]), heading[i], half_hull(&tuning, hull_level[i]),
-                Vec(convoy.vx[i] * seconds, convoy.vy[i] * seconds), convoy.turn[i])
+                Vec(batch.vx[i] * seconds, batch.vy[i] * seconds), batch.turn[i])
         x[i], y[i] = hulls.x[i], hulls.y[i]
-    push_out(terrain, &hulls, convoy.count)
-    for i in range(convoy.count):
-        body = convoy.bodies[i]
-        if not take_pose(body, &hulls, i, convoy.turn[i]) and convoy.turn[i]:
+    push_out(terrain, &hulls, batch.count)
+    for i in range(batch.count):
+        body = batch.bodies[i]
+        if not take_pose(body, &hulls, i, batch.turn[i]) and batch.turn[i]:
             # Wedged. One half of the motion may still be possible.
-            move = Vec(convoy.vx[i] * seconds, convoy.vy[i] * seconds)
+            move = Vec(batch.vx[i] * seconds, batch.vy[i] * seconds)
             if not try_move(body, terrain, hull_half(&hulls, i), move, 0):
-                try_move(body, terrain, hull_half(&hulls, i), Vec(0, 0), convoy.turn[i])
-        convoy.push_x[i] += body.at.x - x[i]
-        convoy.push_y[i] += body.at.y - y[i]
+                try_move(body, terrain, hull_half(&hulls, i), Vec(0, 0), batch.turn[i])
+        batch.push_x[i] += body.at.x - x[i]
+        batch.push_y[i] += body.at.y - y[i]
 
 
-cdef inline void absorb_pushes(Convoy* convoy, Tuning tuning) noexcept nogil:
+cdef inline void absorb_pushes(MoveBatch* batch, Tuning tuning) noexcept nogil:
     cdef Vec velocity
     cdef int32_t i
-    for i in range(convoy.count):
-        velocity = absorbed(Vec(convoy.vx[i], convoy.vy[i]), &tuning,
-                            Vec(convoy.push_x[i], convoy.push_y[i]))
-        convoy.vx[i], convoy.vy[i] = velocity.x, velocity.y
+    for i in range(batch.count):
+        velocity = absorbed(Vec(batch.vx[i], batch.vy[i]), &tuning,
+                            Vec(batch.push_x[i], batch.push_y[i]))
+        batch.vx[i], batch.vy[i] = velocity.x, velocity.y
 
 
-cdef inline void drive(Convoy* convoy, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
+cdef inline void drive(MoveBatch* batch, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
     """One tick of living tanks, among the walls."""
     cdef int32_t i, strides = strides_for(fastest(tuning) * tuning.tick_seconds
                                           + tuning.hull_turn * WALL_REACH)
     cdef Body* body
-    obey_controls(convoy, tuning[0], strides)
+    obey_controls(batch, tuning[0], strides)
     for _ in range(strides):
-        stride(convoy, tuning[0], terrain, tuning.tick_seconds / strides)
-    absorb_pushes(convoy, tuning[0])
-    for i in range(convoy.count):
-        body = convoy.bodies[i]
-        body.velocity, body.turret = Vec(convoy.vx[i], convoy.vy[i]), convoy.turret[i]
+        stride(batch, tuning[0], terrain, tuning.tick_seconds / strides)
+    absorb_pushes(batch, tuning[0])
+    for i in range(batch.count):
+        body = batch.bodies[i]
+        body.velocity, body.turret = Vec(batch.vx[i], batch.vy[i]), batch.turret[i]
         count_down(body)
         if body.hull_level != body.level:
             grow_hull(body, tuning, terrain)

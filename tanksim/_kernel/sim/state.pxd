@@ -5,7 +5,7 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tanksim._kernel.collision.spawn_areas cimport Area
 from tanksim._kernel.sim.body cimport Body, Control
-from tanksim._kernel.collision.navigation_grid cimport Ground
+from tanksim._kernel.collision.navigation_grid cimport NavigationGrid
 from tanksim._kernel.base.simd cimport BATCH
 from tanksim._kernel.sim.looks cimport Placing
 from tanksim._kernel.base.maths cimport Vec
@@ -108,7 +108,7 @@ cdef struct Counters:
 cdef struct State:
     Tuning tuning
     Terrain* terrain  # changed only if it has spare walls, and is then the world's own
-    const Ground* ground
+    const NavigationGrid* ground
     uint32_t tick
     uint64_t seed
     Counters counters

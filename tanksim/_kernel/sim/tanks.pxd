@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint16_t
 from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.base.simd cimport Integers
 from tanksim._kernel.base.maths cimport Vec, along, angle_steps, dot
-from tanksim._kernel.sim.movement cimport Convoy, contact_push, drive, join_convoy, shove
+from tanksim._kernel.sim.movement cimport MoveBatch, contact_push, drive, add_to_batch, shove
 from tanksim._kernel.sim.pool cimport tidy
 from tanksim._kernel.collision.sectors cimport Probes, gather_above, move_in_sectors, sift
 from tanksim._kernel.sim.state cimport Pose, State, Tank, in_batches, poses_at
@@ -13,14 +13,14 @@ from tanksim._kernel.base.tuning cimport hull_radius
 
 
 cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:
-    cdef Convoy convoy
+    cdef MoveBatch batch
     cdef int32_t i
-    convoy.count = 0
+    batch.count = 0
     for i in range(count):
         if world.tanks[slots[i]].alive:
-            join_convoy(&convoy, &world.tanks[slots[i]].body, world.controls[slots[i]],
+            add_to_batch(&batch, &world.tanks[slots[i]].body, world.controls[slots[i]],
                         &world.tuning)
-    drive(&convoy, &world.tuning, world.terrain)
+    drive(&batch, &world.tuning, world.terrain)
     for i in range(count):
         move_in_sectors(&world.tank_sectors, slots[i], world.tanks[slots[i]].body.at)
 

@@ -35,14 +35,16 @@ _EVEN_STEPS = 0.7548776662466927, 0.5698402909980532
 class Space:
     """The ground between a map's walls. A tank counts as a disc of its own width."""
 
-    def __init__(self, arena: Map) -> None:
-        self._low = np.array(arena.origin)
-        self._high = self._low + np.array([arena.width, arena.height])
-        self._walls = arena._pieces.polygons()
+    def __init__(self, game_map: Map) -> None:
+        self._low = np.array(game_map.origin)
+        self._high = self._low + np.array([game_map.width, game_map.height])
+        self._walls = game_map._pieces.polygons()
         self._tree = shapely.STRtree(self._walls)
         self._rooms_by_radius: dict[float, Shapes] = {}
-        self._corner_count = len(arena._pieces.corners)
-        depth = shapely.area(shapely.envelope(self._walls)).sum() / (arena.width * arena.height)
+        self._corner_count = len(game_map._pieces.corners)
+        depth = shapely.area(shapely.envelope(self._walls)).sum() / (
+            game_map.width * game_map.height
+        )
         self.most_points = max(int(MEASURED_DISTANCES / max(depth, 1)), 10)
         """How many `clearances` can measure quickly."""
 
@@ -122,6 +124,6 @@ def tightness(space: Space, scale: float, traced_corners: int) -> str | None:
     )
 
 
-def tightness_warning(arena: Map, scale: float) -> str | None:
+def tightness_warning(game_map: Map, scale: float) -> str | None:
     """A message that suggests a larger scale than `scale`, if tanks have too little room."""
-    return tightness(Space(arena), scale, QUICKLY_TRACED_CORNERS)
+    return tightness(Space(game_map), scale, QUICKLY_TRACED_CORNERS)

@@ -29,11 +29,11 @@ def _team(team: int) -> str:
     return _TEAMS.get(team, f"team {team}")
 
 
-def _places(arena: Map, spawn_names: Sequence[str]) -> list[_Place]:
+def _places(game_map: Map, spawn_names: Sequence[str]) -> list[_Place]:
     names = [f"the spawn of {name}" for name in spawn_names]
-    names = names or [f"spawn {index}" for index in range(len(arena.spawns))]
-    spawns = [_Place(name, spawn[:2]) for name, spawn in zip(names, arena.spawns, strict=True)]
-    flags = [zone for zone in arena.zones if zone.name == "flag"]
+    names = names or [f"spawn {index}" for index in range(len(game_map.spawns))]
+    spawns = [_Place(name, spawn[:2]) for name, spawn in zip(names, game_map.spawns, strict=True)]
+    flags = [zone for zone in game_map.zones if zone.name == "flag"]
     return spawns + [_Place(f"the flag of {_team(flag.team)}", flag.centre) for flag in flags]
 
 
@@ -67,8 +67,8 @@ def _faults_of_places(space: Space, places: list[_Place]) -> Iterator[str]:
         yield from _cut_off(space, clear)
 
 
-def _faults_of_flags(arena: Map) -> Iterator[str]:
-    teams = sorted(zone.team for zone in arena.zones if zone.name == "flag")
+def _faults_of_flags(game_map: Map) -> Iterator[str]:
+    teams = sorted(zone.team for zone in game_map.zones if zone.name == "flag")
     if teams and teams != [1, 2]:
         found = ", ".join(map(_team, teams))
         yield f"capture the flag needs one red flag and one blue, and the flags are of: {found}"
@@ -76,30 +76,32 @@ def _faults_of_flags(arena: Map) -> Iterator[str]:
 
 class Report(NamedTuple):
     file: str
-    arena: Map
+    game_map: Map
     solid_layers: Sequence[str]
     warnings: list[str]
 
     def _spawns(self) -> list[dict[str, Any]]:
-        return [{"x": x, "y": y, "team": team} for x, y, team in map(with_team, self.arena.spawns)]
+        return [
+            {"x": x, "y": y, "team": team} for x, y, team in map(with_team, self.game_map.spawns)
+        ]
 
     def document(self) -> dict[str, Any]:
-        arena = self.arena
+        game_map = self.game_map
         return {
             "file": self.file,
-            "width": arena.width,
-            "height": arena.height,
-            "origin": arena.origin,
-            "walls": len(arena._pieces),
-            "low_walls": int((~arena._pieces.stops_bullets).sum()),
+            "width": game_map.width,
+            "height": game_map.height,
+            "origin": game_map.origin,
+            "walls": len(game_map._pieces),
+            "low_walls": int((~game_map._pieces.stops_bullets).sum()),
             "solid_layers": self.solid_layers,
             "spawns": self._spawns(),
-            "zones": [{"name": z.name, "team": z.team, "centre": z.centre} for z in arena.zones],
+            "zones": [{"name": z.name, "team": z.team, "centre": z.centre} for z in game_map.zones],
             "warnings": self.warnings,
         }
 
     def lines(self) -> Iterator[str]:
-        facts, (left, top) = self.document(), self.arena.origin
+        facts, (left, top) = self.document(), self.game_map.origin
         teams = sorted(Counter(spawn["team"] for spawn in facts["spawns"]).items())
         shares = ", ".join(f"{count} of {_team(team)}" for team, count in teams)
         yield f"Size:    {facts['width']:g} x {facts['height']:g}, from ({left:g}, {top:g})"
@@ -118,12 +120,12 @@ def examine(file: str, scale: float, solid: Sequence[str]) -> Report:
         warnings.simplefilter("always", MapWarning)
         reading = _files.read(file, scale, solid)
         with reading_file(file):
-            arena = Map(*reading.drawing)
-    space = Space(arena)
+            game_map = Map(*reading.drawing)
+    space = Space(game_map)
     found = [
         *(str(warning.message) for warning in caught),
-        *_faults_of_places(space, _places(arena, reading.spawn_names)),
-        *_faults_of_flags(arena),
+        *_faults_of_places(space, _places(game_map, reading.spawn_names)),
+        *_faults_of_flags(game_map),
         *filter(None, [tightness(space, scale, TRACED_CORNERS)]),
     ]
-    return Report(file, arena, reading.solid_layers, list(dict.fromkeys(found)))
+    return Report(file, game_map, reading.solid_layers, list(dict.fromkeys(found)))

@@ -28,24 +28,33 @@ def _label(svg: Element, text: str, x: float, y: float, size: float, anchor: str
     element.text = "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
 
 
-def _draw_map(svg: Element, arena: Map, text_size: float) -> None:
-    (left, top), line = arena.origin, text_size / 10
+def _draw_map(svg: Element, game_map: Map, text_size: float) -> None:
+    (left, top), line = game_map.origin, text_size / 10
     edge = {"stroke": WALL, "stroke_width": line}
-    _add(svg, "rect", x=left, y=top, width=arena.width, height=arena.height, fill=GROUND, **edge)
+    _add(
+        svg,
+        "rect",
+        x=left,
+        y=top,
+        width=game_map.width,
+        height=game_map.height,
+        fill=GROUND,
+        **edge,
+    )
     for stops_bullets, colour in (False, LOW_WALL), (True, WALL):
-        walls = arena._pieces.selected(arena._pieces.stops_bullets == stops_bullets)
+        walls = game_map._pieces.selected(game_map._pieces.stops_bullets == stops_bullets)
         _add(svg, "path", d=_path(walls), fill=colour)
     areas = [
-        Zone("", points, with_team(arena._spawns[index])[2])
-        for index, points in arena.spawn_areas.items()
+        Zone("", points, with_team(game_map._spawns[index])[2])
+        for index, points in game_map.spawn_areas.items()
     ]
-    for zone in arena.zones + areas:
+    for zone in game_map.zones + areas:
         colour = TEAM_COLOURS.get(zone.team, INK)
         paint = {"fill": colour, "fill_opacity": 0.2, "stroke": colour, "stroke_width": line}
         _add(svg, "path", d=_path(WallArrays.of([zone.points])), **paint)
         x, y = zone.centre
         _label(svg, zone.name, x, y + text_size / 3, text_size, "middle")
-    for x, y, team in map(with_team, arena.spawns):
+    for x, y, team in map(with_team, game_map.spawns):
         _add(svg, "circle", cx=x, cy=y, r=HALF_WIDTH, fill=TEAM_COLOURS.get(team, INK))
 
 
@@ -58,10 +67,13 @@ def _draw_tank(svg: Element, x: float, y: float, text_size: float) -> None:
     _label(svg, caption, x + TANK_LENGTH + text_size, middle_y + text_size / 3, text_size, "start")
 
 
-def as_svg(arena: Map) -> bytes:
-    (left, top), text_size = arena.origin, max(arena.width, arena.height, 2 * TANK_LENGTH) / 70
-    width = max(arena.width, TANK_LENGTH + 32 * text_size) + 2 * text_size
-    height = arena.height + TANK_WIDTH + 4 * text_size
+def as_svg(game_map: Map) -> bytes:
+    (left, top), text_size = (
+        game_map.origin,
+        max(game_map.width, game_map.height, 2 * TANK_LENGTH) / 70,
+    )
+    width = max(game_map.width, TANK_LENGTH + 32 * text_size) + 2 * text_size
+    height = game_map.height + TANK_WIDTH + 4 * text_size
     x, y, pixels = left - text_size, top - text_size, LONGER_SIDE_PIXELS / max(width, height)
     svg = Element(
         "svg",
@@ -72,6 +84,6 @@ def as_svg(arena: Map) -> bytes:
         height=f"{height * pixels:.0f}",
     )
     _add(svg, "rect", x=x, y=y, width=width, height=height, fill=PAPER)
-    _draw_map(svg, arena, text_size)
-    _draw_tank(svg, left, top + arena.height + 1.5 * text_size, text_size)
+    _draw_map(svg, game_map, text_size)
+    _draw_tank(svg, left, top + game_map.height + 1.5 * text_size, text_size)
     return bytes(tostring(svg, "utf-8"))

@@ -19,7 +19,7 @@ from pytiled_parser.parsers.tmx import tiled_object as xml_object
 from pytiled_parser.parsers.tmx import tileset as xml_tileset
 from pytiled_parser.tiled_object import TiledObject
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 
 Properties = dict[str, Any]
 
@@ -46,7 +46,7 @@ _XML_TAGS = {
 @contextmanager
 def reading(place: str) -> Iterator[None]:
     """Blame `place` for a malformed element, which the library meets with any exception."""
-    with blaming(place):
+    with error_context(place):
         try:
             yield
         except KeyError as error:

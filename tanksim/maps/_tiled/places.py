@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import shapely
 
-from tanksim._util.validation import blaming
+from tanksim._util.validation import error_context
 from tanksim.maps._places import Zone
 from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import warn
@@ -55,7 +55,7 @@ def zones_of(markers: list[Marker]) -> list[Zone]:
     zones = []
     for marker in markers:
         if marker.role != "spawn":
-            with blaming(marker.shape.label):
+            with error_context(marker.shape.label):
                 zones.append(_zone(marker))
     return [zone for zone in zones if zone]
 

@@ -17,7 +17,7 @@ from tanksim.maps._tiled.nodes import Node, node_of, reading
 from tanksim.maps._tiled.outlines import UNIT_SQUARE, Corners
 from tanksim.maps._tiled.places import Marker, spawns_of, zones_of
 from tanksim.maps._tiled.records import Grid, Layer, Shape
-from tanksim.maps._tiled.tile_merging import Masonry, convex_parts, solid_parts
+from tanksim.maps._tiled.tile_merging import TileMerger, convex_parts, solid_parts
 
 SPAWN_MARGIN = 60
 """The room that an infinite map leaves around a spawn, in world units."""
@@ -32,20 +32,20 @@ class _Reader:
         with reading("tilesets"):
             self._tilesets = Tilesets(root.children("tilesets"), library.folder, library)
         self._scope = Scope(library.folder, self._tilesets, library)
-        self._masonry = Masonry()
+        self._tiles = TileMerger()
         self._markers: list[Marker] = []
         self._painted: list[Corners] = []
         self.solid_layers: list[str] = []
 
     def read(self, layer: Layer, node: Node, solid: bool | None) -> None:
-        before = len(self._masonry.extremes)
+        before = len(self._tiles.extremes)
         with reading(layer.label):
             if node.kind == "objectgroup":
                 for item in node.children("objects"):
                     self._read_object(self._scope.shape(item, layer.label), layer, solid)
             elif solid is not False or self._grid.infinite:
                 self._read_tiles(node, layer, solid)
-        if len(self._masonry.extremes) > before:
+        if len(self._tiles.extremes) > before:
             self.solid_layers.append(layer.path)
         elif solid:
             warn(f"{layer.label} has nothing solid on it")
@@ -57,7 +57,7 @@ class _Reader:
         with reading(shape.label.removeprefix(f"{layer.label}, ")):
             if role := conventions.role_of(shape, layer, bool(solid)):
                 corners = self._in_world(outlines.outline_of(shape, self._scale), layer)
-                self._masonry.count_drawn(corners)
+                self._tiles.count_drawn(corners)
                 self._markers.append(
                     Marker(role, shape, corners, conventions.team_of(shape, layer))
                 )
@@ -80,7 +80,7 @@ class _Reader:
                     shape.properties, part.properties, default=stops_bullets
                 )
             for outline in solid_parts(self._in_world(corners, layer), part):
-                self._masonry.add(outline, stops, part.label)
+                self._tiles.add(outline, stops, part.label)
 
     def _read_tiles(self, node: Node, layer: Layer, solid: bool | None) -> None:
         places, gids = cells_of(node, self._grid.infinite)
@@ -98,7 +98,7 @@ class _Reader:
         offsets = np.split(self._in_world(places[order] * cell, layer), starts[1:])
         for gid, cells in zip(distinct.tolist(), offsets, strict=True):
             for corners, stops in self._parts_of_cell(gid, layer, solid):
-                self._masonry.repeat(corners, stops, cells)
+                self._tiles.repeat(corners, stops, cells)
 
     def _parts_of_cell(
         self, gid: int, layer: Layer, solid: bool | None
@@ -126,7 +126,7 @@ class _Reader:
             ]
         else:
             held = [UNIT_SQUARE * (self._grid.width, self._grid.height) * self._cell * self._scale]
-        points = np.concatenate(held + self._masonry.extremes)
+        points = np.concatenate(held + self._tiles.extremes)
         return points.min(axis=0), points.max(axis=0)
 
     def result(self) -> Reading:
@@ -146,7 +146,7 @@ class _Reader:
             else:
                 warn(f"{label} is a spawn off the map, so it was left out")
         (left, top), (width, height) = low.tolist(), (high - low).tolist()
-        drawing = Drawing(width, height, self._masonry.walls(), spawns, (left, top), zones, areas)
+        drawing = Drawing(width, height, self._tiles.walls(), spawns, (left, top), zones, areas)
         return Reading(drawing, names, self.solid_layers)
 
 

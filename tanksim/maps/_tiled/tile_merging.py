@@ -84,7 +84,7 @@ def _joined(boxes: Boxes) -> Corners:
     return blocks[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
-class Masonry:
+class TileMerger:
     """All in world units."""
 
     def __init__(self) -> None:

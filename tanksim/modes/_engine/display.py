@@ -56,7 +56,7 @@ class Display:
         self.is_stale = True
         """Something may have changed. Most arenas, most of the time, are not looked at."""
         self.is_urgent = False
-        self.mail: list[tuple[Player, Message]] = []
+        self.outbox: list[tuple[Player, Message]] = []
         """Messages for one person each, until the server takes them."""
         self._happened: Message = {}
         self._named: dict[Player, None] = {}
@@ -76,7 +76,7 @@ class Display:
             _keep_latest(self._happened.setdefault("announce", []), text(line), MAX_ANNOUNCEMENTS)
             self.is_stale = self.is_urgent = True
         elif not to.is_bot:
-            self.mail.append((to, {"type": "news", "announce": [text(line)]}))
+            self.outbox.append((to, {"type": "news", "announce": [text(line)]}))
 
     def note_kill(self, killer_id: int, victim_id: int) -> None:
         _keep_latest(self._happened.setdefault("feed", []), (killer_id, victim_id), FEED_LINES)
@@ -88,7 +88,7 @@ class Display:
         self._happened.setdefault("left", []).append(player.tank.id)
         self.is_stale = True
         if not player.is_bot:
-            self.mail.append((player, {"type": "removed"}))
+            self.outbox.append((player, {"type": "removed"}))
 
     def note_zones_and_clock(self) -> None:
         self._has_new_zones_or_clock = self.is_stale = self.is_urgent = True

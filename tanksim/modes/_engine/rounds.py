@@ -91,7 +91,7 @@ class Rounds:
         self.roster.remove(player)
         is_loss = was_playing and (is_committed or not self.hooks.are_enabled)
         if is_loss and errors == self.errors and self.roster.counts_for_record(player):
-            self.display.mail.append((player, loss))
+            self.display.outbox.append((player, loss))
 
     def close(self) -> None:
         self.is_finished, self.is_open, self._game = True, False, None
@@ -143,7 +143,7 @@ class Rounds:
                 counts = self.roster.counts_for_record(player) and player.id not in counted
                 counted.add(player.id or player)
                 mark = {} if counts and not is_void else {"saved": False}
-                self.display.mail.append((player, result | mark))
+                self.display.outbox.append((player, result | mark))
 
     def _pause(self, seconds: float, *, is_last: bool) -> None:
         self.hooks.are_enabled, self._is_paused, self.roster.pause_seconds = False, True, seconds
