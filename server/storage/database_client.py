@@ -25,6 +25,10 @@ class UnavailableError(Exception):
     """The call may or may not have taken effect, and can be made again."""
 
 
+class LockedError(UnavailableError):
+    """Another client of the database holds a lock. Calls that do not need it are still answered."""
+
+
 class RejectedError(UnavailableError):
     """The database will never take this data, so a write must not be tried again."""
 
@@ -53,7 +57,9 @@ class DatabaseClient:
         await self._calls.send(call)
         await call.answered.wait()
         self._note_locks(method, call.answer.get("locked"))
-        if "unavailable" in call.answer or "locked" in call.answer:
+        if "locked" in call.answer:
+            raise LockedError
+        if "unavailable" in call.answer:
             raise UnavailableError
         if "rejected" in call.answer:
             raise RejectedError(call.answer["rejected"])
