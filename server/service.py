@@ -122,7 +122,7 @@ class Server:
     async def drain(self, seconds: float) -> None:
         """Leave the registry, give rounds that long to finish, and send each player elsewhere."""
         had_players = bool(self.lobby.sessions)
-        await draining.drain(self.lobby, self.stats, seconds)
+        await draining.drain(self.lobby, seconds)
         if had_players and len(self.registry.urls()) > 1:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
 
@@ -180,7 +180,7 @@ async def open_server(
                 server._start(services, listeners)
                 server._start_storage(storage)
                 yield server
-                await draining.drain(server.lobby, server.stats, 0)
+                await draining.drain(server.lobby, 0)
                 services.cancel_scope.cancel()
                 server._end_connections()
             server.lobby.give_up_on_all_absent()

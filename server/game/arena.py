@@ -10,6 +10,7 @@ from tanksim.modes._engine.display import MAX_ANNOUNCEMENTS
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
 from tanksim.server.game.mode_config import ModeConfig
+from tanksim.server.game.results import PendingResults
 from tanksim.server.game.sessions import Session
 from tanksim.server.game.spectators import Spectator
 from tanksim.server.recording.store import ArenaRecorder, ReplayStore
@@ -37,7 +38,7 @@ class Arena:
 
     def __init__(self, config: ModeConfig, host: Host, name: str | None, owner: str | None) -> None:
         """One with no `name` is public. `owner` is the address that it counts against."""
-        self._host, self._stats = host, host.stats
+        self._host, self._results = host, PendingResults(host.stats)
         self.config, self.owner = config, owner
         self.name, self.public = name or secrets.token_hex(6), name is None
         self.game = config.new_game(seed := secrets.randbits(63))
@@ -58,6 +59,10 @@ class Arena:
     @property
     def is_attended(self) -> bool:
         return bool(self.connected or self.spectators)
+
+    @property
+    def is_holding_results(self) -> bool:
+        return self.is_attended and self._results.seconds_left is not None
 
     def run(self, action: Callable[..., object], *arguments: object) -> None:
         """Do something that may run the mode, and pass on what comes of it."""
@@ -107,6 +112,7 @@ class Arena:
     def close(self) -> None:
         """Undo the cycles, so that it is freed without the collector."""
         self.room.on_events = self.room.on_error = None
+        self._results.release()
         recorder, self._recorder = self._recorder, None
         try:
             if recorder:
@@ -135,14 +141,14 @@ class Arena:
         log.exception("an arena of the mode %s failed, and is closed", self.config.mode.name)
         self.has_failed, self.game.is_open = True, False
         self.room.on_events = None
-        self._stats.release_results(self)
+        self._results.release()
         self._dismiss_all(Disconnected(Close.SERVER_ERROR, FAILED))
 
     def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
         game = self.game
-        if game.is_playing or game.is_finished:  # a result must come before what follows it
-            self._stats.release_results(self)
+        if game.is_playing or game.is_finished or self._results.seconds_left == 0:
+            self._results.release()  # a result must come before what follows it
         if self._recorder:
             self._recorder.tend()
         if game.display.is_urgent:
@@ -178,7 +184,7 @@ class Arena:
         if "saved" in result or session.is_dismissed:
             session.tell(result | {"saved": False})
         else:
-            self._stats.take_result(session, result)
+            self._results.store_and_tell(session, result, session.tell)
 
     def dismiss(self, session: Session, why: Disconnected) -> None:
         if not session.is_dismissed:
@@ -198,8 +204,10 @@ class Arena:
         return self.game.rules.tick_rate // AIMS_A_SECOND
 
     def _alarms(self) -> tuple[int | None, ...]:
+        held_seconds = self._results.seconds_left
         return (
             self.game.ticks_to_next_timer,
+            None if held_seconds is None else 1 + self.game.rules.ticks(held_seconds),
             self._recorder.ticks_to_tending if self._recorder else None,
             self._aiming_ticks if self.spectators else None,
         )

@@ -5,7 +5,6 @@ import trio
 from tanksim.protocol import Close, Disconnected
 from tanksim.server.game.arena import Arena
 from tanksim.server.game.lobby import STOPPING, Lobby
-from tanksim.server.storage.stats_tracker import StatsTracker
 
 POLL_SECONDS = 0.05
 
@@ -28,12 +27,12 @@ def _end_rounds(lobby: Lobby) -> None:
         arena.run(lambda game: game.end_round(game.leader, STOPPING), arena.game)
 
 
-async def _send_away_when_free(lobby: Lobby, stats: StatsTracker, *, patient: bool) -> None:
+async def _send_away_when_free(lobby: Lobby, *, patient: bool) -> None:
     while True:
         busy = {
             arena
             for arena in lobby.arenas.values()
-            if stats.is_holding_results(arena) or (patient and _is_worth_waiting_for(arena))
+            if arena.is_holding_results or (patient and _is_worth_waiting_for(arena))
         }
         for arena in lobby.arenas.values():
             if arena not in busy:
@@ -43,9 +42,9 @@ async def _send_away_when_free(lobby: Lobby, stats: StatsTracker, *, patient: bo
         await trio.sleep(POLL_SECONDS)
 
 
-async def drain(lobby: Lobby, stats: StatsTracker, seconds: float) -> None:
+async def drain(lobby: Lobby, seconds: float) -> None:
     lobby.is_draining = True
     with trio.move_on_after(seconds):
-        await _send_away_when_free(lobby, stats, patient=True)
+        await _send_away_when_free(lobby, patient=True)
     _end_rounds(lobby)
-    await _send_away_when_free(lobby, stats, patient=False)
+    await _send_away_when_free(lobby, patient=False)

@@ -47,6 +47,21 @@ class Session:
         """The one to store, without the number that tells twins apart."""
         return self.player._unnumbered_name
 
+    @property
+    def mode(self) -> str:
+        return self.arena.config.mode.name
+
+    @property
+    def round(self) -> int:
+        return self.arena.game.round
+
+    @property
+    def is_playing(self) -> bool:
+        return self.arena.game.is_playing
+
+    def restore(self) -> None:
+        self.arena.run(self.arena.game.restore, self.player, self.player.saved)
+
     def credentials(self) -> dict[str, object]:
         tank = self.player.tank.id
         return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}

@@ -8,14 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tanksim.modes._entities import Save
 from tanksim.server.storage.merging import NOTHING, Fields, fields_of, merge, text_of
+from tanksim.server.storage.tracked import Tracked
 from tanksim.server.storage.write_queue import Write, WriteQueue
-
-if TYPE_CHECKING:
-    from tanksim.server.game.sessions import Session
 
 MAX_SAVED_BYTES = 4096
 MOST_COMPLAINTS = 1000  # as a mode may make up keys without end
@@ -46,11 +44,11 @@ class Reading:
 
     shared: _Shared
     base: str
-    sessions: list["Session"] = field(default_factory=list)
+    sessions: list[Tracked] = field(default_factory=list)
 
 
-def _key(session: "Session") -> Key:
-    return session.id, session.arena.config.mode.name
+def _key(session: Tracked) -> Key:
+    return session.id, session.mode
 
 
 def _fingerprint(data: object) -> bytes | None:
@@ -79,12 +77,12 @@ def _update(save: Save, old: str, new: str) -> None:
 
 class Saves:
     def __init__(
-        self, queue: WriteQueue, new_write: Callable[[str, "Session", dict[str, Any]], Write]
+        self, queue: WriteQueue, new_write: Callable[[str, Tracked, dict[str, Any]], Write]
     ) -> None:
         self._queue, self._new_write = queue, new_write
         self._shared: dict[Key, _Shared] = {}
         # The tabs that wait for `on_restore`, and whether another tab had something for them.
-        self._waiting: dict[Session, bool] = {}
+        self._waiting: dict[Tracked, bool] = {}
         self._complaints: set[tuple[str, str]] = set()
         self.bad_values = 0
 
@@ -92,7 +90,7 @@ class Saves:
     def is_reading(self) -> bool:
         return bool(self._waiting)
 
-    def enter(self, session: "Session", *, is_returning: bool) -> None:
+    def enter(self, session: Tracked, *, is_returning: bool) -> None:
         """Even a second tab reads, as the person may have played on another node meanwhile."""
         own = session.player.save
         shared = self._shared.setdefault(_key(session), _Shared(own, is_read=not is_returning))
@@ -103,12 +101,12 @@ class Saves:
             shared.save.data.setdefault(key, value)
         session.player.save = shared.save
 
-    def before_leaving(self, session: "Session") -> None:
+    def before_leaving(self, session: Tracked) -> None:
         """`on_leave` must not overwrite another tab's progress with a tank that never had it."""
         if self._waiting.pop(session, False):
             self._restore(session)
 
-    def leave(self, session: "Session") -> None:
+    def leave(self, session: Tracked) -> None:
         shared = self._shared[key := _key(session)]
         self.poll(session)
         shared.tabs -= 1
@@ -121,10 +119,10 @@ class Saves:
             write = self._new_write("save", session, {"data": text, "is_unread": True})
             self._queue.put((*key, "unread"), write)
 
-    def is_queued(self, session: "Session") -> bool:
+    def is_queued(self, session: Tracked) -> bool:
         return self._queue.get(_key(session)) is not None
 
-    def poll(self, session: "Session") -> None:
+    def poll(self, session: Tracked) -> None:
         """Queue a write if it has changed."""
         shared = self._shared[key := _key(session)]
         fingerprint = _fingerprint(shared.save.data)
@@ -165,7 +163,7 @@ class Saves:
                 self._restore(session)
         self.poll(sessions[0])
 
-    def _take_in(self, session: "Session", reading: Reading, stored: str) -> bool:
+    def _take_in(self, session: Tracked, reading: Reading, stored: str) -> bool:
         """What was set unread gives way to what is stored. Returns whether anything is."""
         shared, own = reading.shared, self._valid_text(session, reading.shared)
         shared.fingerprint = None
@@ -181,11 +179,11 @@ class Saves:
             return False
         return has_data
 
-    def _restore(self, session: "Session") -> None:
+    def _restore(self, session: Tracked) -> None:
         if session.player.saved:
-            session.arena.run(session.arena.game.restore, session.player, session.player.saved)
+            session.restore()
 
-    def _valid_text(self, session: "Session", shared: _Shared) -> str:
+    def _valid_text(self, session: Tracked, shared: _Shared) -> str:
         """The save as JSON, in which a key with a bad value has the value that it last had."""
         with suppress(Exception):  # a mode's own class can raise anything
             if len(text := _encode(shared.save.value)) <= MAX_SAVED_BYTES:
@@ -196,7 +194,7 @@ class Saves:
             self._complain(session, "player.saved", str(error))
             return shared.text
 
-    def _valid_part(self, session: "Session", data: dict[str, Any], kept: Fields) -> str:
+    def _valid_part(self, session: Tracked, data: dict[str, Any], kept: Fields) -> str:
         fields: Fields = {}
 
         def refuse(key: object, problem: str) -> None:
@@ -219,8 +217,8 @@ class Saves:
                 excess -= growth[name]
         return text_of(fields)
 
-    def _complain(self, session: "Session", place: str, problem: str) -> None:
-        complaint = session.arena.config.mode.name, place
+    def _complain(self, session: Tracked, place: str, problem: str) -> None:
+        complaint = session.mode, place
         if complaint not in self._complaints and len(self._complaints) < MOST_COMPLAINTS:
             self._complaints.add(complaint)
             self.bad_values += 1

@@ -8,25 +8,26 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count, cycle
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import trio
 
-from tanksim.server.storage.database_client import DatabaseClient, RejectedError, UnavailableError
+from tanksim.server.storage.database_client import (
+    DatabaseClient,
+    LockedError,
+    RejectedError,
+    UnavailableError,
+)
 from tanksim.server.storage.periods import day_of
 from tanksim.server.storage.quotas import Quotas
 from tanksim.server.storage.saves import Saves
+from tanksim.server.storage.tracked import Tracked
 from tanksim.server.storage.write_queue import COUNTS, Write, WriteQueue
-
-if TYPE_CHECKING:
-    from tanksim.server.game.arena import Arena
-    from tanksim.server.game.sessions import Session
 
 # A total or a save is behind by these two and the time of a write.
 SWEEP_SECONDS = 1.5
 FLUSH_SECONDS = 0.3
 RETRY_SECONDS = 0.5
-HOLD_SECONDS = 1  # a result waits this long to be told as saved
 PRUNE_SECONDS = 20
 START_SECONDS = 5  # the longest that someone who returns waits for the database worker to start
 # Small enough that the work on either fits between two ticks.
@@ -44,7 +45,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Account:
     round: int
-    turn: dict["Session", None]
+    turn: dict[Tracked, None]
     """Those who are swept with it. It never changes, so that sweeps are evenly spaced."""
     counts: tuple[int, ...] = ZEROS
     """The player's, when they were last tallied."""
@@ -60,9 +61,9 @@ class _Batch:
     """Given when it is first sent, as the database ignores a number below the last."""
 
 
-def _new_write(kind: str, session: "Session", fields: dict[str, Any]) -> Write:
+def _new_write(kind: str, session: Tracked, fields: dict[str, Any]) -> Write:
     who = {"player": session.id, "name": session.name, "address": session.address}
-    return {"kind": kind, "mode": session.arena.config.mode.name, "at": time.time()} | who | fields
+    return {"kind": kind, "mode": session.mode, "at": time.time()} | who | fields
 
 
 class StatsTracker:
@@ -72,11 +73,10 @@ class StatsTracker:
         self._database, self._queue = database, WriteQueue()
         self._saves, self._quotas = Saves(self._queue, _new_write), Quotas(max_per_address)
         self._writer, self._numbers = secrets.token_hex(12), count(1)
-        self._accounts: dict[Session, _Account] = {}
-        self._turns: list[dict[Session, None]] = [{} for _ in range(TURNS)]
+        self._accounts: dict[Tracked, _Account] = {}
+        self._turns: list[dict[Tracked, None]] = [{} for _ in range(TURNS)]
         self._next_turns = cycle(self._turns)
-        # Results not yet told, by the key of their write, and when each arena's must be.
-        self._held: dict[Arena, tuple[float, dict[Hashable, tuple[Session, dict[str, Any]]]]] = {}
+        self._on_done: dict[Hashable, Callable[[bool], None]] = {}  # by the key of a result's write
         self._batches: deque[_Batch] = deque()
         self._written = self._rejected = 0
         self._is_urgent = trio.Event()
@@ -101,16 +101,16 @@ class StatsTracker:
             while self._database and self._database.is_up is None:  # noqa: ASYNC110
                 await trio.sleep(0.02)
 
-    def enter(self, session: "Session", *, is_returning: bool) -> None:
+    def enter(self, session: Tracked, *, is_returning: bool) -> None:
         if self._database:
-            account = _Account(session.arena.game.round, next(self._next_turns))
+            account = _Account(session.round, next(self._next_turns))
             self._accounts[session], account.turn[session] = account, None
             self._saves.enter(session, is_returning=is_returning)
             if is_returning:
                 self._is_urgent.set()
 
     @contextmanager
-    def leaving(self, session: "Session") -> Iterator[None]:
+    def leaving(self, session: Tracked) -> Iterator[None]:
         """The counts go with the tank, and the mode has its say in `saved` as the tank goes."""
         self._saves.before_leaving(session)
         self._tally_if_playing(session)
@@ -123,49 +123,41 @@ class StatsTracker:
                 if self._saves.is_queued(session):  # they may be on their way to another node
                     self._is_urgent.set()
 
-    def take_result(self, session: "Session", result: dict[str, Any]) -> None:
-        """Store it, and tell the player once it is safe or has taken too long."""
+    def store_result(
+        self, session: Tracked, result: dict[str, Any], on_done: Callable[[bool], None]
+    ) -> None:
+        """`on_done` is told whether it is saved. While the database is down, that is at once."""
         if self._database and session in self._accounts:
             self._tally(session)
             write = _new_write("result", session, {name: result[name] for name in RESULT_KEYS})
             key = next(self._numbers)
             self._is_urgent.set()
             if self._queue.put(key, write) and self._database.is_up is not False:
-                due = trio.current_time() + HOLD_SECONDS
-                self._held.setdefault(session.arena, (due, {}))[1][key] = session, result
+                self._on_done[key] = on_done
                 return
-        session.tell(result | {"saved": False})
+        on_done(False)
 
-    def is_holding_results(self, arena: "Arena") -> bool:
-        return arena in self._held
-
-    def release_results(self, arena: "Arena") -> None:
-        """Tell them now, as not saved yet."""
-        if arena in self._held:
-            for session, result in self._held.pop(arena)[1].values():
-                session.tell(result | {"saved": False})
-
-    def _tally_if_playing(self, session: "Session") -> None:
+    def _tally_if_playing(self, session: Tracked) -> None:
         """What happens between rounds is in no result, so it is in no total either."""
-        if session.arena.game.is_playing:
+        if session.is_playing:
             self._tally(session)
 
-    def _tally(self, session: "Session") -> None:
+    def _tally(self, session: Tracked) -> None:
         if not (account := self._accounts.get(session)):
             return
-        if account.round != session.arena.game.round and not session.player.tank.present:
+        if account.round != session.round and not session.player.tank.present:
             return  # its counts are still those of the round that it left
         counts, before = session.player.counts, account.counts
-        if account.round != session.arena.game.round or any(map(int.__lt__, counts, before)):
+        if account.round != session.round or any(map(int.__lt__, counts, before)):
             before = ZEROS  # a new round, or the mode, has cleared them
-        account.round, account.counts = session.arena.game.round, counts
+        account.round, account.counts = session.round, counts
         if counts != before:
             gains = dict(zip(COUNTS, map(int.__sub__, counts, before), strict=True))
             write = _new_write("tally", session, gains)
             self._queue.add((session.id, write["mode"], day_of(write["at"])), write)
 
     async def run(self, wait_for_idle: WaitForIdle) -> None:
-        """Each piece of work, here and in the database worker, starts when `wait_for_idle` returns."""
+        """Each piece of work, here and in the worker, starts when `wait_for_idle` returns."""
         if self._database:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._sweep, wait_for_idle)
@@ -194,16 +186,10 @@ class StatsTracker:
                 for session in turn:
                     self._tally_if_playing(session)
                     self._saves.poll(session)
-                self._release_overdue()
             self._queue.log_overflows()
             self._quotas.log_withheld()
             await trio.lowlevel.checkpoint()
             due = max(due, trio.current_time() - SWEEP_SECONDS / TURNS)  # a stall is not made up
-
-    def _release_overdue(self) -> None:
-        now = trio.current_time()
-        for arena in [arena for arena, (due, _) in self._held.items() if due <= now]:
-            self.release_results(arena)
 
     async def _exchange(self, database: DatabaseClient, wait_for_idle: WaitForIdle) -> NoReturn:
         while True:
@@ -218,17 +204,25 @@ class StatsTracker:
     async def _write_then_read(self, database: DatabaseClient, wait_for_idle: WaitForIdle) -> None:
         """In that order, so that someone who comes straight back finds what they left."""
         readings = self._saves.begin_reading(READ_AT_ONCE)
-        await self._send_batches(database)
-        for _ in range(0, len(self._queue), BATCH_SIZE):
-            await wait_for_idle()
-            self._batches.append(_Batch(self._queue.take(BATCH_SIZE)))
+        try:
             await self._send_batches(database)
+            for _ in range(0, len(self._queue), BATCH_SIZE):
+                await wait_for_idle()
+                self._batches.append(_Batch(self._queue.take(BATCH_SIZE)))
+                await self._send_batches(database)
+        except LockedError:  # another's lock holds up writes, and need not hold up the rest
+            readings = {key: each for key, each in readings.items() if not self._has_save_for(key)}
         if readings:
             found = await database.call("saved", [*readings])
             for reading, stored in zip(readings.values(), found, strict=True):
                 self._saves.finish_reading(reading, stored)
         if self._saves.is_reading:
             self._is_urgent.set()
+
+    def _has_save_for(self, key: tuple[str, str]) -> bool:
+        """Whether one is still to be written."""
+        waiting = self._queue, *(batch.writes for batch in self._batches)
+        return any(each.get(key) or each.get((*key, "unread")) for each in waiting)
 
     async def _send_batches(self, database: DatabaseClient) -> None:
         while self._batches:
@@ -266,12 +260,9 @@ class StatsTracker:
             self._saves.note_dropped(write)
 
     def _tell(self, writes: dict[Hashable, Write], *, is_saved: bool) -> None:
-        for arena, (_, held) in list(self._held.items()):
-            for key in held.keys() & writes.keys():
-                session, result = held.pop(key)
-                session.tell(result | {"saved": is_saved})
-            if not held:
-                del self._held[arena]
+        for key in writes:
+            if on_done := self._on_done.pop(key, None):
+                on_done(is_saved)
 
     async def _prune(self, database: DatabaseClient) -> NoReturn:
         while True:

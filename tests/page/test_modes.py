@@ -117,3 +117,4 @@ def test_a_page_that_nobody_touches_is_sent_away_though_its_tank_respawns(
         if has_mouse:
             page.mouse.move(300, 200)
         wait_for(lambda: "no control was touched" in page.inner_text("body"))
+        page.close()  # the start screen would go on asking a server that stops

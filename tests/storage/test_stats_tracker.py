@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from types import SimpleNamespace
 
 import msgspec
@@ -13,7 +14,7 @@ from support.databases import result, sql
 from tanksim import Game, Map, Mode
 from tanksim.server.game.sessions import Session, player_id
 from tanksim.server.storage import quotas
-from tanksim.server.storage.database_client import RejectedError, UnavailableError
+from tanksim.server.storage.database_client import LockedError, RejectedError, UnavailableError
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.storage.worker import main as worker
 from tanksim.server.storage.worker.store import Store
@@ -27,7 +28,7 @@ class Bank(Mode):
 
 
 class Node:
-    """The database worker and the arena of one `StatsTracker`, with no process or socket between them."""
+    """The database and the arena of one `StatsTracker`, with no process or socket between."""
 
     def __init__(self, db, store, max_per_address):
         self.db, self.store, self.is_up, self.told = db, store, True, {}
@@ -40,6 +41,8 @@ class Node:
         if not self.is_up:
             raise UnavailableError
         answer = worker._answer(self.store, self.db, *json.loads(msgspec.json.encode(call)))
+        if "locked" in answer:
+            raise LockedError
         if "rejected" in answer:
             raise RejectedError(answer["rejected"])
         return answer["value"]
@@ -49,9 +52,6 @@ class Node:
 
     def join(self, token="ada", address="", **saved):
         session = Session(self, self.game.join(token), token, address)
-        session.port = SimpleNamespace(
-            send_text=lambda text: self.told.update({token: json.loads(text)["saved"]})
-        )
         session.player.saved.update(saved)  # as `on_join` might
         self.stats.enter(session, is_returning=True)
         return session
@@ -66,7 +66,8 @@ class Node:
             self.game.leave(session.player)
 
     def finish(self, session, **fields):
-        self.stats.take_result(session, {"type": "result"} | result("", **fields))
+        note = partial(self.told.__setitem__, session.token)
+        self.stats.store_result(session, result("", **fields), note)
 
     def stored(self, token="ada"):
         (text,) = self.store.saved([[player_id(token), Bank.name]])
@@ -200,6 +201,24 @@ async def test_a_save_need_not_be_a_dictionary(autojump_clock, node, value):
     session.player.saved = {"coins": 2}
     await trio.sleep(2)
     assert node.stored() == {"coins": 2}
+
+
+async def test_a_save_is_read_while_another_programs_lock_holds_up_the_writes(
+    autojump_clock, node, monkeypatch
+):
+    def locked_out(*_):
+        raise LockedError
+
+    node.leave(await node.restored(coins=2))
+    await trio.sleep(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(node.store, "write", locked_out)
+        patch.setattr(worker, "is_lock_timeout", lambda error: isinstance(error, LockedError))
+        node.finish(await node.restored("bob"))
+        assert (await node.restored()).player.saved == {"coins": 2}
+        assert not node.told
+    await trio.sleep(1)
+    assert node.told == {"bob": True}
 
 
 async def test_a_stored_save_that_is_damaged_is_logged_and_left(autojump_clock, node, caplog):
