@@ -1,14 +1,14 @@
-"""The fleet as one node sees it: who is in it, and where a newcomer should go."""
+"""The fleet's registry: heartbeats, which nodes are in it, and where a newcomer should go."""
 
 import logging
 import re
 import socket
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
 from urllib.parse import urlsplit
 
 import trio
 
-from tanksim.server.game.lobby import Lobby
 from tanksim.server.settings import Settings
 from tanksim.server.storage.database_client import DatabaseClient, UnavailableError
 from tanksim.server.storage.database_url import is_shared
@@ -27,6 +27,13 @@ Listing = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
+class Load(NamedTuple):
+    players: int
+    waiting: dict[str, int]
+    """By mode, the people in the arena that a newcomer would join."""
+    refuses_newcomers: bool
+
+
 def _with_host(url: str, host: str) -> str:
     parts = urlsplit(url)
     return parts._replace(netloc=f"{host}:{parts.port}").geturl()
@@ -42,8 +49,10 @@ def preference(node: Listing, mode: str) -> tuple[object, ...]:
 class Registry:
     """Its list is kept in memory, so requests cost no query and outlast an outage."""
 
-    def __init__(self, settings: Settings, lobby: Lobby, modes: list[str], fleet: str) -> None:
-        self._settings, self._lobby, self._modes = settings, lobby, modes
+    def __init__(
+        self, settings: Settings, modes: list[str], fleet: str, load: Callable[[], Load]
+    ) -> None:
+        self._settings, self._load, self._modes = settings, load, modes
         self._fleet = "" if is_shared(settings.db) else fleet
         self._others: dict[str, Listing] = {}
         self._departed: dict[str, float] = {}
@@ -59,14 +68,15 @@ class Registry:
             self.url = listening_url
 
     def _own_listing(self) -> Listing:
+        load = self._load()
         return {
             "url": self.url,
             "region": self._settings.region,
             "modes": self._modes,
-            "players": len(self._lobby.sessions),
+            "players": load.players,
             "capacity": self._settings.node_size,
-            "waiting": self._lobby.waiting(),
-            "draining": self._lobby.is_draining or self._lobby.is_overloaded,
+            "waiting": load.waiting,
+            "draining": load.refuses_newcomers,
         }
 
     def _as_seen_from(self, url: str, host_header: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import importlib
 import warnings
+from typing import Any
 
 import click
 
@@ -16,17 +17,23 @@ COMMANDS = {
     "bot": "tanksim.bots.cli",
     "match": "tanksim.bots.cli",
     "tournament": "tanksim.bots.cli",
-    "replay": "tanksim.server.replay.cli",
 }
+REPLAY_COMMANDS = {"verify": "tanksim.replays.cli", "watch": "tanksim.server.replay.cli"}
 
 
 class _Commands(click.Group):
+    def __init__(self, *arguments: Any, modules: dict[str, str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._modules = modules
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*self._modules, *self.commands]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = COMMANDS.get(cmd_name)
-        return getattr(importlib.import_module(module), cmd_name) if module else None
+        if module := self._modules.get(cmd_name):
+            command: click.Command = getattr(importlib.import_module(module), cmd_name)
+            return command
+        return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -42,12 +49,21 @@ def _show_warning(
     click.echo(f"Warning: {place}{message}", err=True)
 
 
-@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    modules=COMMANDS,
+    context_settings={"show_default": True, "max_content_width": 100},
+)
 @click.version_option(package_name="tanksim")
 def main() -> None:
     """A multiplayer tank game server."""
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", MapWarning)
+
+
+@main.group(cls=_Commands, modules=REPLAY_COMMANDS)
+def replay() -> None:
+    """Check or watch a recorded match."""
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, StringConstraints
 from tanksim._util.player_names import typed_name
 
 PROTOCOL_VERSION = 1
+STOPPING = "the server is stopping"
 
 
 class Close(IntEnum):

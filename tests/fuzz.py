@@ -45,11 +45,11 @@ FORGERY = Forgery(Path(SCRATCH.name, "forged.replay"))
 def link(data):
     """Frames, and the inputs in them, split at a place that the first byte chooses."""
     table = Lockstep(World(GAME_MAP, max_tanks=1))
-    port, step = table.seat(table.world.add_tank()).port, 1 + sum(data[:1])
+    transport, step = table.seat(table.world.add_tank()).transport, 1 + sum(data[:1])
     for start in range(1, len(data), step):
-        port.feed(data[start : start + step])
-        port.take_frames(step)
-        table.hub.tick()
+        transport.feed(data[start : start + step])
+        transport.take_frames(step)
+        table.loop.tick()
 
 
 def snapshots(data):

@@ -18,7 +18,7 @@ from tanksim.bench.harness.hooks import HookClock
 from tanksim.bench.harness.report import Results
 from tanksim.modes import load_mode
 from tanksim.server import Server, Settings, open_server, process
-from tanksim.server.tick._loop import Room
+from tanksim.server.tick._seats import Room
 
 Pipe = Connection
 """A server sends its port or an error, answers each message, and stops when the pipe closes."""
@@ -122,9 +122,9 @@ class Reading(NamedTuple):
 
 class _Observer:
     def __init__(self, server: Server, hooks: HookClock | None) -> None:
-        self._server, self._hooks, self._phases = server, hooks, server.hub.phases
+        self._server, self._hooks, self._phases = server, hooks, server.ticker.loop.phases
         self._ticks: list[tuple[float, float, float]] = []
-        server.ticker.on_tick, server.hub.timed = self._note_tick, True
+        server.ticker.on_tick, server.ticker.loop.timed = self._note_tick, True
 
     def _note_tick(self, lateness: float, duration: float) -> None:
         self._ticks.append((trio.current_time(), lateness, duration))
@@ -132,11 +132,11 @@ class _Observer:
     def answer(self, question: str | None) -> Reading | bool:
         server, ticks, self._ticks = self._server, self._ticks, []
         if question == VALIDATE:
-            return all(map(_is_valid, server.hub.rooms))
-        before, self._phases = self._phases, server.hub.phases
+            return all(map(_is_valid, server.ticker.loop.rooms))
+        before, self._phases = self._phases, server.ticker.loop.phases
         more = {
             "tasks": trio.lowlevel.current_statistics().tasks_living,
-            "tick_rate": server.hub.tick_rate,
+            "tick_rate": server.ticker.loop.tick_rate,
             "mode_errors": sum(arena.game.errors for arena in server.lobby.arenas.values()),
         }
         return Reading(

@@ -7,7 +7,7 @@ from libc.string cimport memcmp, memcpy, memmove
 
 import ssl
 
-from tanksim.server._kernel.websocket cimport recv, send
+from tanksim.server._kernel.sockets cimport recv, send
 from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, FINAL, MASKED, OPCODE_BITS, TEXT, FrameHeader, apply_mask, read_header,
 )

@@ -10,7 +10,7 @@ import trio
 
 from tanksim.bench.network.load import LOOPBACK
 from tanksim.server.net.listener import open_listeners
-from tanksim.server.transport.websocket_stream import STREAM_ERRORS
+from tanksim.server.transport.streams import STREAM_ERRORS
 
 PACKETS_IN_FLIGHT = 4096
 

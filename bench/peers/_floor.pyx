@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim.server._kernel.websocket cimport recv, send
+from tanksim.server._kernel.sockets cimport recv, send
 
 
 def tick(const int32_t[::1] descriptors not None, long number, bytes frame not None):

@@ -1,23 +1,16 @@
-# The bytes of one WebSocket connection. The link takes binary messages itself, as inputs, and
-# hands every other frame up unchanged. All output goes through write_link, in order.
+# The state of one WebSocket: its framing, its rate limit, its pings and its unsent output. It takes
+# binary messages itself, as inputs, and hands every other frame up unchanged.
 
-from libc.errno cimport EAGAIN, EINTR, errno
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from tanksim.server._kernel.poller cimport DRAINED, READABLE, Readiness
 from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, CONTINUATION, FINAL, LONGEST_SHORT_PAYLOAD, OPCODE_BITS, PING, PONG,
     RESERVED_FLAGS, FrameHeader, apply_mask, read_header,
 )
 from tanksim._kernel.net.inputs cimport INPUT_KIND, Input, InputQueue, queue_input
 
-cdef extern from "<sys/socket.h>" nogil:
-    ssize_t recv(int descriptor, void* buffer, size_t size, int flags)
-    ssize_t send(int descriptor, const void* buffer, size_t size, int flags)
-
 cdef enum:
-    CARRIED = -1  # in place of a descriptor: a tunnel or a task moves this link's bytes
     MAX_MESSAGE = 1024
     INCOMING_BYTES = MAX_MESSAGE + 256
     BACKLOG_BYTES = 1 << 18
@@ -28,7 +21,7 @@ cdef enum:
     PING_SECONDS = 10  # of silence, and twice that ends the connection
     STALL_SECONDS = 15  # with output that the peer does not take
 
-# Why a link is finished. server/transport/websocket_stream.py gives each its close code and reason.
+# Why a connection is finished. transport/_transport.pyx gives each its close code and reason.
 cdef enum Fault:
     NO_FAULT
     DISCONNECTED
@@ -45,9 +38,7 @@ cdef struct Traffic:
     uint64_t bytes_in
     uint64_t bytes_out
 
-cdef struct Link:
-    int descriptor
-    Readiness readiness
+cdef struct WebSocket:
     Fault fault
     bint closing  # a close frame has been written, and nothing may follow it
     int32_t tick_rate
@@ -68,63 +59,49 @@ cdef struct Link:
     uint8_t incoming[<int>INCOMING_BYTES]
 
 
-cdef inline void fail(Link* link, Fault fault) noexcept nogil:
-    if not link.fault:
-        link.fault = fault
+cdef inline int32_t most_credit(const WebSocket* ws) noexcept nogil:
+    return FRAMES_A_SECOND * BURST_SECONDS * ws.tick_rate
 
 
-cdef inline void check_errno(Link* link) noexcept nogil:
-    if errno != EAGAIN and errno != EINTR:
-        fail(link, DISCONNECTED)
-
-
-cdef inline uint32_t try_send(
-    Link* link, int descriptor, const uint8_t* data, uint32_t size
+cdef inline void start_websocket(
+    WebSocket* ws, int32_t tick_rate, Traffic* traffic, uint8_t* backlog
 ) noexcept nogil:
-    cdef ssize_t sent = 0 if descriptor == CARRIED else send(descriptor, data, size, 0)
-    if sent < 0:
-        check_errno(link)
-    return max(sent, 0)
+    """It starts as zeros. `backlog` has room for BACKLOG_BYTES."""
+    ws.tick_rate, ws.traffic, ws.backlog = tick_rate, traffic, backlog
+    ws.allowance, ws.credit = FRAMES_A_SECOND, most_credit(ws)
 
 
-cdef inline uint32_t try_receive(
-    Link* link, int descriptor, uint8_t* space, ssize_t room
-) noexcept nogil:
-    if link.readiness == DRAINED or not room:
-        return 0
-    cdef ssize_t size = recv(descriptor, space, room, 0)
-    if size < room and link.readiness == READABLE:
-        link.readiness = DRAINED
-    if size == 0:
-        fail(link, DISCONNECTED)
-    elif size < 0:
-        check_errno(link)
-    return max(size, 0)
+cdef inline void fail(WebSocket* ws, Fault fault) noexcept nogil:
+    if not ws.fault:
+        ws.fault = fault
 
 
-cdef inline void drop_backlog(Link* link, uint32_t sent) noexcept nogil:
+cdef inline void drop_backlog(WebSocket* ws, uint32_t sent) noexcept nogil:
     if sent:
-        link.backlog_size -= sent
-        memmove(link.backlog, link.backlog + sent, link.backlog_size)
-        link.stalled_ticks = 0
+        ws.backlog_size -= sent
+        memmove(ws.backlog, ws.backlog + sent, ws.backlog_size)
+        ws.stalled_ticks = 0
 
 
-cdef inline void write_link(Link* link, const uint8_t* data, uint32_t size) noexcept nogil:
-    """Write whole frames. What the socket does not take now goes before anything else."""
-    if link.closing:
-        return
-    if size > BACKLOG_BYTES - link.backlog_size:
-        fail(link, NOT_READING)
-        link.closing = True  # the stream has a hole in it from here on
-        return
-    cdef uint32_t sent = 0 if link.backlog_size else try_send(link, link.descriptor, data, size)
-    link.traffic.bytes_out += size
-    if sent < size:
-        memcpy(link.backlog + link.backlog_size, data + sent, size - sent)
-        link.backlog_size += size - sent
+cdef inline bint accept_output(WebSocket* ws, uint32_t size) noexcept nogil:
+    """Whether that many bytes may be sent, or else added to the backlog."""
+    if ws.closing:
+        return False
+    if size > BACKLOG_BYTES - ws.backlog_size:
+        fail(ws, NOT_READING)
+        ws.closing = True  # the stream has a hole in it from here on
+        return False
+    ws.traffic.bytes_out += size
+    return True
 
 
-cdef inline Fault check_frame(const Link* link, FrameHeader header) noexcept nogil:
+cdef inline void add_to_backlog(WebSocket* ws, const uint8_t* data, uint32_t size) noexcept nogil:
+    if size:
+        memcpy(ws.backlog + ws.backlog_size, data, size)
+        ws.backlog_size += size
+
+
+cdef inline Fault check_frame(const WebSocket* ws, FrameHeader header) noexcept nogil:
     cdef uint8_t opcode = header.flags & OPCODE_BITS
     if not header.mask or header.flags & RESERVED_FLAGS or BINARY < opcode < CLOSE or opcode > PONG:
         return BAD_FRAME
@@ -132,94 +109,87 @@ cdef inline Fault check_frame(const Link* link, FrameHeader header) noexcept nog
         if header.flags & FINAL and header.payload_size <= LONGEST_SHORT_PAYLOAD:
             return NO_FAULT
         return BAD_FRAME
-    if (opcode == CONTINUATION) == (link.message_opcode == CONTINUATION):
+    if (opcode == CONTINUATION) == (ws.message_opcode == CONTINUATION):
         return BAD_FRAME
-    return TOO_LARGE if header.payload_size > MAX_MESSAGE - link.message_size else NO_FAULT
+    return TOO_LARGE if header.payload_size > MAX_MESSAGE - ws.message_size else NO_FAULT
 
 
-cdef inline void take_binary(Link* link, FrameHeader header, const uint8_t* payload) noexcept nogil:
-    cdef uint32_t size = link.message_size + header.payload_size
+cdef inline void take_binary(WebSocket* ws, FrameHeader header, const uint8_t* payload) noexcept nogil:
+    cdef uint32_t size = ws.message_size + header.payload_size
     if size > sizeof(Input):
-        fail(link, BAD_INPUT)
+        fail(ws, BAD_INPUT)
         return
-    apply_mask(<uint8_t*>&link.message + link.message_size, payload, header.payload_size,
+    apply_mask(<uint8_t*>&ws.message + ws.message_size, payload, header.payload_size,
                header.mask)
     if header.flags & FINAL:
-        if size == sizeof(Input) and link.message.kind == INPUT_KIND:
-            queue_input(&link.inputs, link.message, link.next_tick, link.tick_rate)
-            link.traffic.inputs += 1
+        if size == sizeof(Input) and ws.message.kind == INPUT_KIND:
+            queue_input(&ws.inputs, ws.message, ws.next_tick, ws.tick_rate)
+            ws.traffic.inputs += 1
         else:
-            fail(link, BAD_INPUT)
+            fail(ws, BAD_INPUT)
 
 
-cdef inline void take_frame(Link* link, FrameHeader header, const uint8_t* frame) noexcept nogil:
-    cdef uint8_t opcode = header.flags & OPCODE_BITS or link.message_opcode
+cdef inline void take_frame(WebSocket* ws, FrameHeader header, const uint8_t* frame) noexcept nogil:
+    cdef uint8_t opcode = header.flags & OPCODE_BITS or ws.message_opcode
     cdef uint32_t size = header.size + header.payload_size
-    link.credit -= link.tick_rate * (1 if opcode == BINARY else HANDED_UP_COST)
-    if link.credit < 0:
-        fail(link, TOO_FAST)
+    ws.credit -= ws.tick_rate * (1 if opcode == BINARY else HANDED_UP_COST)
+    if ws.credit < 0:
+        fail(ws, TOO_FAST)
     elif opcode == BINARY:
-        take_binary(link, header, frame + header.size)
+        take_binary(ws, header, frame + header.size)
     else:
-        memmove(link.incoming + link.up_size, frame, size)
-        link.up_size += size
+        memmove(ws.incoming + ws.up_size, frame, size)
+        ws.up_size += size
     if opcode < CLOSE:
-        link.message_opcode = CONTINUATION if header.flags & FINAL else opcode
-        link.message_size = 0 if header.flags & FINAL else link.message_size + header.payload_size
+        ws.message_opcode = CONTINUATION if header.flags & FINAL else opcode
+        ws.message_size = 0 if header.flags & FINAL else ws.message_size + header.payload_size
 
 
-cdef inline uint8_t* free_space(Link* link) noexcept nogil:
-    return link.incoming + link.up_size + link.unread_size
+cdef inline uint8_t* free_space(WebSocket* ws) noexcept nogil:
+    return ws.incoming + ws.up_size + ws.unread_size
 
 
-cdef inline uint32_t free_size(const Link* link) noexcept nogil:
-    """None once the link has failed, or while the layer above has a buffer's worth to read."""
-    return 0 if link.fault else INCOMING_BYTES - link.up_size - link.unread_size
+cdef inline uint32_t free_size(const WebSocket* ws) noexcept nogil:
+    """None once it has failed, or while the layer above has a buffer's worth to read."""
+    return 0 if ws.fault else INCOMING_BYTES - ws.up_size - ws.unread_size
 
 
-cdef inline void take_bytes(Link* link, uint32_t size) noexcept nogil:
+cdef inline void take_bytes(WebSocket* ws, uint32_t size) noexcept nogil:
     """`size` more bytes have been put in the free space."""
-    cdef const uint8_t* frame = link.incoming + link.up_size
-    cdef uint32_t left = link.unread_size + size
+    cdef const uint8_t* frame = ws.incoming + ws.up_size
+    cdef uint32_t left = ws.unread_size + size
     cdef FrameHeader header = read_header(frame, left)
-    link.traffic.bytes_in += size
+    ws.traffic.bytes_in += size
     while header.size:
-        fail(link, check_frame(link, header))
-        if link.fault or header.size + header.payload_size > left:
+        fail(ws, check_frame(ws, header))
+        if ws.fault or header.size + header.payload_size > left:
             break
-        take_frame(link, header, frame)
-        link.silent_ticks = 0
+        take_frame(ws, header, frame)
+        ws.silent_ticks = 0
         frame += header.size + header.payload_size
         left -= header.size + header.payload_size
         header = read_header(frame, left)
     if left:
-        memmove(link.incoming + link.up_size, frame, left)
-    link.unread_size = left
+        memmove(ws.incoming + ws.up_size, frame, left)
+    ws.unread_size = left
 
 
-cdef inline void drop_handed_up(Link* link, uint32_t size) noexcept nogil:
-    link.up_size -= size
-    memmove(link.incoming, link.incoming + size, link.up_size + link.unread_size)
+cdef inline void drop_handed_up(WebSocket* ws, uint32_t size) noexcept nogil:
+    ws.up_size -= size
+    memmove(ws.incoming, ws.incoming + size, ws.up_size + ws.unread_size)
 
 
-cdef inline void read_socket(Link* link) noexcept nogil:
-    cdef uint32_t size = try_receive(link, link.descriptor, free_space(link), free_size(link))
-    if size:
-        take_bytes(link, size)
+cdef inline bint count_tick(WebSocket* ws) noexcept nogil:
+    """Once a tick. Returns whether a ping is due."""
+    ws.credit = min(ws.credit + ws.allowance, most_credit(ws))
+    ws.silent_ticks += 1
+    if ws.silent_ticks == 2 * PING_SECONDS * ws.tick_rate:
+        fail(ws, SILENT)
+    return ws.silent_ticks == PING_SECONDS * ws.tick_rate
 
 
-cdef inline void keep_watch(Link* link) noexcept nogil:
-    """Once a tick. Counting here saves every connection a timer and a task to wake."""
-    cdef uint8_t[2] ping = [FINAL | PING, 0]
-    link.credit = min(link.credit + link.allowance,
-                      FRAMES_A_SECOND * BURST_SECONDS * link.tick_rate)
-    link.silent_ticks += 1
-    if link.silent_ticks == PING_SECONDS * link.tick_rate:
-        write_link(link, ping, 2)
-    elif link.silent_ticks == 2 * PING_SECONDS * link.tick_rate:
-        fail(link, SILENT)
-    if link.backlog_size:
-        link.stalled_ticks += 1
-        drop_backlog(link, try_send(link, link.descriptor, link.backlog, link.backlog_size))
-        if link.stalled_ticks > STALL_SECONDS * link.tick_rate:
-            fail(link, NOT_READING)
+cdef inline void count_stall(WebSocket* ws) noexcept nogil:
+    """Once a tick, after a try at sending the backlog."""
+    ws.stalled_ticks += ws.backlog_size > 0
+    if ws.stalled_ticks > STALL_SECONDS * ws.tick_rate:
+        fail(ws, NOT_READING)

@@ -1,17 +1,22 @@
 """Lets in whoever has said hello: a player, a player who speaks JSON, or a spectator."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from pydantic import ValidationError
 
 from tanksim._util.validation import explain
-from tanksim.protocol import Choice, Close, Disconnected, Hello
+from tanksim.protocol import Choice, Close, Disconnected
+from tanksim.server.game.arena import Session
+from tanksim.server.game.client_quotas import ClientQuota
 from tanksim.server.game.json_protocol import JsonViews, TextControls
 from tanksim.server.game.lobby import Lobby
-from tanksim.server.game.sessions import Session
-from tanksim.server.game.spectators import ClientHandler, End
-from tanksim.server.tick._loop import Port
+from tanksim.server.game.spectators import check_spectator
+from tanksim.server.net.joining import ClientHandler, JoinRequest
+from tanksim.server.settings import Settings
+from tanksim.server.tick._seats import JsonSeat, PlayerSeat
+from tanksim.server.tick.ticker import Ticker
 
 
 def _take_choice(session: Session, message: str | bytes) -> None:
@@ -20,7 +25,7 @@ def _take_choice(session: Session, message: str | bytes) -> None:
         session.arena.run(session.arena.game.choose, session.player, choice)
 
 
-def _take_controls(session: Session, port: Port, message: str | bytes) -> None:
+def _take_controls(session: Session, seat: JsonSeat, message: str | bytes) -> None:
     try:
         given = TextControls.model_validate_json(message)
     except ValidationError as error:
@@ -28,26 +33,51 @@ def _take_controls(session: Session, port: Port, message: str | bytes) -> None:
             raise Disconnected(Close.REFUSED, f"bad controls: {explain(error)}") from None
         _take_choice(session, message)
     else:
-        port.drive(given.throttle, given.steer, given.aim, given.fire)
+        seat.drive(given.throttle, given.steer, given.aim, given.fire)
 
 
-def _seat(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
-    session = lobby.enter(hello, port, end, address)
-    hear = partial(_take_choice, session)
-    if hello.format == "json":
-        port.speak_text(JsonViews(session.arena.game, session.player.tank).describe)
-        hear = partial(_take_controls, session, port)
-    evict = partial(session.arena.dismiss, session)
-    return ClientHandler(
-        hear, lambda may_return: lobby.part(session, port, may_return=may_return), evict
-    )
+class Admission:
+    def __init__(
+        self, lobby: Lobby, ticker: Ticker, settings: Settings, check_room: Callable[[], None]
+    ) -> None:
+        self._lobby, self._ticker, self._check_room = lobby, ticker, check_room
+        self._idle_seconds = settings.idle_seconds
+        self._spectators = ClientQuota("spectators", settings.max_spectators, settings)
+        self._json_clients = ClientQuota("JSON clients", settings.max_json_clients, settings)
 
-
-def admit(lobby: Lobby, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
-    if hello.spectate or lobby.usher:
+    async def admit(self, request: JoinRequest) -> ClientHandler:
+        hello = request.hello
+        if hello.token and not hello.spectate:
+            await self._lobby.stats.wait_for_start()
+        await self._ticker.wait_for_slack()  # opening an arena can take most of a tick
+        if hello.resume not in self._lobby.sessions:
+            self._check_room()
+        if hello.spectate:
+            check_spectator(hello)
+            return self._spectators.admit(request, self._lobby.watch)
         if hello.format == "json":
-            raise Disconnected(Close.REFUSED, "a spectator cannot have the JSON format")
-        watch = lobby.usher or partial(lobby.watch, address=address)
-        return lobby.spectator_slots.admit(address, end, partial(watch, hello, port, end))
-    seat = partial(_seat, lobby, hello, port, end, address)
-    return lobby.json_slots.admit(address, end, seat) if hello.format == "json" else seat()
+            return self._json_clients.admit(request, self._seat_json_player)
+        return self._seat_player(request)
+
+    def _seat_player(self, request: JoinRequest) -> ClientHandler:
+        def new_seat(session: Session) -> PlayerSeat:
+            room, tank = session.arena.room, session.player.tank
+            return PlayerSeat(request.transport, room, tank, self._idle_seconds)
+
+        session, seat = self._lobby.enter(request, new_seat)
+        return self._handler(session, seat, partial(_take_choice, session))
+
+    def _seat_json_player(self, request: JoinRequest) -> ClientHandler:
+        def new_seat(session: Session) -> JsonSeat:
+            arena, tank = session.arena, session.player.tank
+            describe = JsonViews(arena.game, tank).describe
+            return JsonSeat(request.transport, arena.room, tank, self._idle_seconds, describe)
+
+        session, seat = self._lobby.enter(request, new_seat)
+        return self._handler(session, seat, partial(_take_controls, session, seat))
+
+    def _handler(
+        self, session: Session, seat: PlayerSeat, hear: Callable[[str | bytes], None]
+    ) -> ClientHandler:
+        leave = partial(self._lobby.part, session, seat)
+        return ClientHandler(hear, leave, partial(session.arena.dismiss, session))

@@ -1,8 +1,10 @@
-"""One game on the server: it ties a Game to a room of the hub, and to its people's ports."""
+"""One game on the server: it ties a Game to a room of the tick loop, and to its sessions."""
 
+import hashlib
 import logging
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from tanksim import Player
@@ -11,11 +13,11 @@ from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays._recorder import shared_result
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.results import PendingResults
-from tanksim.server.game.sessions import Session
 from tanksim.server.game.spectators import Spectator
+from tanksim.server.net.joining import End
 from tanksim.server.recording.store import ArenaRecorder, ReplayStore
 from tanksim.server.storage.stats_tracker import StatsTracker
-from tanksim.server.tick._loop import Port, Room
+from tanksim.server.tick._seats import PlayerSeat, Room
 
 FAILED = "the arena had an error"
 AIMS_A_SECOND = 4  # how often spectators are turned to a new leader
@@ -23,11 +25,65 @@ AIMS_A_SECOND = 4  # how often spectators are turned to a new leader
 log = logging.getLogger(__name__)
 
 
+def player_id(token: str) -> str:
+    """The public name of a secret token, and all that is ever stored of it."""
+    return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
+
+
+@dataclass(eq=False, slots=True)
+class Session:
+    """A person with a tank, connected or not."""
+
+    arena: "Arena"
+    player: Player
+    token: str
+    address: str = ""
+    """Where they last connected from."""
+    resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    seat: PlayerSeat | None = None
+    end_connection: End | None = None
+    is_dismissed: bool = False
+    """The server or the mode has sent them away, so their tank cannot be resumed."""
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.id = player_id(self.token)
+
+    @property
+    def name(self) -> str:
+        """The one to store, without the number that tells twins apart."""
+        return self.player._unnumbered_name
+
+    @property
+    def mode(self) -> str:
+        return self.arena.config.mode.name
+
+    @property
+    def round(self) -> int:
+        return self.arena.game.round
+
+    @property
+    def is_playing(self) -> bool:
+        return self.arena.game.is_playing
+
+    def restore(self) -> None:
+        self.arena.run(self.arena.game.restore, self.player, self.player.saved)
+
+    def credentials(self) -> dict[str, object]:
+        tank = self.player.tank.id
+        return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}
+
+    def tell(self, message: dict[str, Any]) -> None:
+        if self.seat:
+            self.seat.send_text(encode(**message))
+
+
 class Host(Protocol):
     """What an arena needs of the lobby."""
 
     stats: StatsTracker
     replay_store: ReplayStore | None
+    limits_addresses: bool
 
     def note_room(self, arena: "Arena") -> None: ...
     def remove_soon(self, session: Session) -> None: ...
@@ -50,9 +106,9 @@ class Arena:
         self.room.on_events, self.room.on_error = self._react, self._fail
         for line in self.game.take_news().get("announce", ()):  # a newcomer is told all the rest
             self.game.announce(line)
-        self._recorder = (
-            ArenaRecorder(host.replay_store, self.game, seed, owner) if host.replay_store else None
-        )
+        self._recorder: ArenaRecorder | None = None
+        if host.replay_store:
+            self._recorder = ArenaRecorder(host.replay_store, self.game, seed, owner)
         self._ended_round = self._aimed_tick = 0
         self.has_failed = False
 
@@ -82,16 +138,17 @@ class Arena:
             self._fail()
             raise Disconnected(Close.SERVER_ERROR, FAILED) from None
 
-    def seat(self, session: Session, port: Port, *, resumed: bool) -> None:
-        def seat() -> None:
-            port.send_text(self._welcome(**session.credentials(), resumed=resumed))
-            port.sit(self.room, session.player.tank)
-
-        self.run(seat)
+    def welcome(self, session: Session, seat: PlayerSeat, *, resumed: bool) -> None:
+        self.run(lambda: seat.send_text(self._welcome(**session.credentials(), resumed=resumed)))
+        if self._recorder and self.config.is_match and self._host.limits_addresses:
+            # One address can open many public matches too, by filling both seats.
+            addresses = [each.address for each in self.sessions.values()]
+            if len(addresses) > 1 and len(set(addresses)) == 1:
+                self._recorder.charge_to(session.address)
 
     def show_to(self, spectator: Spectator) -> None:
         def show() -> None:
-            spectator.port.send_text(self._welcome(spectating=True))
+            spectator.seat.send_text(self._welcome(spectating=True))
             spectator.aim(anew=True)
 
         self.spectators.append(spectator)
@@ -104,7 +161,7 @@ class Arena:
     def send_everyone_away(self, why: Disconnected) -> None:
         """Those who are connected."""
         for session in self.sessions.values():
-            if session.port:
+            if session.seat:
                 self.dismiss(session, why)
         for spectator in self.spectators:
             spectator.end(why)
@@ -128,7 +185,7 @@ class Arena:
             **personal,
             arena=self.name,
             mode=self.config.mode.name,
-            map=self.config.map_path,
+            map=self.config.download.path,
             view=[self.game.rules.view_width, self.game.rules.view_height],
             **self.game.whole_display(),
         )
@@ -222,12 +279,12 @@ class Arena:
             self._ended_round = game.round
             if result := shared_result(game):
                 for spectator in self.spectators:
-                    spectator.port.send_text(encode(**result))
+                    spectator.seat.send_text(encode(**result))
                 if self._recorder:
                     self._recorder.tell(result)
 
     def _publish(self) -> None:
         if changes := self.game.take_news():
-            self.room.post(encode("news", **changes))
+            self.room.broadcast(encode("news", **changes))
             if self._recorder:
                 self._recorder.tell({"type": "news", **changes})

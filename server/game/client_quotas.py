@@ -3,29 +3,33 @@
 from collections.abc import Callable
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.game.spectators import ClientHandler, End
-from tanksim.server.net.rate_limits import Groups
+from tanksim.server.groups import Groups
+from tanksim.server.net.joining import ClientHandler, End, JoinRequest
+from tanksim.server.settings import Settings
 
 
-class Slots:
+class ClientQuota:
     """One address may use them all, but gives its newest up to an address that has fewer."""
 
-    def __init__(self, kind: str, most: int, *, is_shared: bool) -> None:
-        self._kind, self._most, self._is_shared = kind, most, is_shared
+    def __init__(self, kind: str, most: int, settings: Settings) -> None:
+        self._kind, self._most, self._is_shared = kind, most, settings.max_per_address > 0
         self._holders = Groups[str, End]()
 
-    def admit(self, address: str, end: End, enter: Callable[[], ClientHandler]) -> ClientHandler:
+    def admit(
+        self, request: JoinRequest, enter: Callable[[JoinRequest], ClientHandler]
+    ) -> ClientHandler:
+        address = request.address
         if not self._most:
             raise Disconnected(Close.REFUSED, f"this server takes no {self._kind}")
         is_full = sum(map(len, self._holders.values())) >= self._most
         yielder = self._yielder_to(address) if is_full else None
-        handler = enter()
+        handler = enter(request)
         if yielder is not None:
             *_, newest = self._holders[yielder]
             self._holders.remove(yielder, newest)
             why = f"your address has more than its share of the places for {self._kind}"
             newest(Disconnected(Close.TRY_LATER, why))
-        self._holders.add(address, evict := handler.evict or end)
+        self._holders.add(address, evict := handler.evict or request.end)
 
         def leave(may_return: bool) -> None:
             self._holders.remove(address, evict)

@@ -2,9 +2,9 @@
 
 import trio
 
-from tanksim.protocol import Close, Disconnected
+from tanksim.protocol import STOPPING, Close, Disconnected
 from tanksim.server.game.arena import Arena
-from tanksim.server.game.lobby import STOPPING, Lobby
+from tanksim.server.game.lobby import Lobby
 
 POLL_SECONDS = 0.05
 

@@ -1,25 +1,30 @@
-"""Puts people into arenas, and keeps a tank for a while for someone whose connection dropped."""
+"""Matchmaking: puts people into arenas, and gives a tank back after a drop."""
 
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
-from tanksim.protocol import Close, Disconnected, Hello
-from tanksim.server.game.arena import FAILED, Arena
-from tanksim.server.game.client_quotas import Slots
+from tanksim.protocol import STOPPING, Close, Disconnected, Hello
+from tanksim.server.game.arena import FAILED, Arena, Session, player_id
+from tanksim.server.game.held_tanks import HeldTanks
 from tanksim.server.game.mode_config import ModeConfig
-from tanksim.server.game.sessions import HeldTanks, Session, player_id
-from tanksim.server.game.spectators import ClientHandler, End, Spectator
-from tanksim.server.net.rate_limits import Groups
+from tanksim.server.game.spectators import Spectator
+from tanksim.server.groups import Groups
+from tanksim.server.net.joining import ClientHandler, JoinRequest
 from tanksim.server.recording.store import ReplayStore
 from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
-from tanksim.server.tick._loop import Hub, Port
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.tick._seats import PlayerSeat
 
-STOPPING = "the server is stopping"
+NEWS_A_SECOND = 4
 LEAST_HELD_SEATS = 8
 MOST_WAITING_TABS = 2  # of one token, in public matches
+
+S = TypeVar("S", bound=PlayerSeat)
 
 
 def _crowd(arena: Arena) -> tuple[int, int]:
@@ -29,49 +34,46 @@ def _crowd(arena: Arena) -> tuple[int, int]:
 
 class Lobby:
     def __init__(
-        self, hub: Hub, mode_configs: dict[str, ModeConfig], stats: StatsTracker, settings: Settings
+        self,
+        loop: TickLoop,
+        configs: dict[str, ModeConfig],
+        stats: StatsTracker,
+        settings: Settings,
     ) -> None:
         self._max_arenas, self._max_per_address = settings.max_arenas, settings.max_per_address
-        self._hub, self._configs, self.stats = hub, mode_configs, stats
+        self._loop, self._configs, self.stats = loop, configs, stats
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
-        self.is_overloaded = False
-        """Then newcomers are refused, and the node says so."""
+        self.limits_addresses = settings.max_per_address > 0
         record, most_bytes = settings.record, settings.record_megabytes * 10**6
         self.replay_store = ReplayStore(Path(record), most_bytes) if record else None
-        self.usher: Callable[[Hello, Port, End], ClientHandler] | None = None
-        """If set, it takes everyone as a spectator of its own, and no arena is opened."""
-        is_shared = settings.max_per_address > 0
-        self.spectator_slots = Slots("spectators", settings.max_spectators, is_shared=is_shared)
-        self.json_slots = Slots("JSON clients", settings.max_json_clients, is_shared=is_shared)
         self.arenas: dict[str, Arena] = {}
         self.sessions: dict[str, Session] = {}  # by resume secret
         self._held, self._ticking = HeldTanks(), set[Arena]()
-        self._welcoming = Groups[
-            ModeConfig, Arena
-        ]()  # the public ones that had room when last seen
+        # The public arenas that had room when they were last seen.
+        self._welcoming = Groups[ModeConfig, Arena]()
         self._sessions_from, self._arenas_from = Groups[str, Session](), Groups[str, Arena]()
 
-    def enter(self, hello: Hello, port: Port, end: End, address: str) -> Session:
-        """Seat a newcomer, or give a tank back. `end` closes the connection from our side."""
-        resumed = self._tank_to_resume(hello)
-        session = resumed or self._new_session(hello, address)
-        if session.port and session.end_connection:
+    def enter(self, request: JoinRequest, new_seat: Callable[[Session], S]) -> tuple[Session, S]:
+        """Seat a newcomer, or give a tank back."""
+        resumed = self._tank_to_resume(request.hello)
+        session = resumed or self._new_session(request.hello, request.address)
+        if session.seat and session.end_connection:
             session.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
-            self._disconnect(session, session.port)
+            self._unseat(session, session.seat)
         self._held.release(session)
-        session.port, session.end_connection = port, end
+        session.seat, session.end_connection = (seat := new_seat(session)), request.end
         session.arena.connected += 1
-        session.arena.seat(session, port, resumed=resumed is not None)
-        self._count_against(address, session)
+        session.arena.welcome(session, seat, resumed=resumed is not None)
+        self._count_against(request.address, session)
         self._review(session.arena)
-        return session
+        return session, seat
 
-    def part(self, session: Session, port: Port, *, may_return: bool) -> None:
-        """The connection on `port` has ended."""
-        if session.port is not port:
+    def part(self, session: Session, seat: PlayerSeat, may_return: bool) -> None:
+        """The connection that had `seat` has ended."""
+        if session.seat is not seat:
             return
-        self._disconnect(session, port)
+        self._unseat(session, seat)
         seconds = session.arena.config.resume_seconds
         if may_return and seconds and not session.is_dismissed:
             self._held.hold(session, seconds)
@@ -81,15 +83,17 @@ class Lobby:
         else:
             self._remove(session)
 
-    def watch(self, hello: Hello, port: Port, end: End, address: str) -> ClientHandler:
+    def watch(self, request: JoinRequest) -> ClientHandler:
         """Seat a spectator, who keeps the arena open as a player does."""
         self._check_open()
-        arena = self._named_arena(hello) or self._busiest_arena(hello, address)
-        arena.show_to(spectator := Spectator(port, arena.room, end))
+        arena = self._named_arena(request.hello) or self._busiest_arena(
+            request.hello, request.address
+        )
+        arena.show_to(spectator := Spectator(request, arena.room))
         self._review(arena)
 
         def leave(_: bool) -> None:
-            port.stand()
+            spectator.seat.leave()
             arena.spectators.remove(spectator)
             self._review(arena)
 
@@ -102,8 +106,15 @@ class Lobby:
         """For one who is not connected. An arena must not close in the middle of its own tick."""
         self._held.hold(session, 0)
 
-    def give_up_on_absent(self, most: int) -> None:
-        for session in self._held.expired(most):
+    def before_tick(self, number: int) -> None:
+        """Each arena's news goes out a few times a second, and not all on one tick."""
+        news_ticks = self._loop.tick_rate // NEWS_A_SECOND
+        for arena in islice(self.arenas.values(), number % news_ticks, None, news_ticks):
+            if arena.game.display.is_stale:
+                arena.publish()
+
+    def after_tick(self, budget: int) -> None:
+        for session in self._held.expired(budget):
             self._remove(session)
 
     def give_up_on_all_absent(self) -> None:
@@ -198,7 +209,7 @@ class Lobby:
         return self._open_arena(config, hello.arena, address)
 
     def _open_arena(self, config: ModeConfig, name: str | None, address: str) -> Arena:
-        owner = address if name and self._max_per_address else None
+        owner = address if name and self.limits_addresses else None
         if owner is not None and 2 * len(self._arenas_from[owner]) >= self._max_per_address:
             self._close_unattended(owner, "too many named arenas from your address")
         if len(self.arenas) >= self._max_arenas:
@@ -228,19 +239,19 @@ class Lobby:
         self._sessions_from.add(address, session)
         tanks = self._sessions_from[address]
         is_over = 0 < self._max_per_address < len(tanks)
-        if is_over and (oldest := next((other for other in tanks if not other.port), None)):
+        if is_over and (oldest := next((other for other in tanks if not other.seat), None)):
             self._remove(oldest)
 
     def _free_seats(self, arena: Arena, address: str) -> None:
         """One address's held tanks take at most half the seats of a public arena."""
-        held = [m for m in self._sessions_from[address] if m.arena is arena and not m.port]
+        held = [s for s in self._sessions_from[address] if s.arena is arena and not s.seat]
         most = max(arena.config.max_players // 2, LEAST_HELD_SEATS)
         if arena.public and arena.game.is_open and len(held) > most:
             self._remove(held[0])
 
-    def _disconnect(self, session: Session, port: Port) -> None:
-        port.stand()
-        session.port = session.end_connection = None
+    def _unseat(self, session: Session, seat: PlayerSeat) -> None:
+        seat.leave()
+        session.seat = session.end_connection = None
         session.arena.connected -= 1
 
     def _remove(self, session: Session) -> None:
@@ -256,10 +267,10 @@ class Lobby:
         """An arena ticks only while someone is connected, and closes when nobody can come back."""
         if arena.is_attended and arena not in self._ticking:
             self._ticking.add(arena)
-            self._hub.rooms.append(arena.room)
+            self._loop.rooms.append(arena.room)
         elif not arena.is_attended and arena in self._ticking:
             self._ticking.remove(arena)
-            self._hub.rooms.remove(arena.room)
+            self._loop.rooms.remove(arena.room)
         if not (arena.sessions or arena.spectators):
             del self.arenas[arena.name]
             self._welcoming.remove(arena.config, arena)

@@ -15,6 +15,16 @@ from tanksim.server.http import core as http
 from tanksim.server.settings import MAX_ARENA_SIZE, Settings
 
 
+class MapDownload:
+    """Its path has the map's hash in it, so it can be cached for ever."""
+
+    def __init__(self, game_map: Map) -> None:
+        cached = "public, max-age=31536000, immutable"
+        response = http.Response(game_map.packed, "application/octet-stream", cache_control=cached)
+        self.path = f"maps/{response.digest}"
+        self.route = f"/{self.path}".encode(), response
+
+
 @dataclass(frozen=True, eq=False)
 class ModeConfig:
     mode: type[Mode]
@@ -27,14 +37,8 @@ class ModeConfig:
     """Whether it is played by a few against each other, and not joined and left at will."""
 
     @cached_property
-    def packed_map(self) -> http.Response:
-        cached = "public, max-age=31536000, immutable"
-        return http.Response(self.map.packed, "application/octet-stream", cache_control=cached)
-
-    @property
-    def map_path(self) -> str:
-        """It has the map's hash in it, so it can be cached for ever."""
-        return f"maps/{self.packed_map.digest}"
+    def download(self) -> MapDownload:
+        return MapDownload(self.map)
 
     def listing(self) -> dict[str, str]:
         summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""

@@ -1,29 +1,19 @@
 """People without a tank, who get the view of one that they choose, or of the leader's."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
 from tanksim import Tank, World
-from tanksim.protocol import Choice, Disconnected, encode
-from tanksim.server.tick._loop import Port, Room
-
-End = Callable[[Disconnected], None]
-"""Closes a connection from our side."""
+from tanksim.protocol import Choice, Close, Disconnected, Hello, encode
+from tanksim.server.net.joining import JoinRequest
+from tanksim.server.tick._seats import Room, SpectatorSeat
 
 
-class ClientHandler(NamedTuple):
-    """What a connection does with whoever has been let in on it."""
-
-    hear: Callable[[str | bytes], None]
-    """Takes each text message. What is not understood is ignored, so that newer clients work."""
-    leave: Callable[[bool], None]
-    """Is told whether the client may be back."""
-    evict: End | None = None
-    """Sends a player away through no fault of their own."""
+def check_spectator(hello: Hello) -> None:
+    if hello.format == "json":
+        raise Disconnected(Close.REFUSED, "a spectator cannot have the JSON format")
 
 
 def read_command(message: str | bytes) -> tuple[str, str]:
@@ -47,8 +37,8 @@ def _choose(world: World, wanted: int | None, followed: int | None) -> int | Non
 
 
 class Spectator:
-    def __init__(self, port: Port, room: Room, end: End) -> None:
-        self.port, self._room, self.end = port, room, end
+    def __init__(self, request: JoinRequest, room: Room) -> None:
+        self.seat, self._room, self.end = SpectatorSeat(request.transport, room), room, request.end
         self._wanted: int | None = None
         self._followed: int | None = None
 
@@ -65,6 +55,6 @@ class Spectator:
         if anew or chosen is None or chosen != self._followed:
             self._followed = chosen
             tank: Tank | None = next((t for t in world.all_tanks() if t.id == chosen), None)
-            self.port.watch(self._room, tank)
+            self.seat.follow(tank)
             is_leader = chosen is None or chosen != self._wanted
-            self.port.send_text(encode("following", tank=chosen, leader=is_leader))
+            self.seat.send_text(encode("following", tank=chosen, leader=is_leader))

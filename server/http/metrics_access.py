@@ -1,12 +1,11 @@
 """Who may read /metrics."""
 
 import re
-from collections.abc import Iterable
 from http import HTTPStatus
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import ip_network
 
 from tanksim.server.http import core as http
-from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.http.client_address import client_address, is_within
 from tanksim.server.settings import Settings
 
 LOOPBACK = ip_network("127.0.0.0/8"), ip_network("::1")
@@ -14,22 +13,14 @@ LOOPBACK_HOST = re.compile(rb"(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])(:\d+)?
 FORWARDING_HEADER = re.compile(rb"via|.*forwarded.*|.*-(real|client|connecting)-ip")
 
 
-def _is_within(text: str, networks: Iterable[IPv4Network | IPv6Network]) -> bool:
-    try:
-        address = ip_address(text)
-    except ValueError:
-        return False
-    return any((getattr(address, "ipv4_mapped", None) or address) in each for each in networks)
-
-
 def _is_from_a_page(request: http.Request) -> bool:
     """A browser says `none` for an address that its user typed."""
     return bool(request.origin) or request.headers.get(b"sec-fetch-site", b"none") != b"none"
 
 
-class Scrapers:
-    def __init__(self, settings: Settings, rate_limits: RateLimits) -> None:
-        self._settings, self._rate_limits = settings, rate_limits
+class MetricsAccess:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
 
     def check(self, request: http.Request) -> None:
         if _is_from_a_page(request):
@@ -41,7 +32,7 @@ class Scrapers:
     def _is_local(self, request: http.Request) -> bool:
         """Another host name is a proxy's, or that of a site which has pointed it at loopback."""
         return (
-            _is_within(request.peer, LOOPBACK)
+            is_within(request.peer, LOOPBACK)
             and bool(LOOPBACK_HOST.fullmatch(request.host))
             and not _is_forwarded(request)
             and not self._may_be_proxy(request.peer)
@@ -50,16 +41,16 @@ class Scrapers:
     def _may_be_proxy(self, peer: str) -> bool:
         """One that adds no header looks like any other program on this machine."""
         proxies = self._settings.trusted_proxy
-        return _is_within(peer, proxies) if proxies else bool(self._settings.public_url)
+        return is_within(peer, proxies) if proxies else bool(self._settings.public_url)
 
     def _is_named(self, request: http.Request) -> bool:
         """A proxy whose own address is named does not thereby let in all its visitors."""
         named, proxies = self._settings.metrics_from, self._settings.trusted_proxy
         if not _is_forwarded(request):
-            return _is_within(request.peer, named)
-        client = self._rate_limits.client_of(request.peer, request.forwarded_for)
-        is_known = _is_within(request.peer, proxies) and not _is_within(client, proxies)
-        return is_known and _is_within(client, named)
+            return is_within(request.peer, named)
+        client = client_address(request.peer, request.forwarded_for, proxies)
+        is_known = is_within(request.peer, proxies) and not is_within(client, proxies)
+        return is_known and is_within(client, named)
 
 
 def _is_forwarded(request: http.Request) -> bool:

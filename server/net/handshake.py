@@ -1,23 +1,36 @@
 """A connection until it becomes a WebSocket: the TLS handshake, and plain requests."""
 
+import ssl
 from contextlib import ExitStack
 from http import HTTPStatus
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import trio
 from wsproto import ConnectionType, WSConnection
 from wsproto.utilities import RemoteProtocolError
 
 from tanksim.server.http import core as http
+from tanksim.server.http.cors import Cors
+from tanksim.server.metrics import Metrics
+from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.tick.ticker import Ticker
 from tanksim.server.transport import tls
-from tanksim.server.transport.websocket_stream import LINGER_SECONDS, UntilBroken, drain
-
-if TYPE_CHECKING:
-    from tanksim.server.service import Server
+from tanksim.server.transport.streams import LINGER_SECONDS, UntilBroken, drain
 
 REQUEST_SECONDS = 5
 RESPONSE_SECONDS = 30
 KEEP_ALIVE_SECONDS = 2  # enough for a page's next file
+
+
+class Services(NamedTuple):
+    """What every connection of a server uses."""
+
+    tls: ssl.SSLContext | None
+    ticker: Ticker
+    metrics: Metrics
+    rate_limits: RateLimits
+    cors: Cors
+    routes: dict[bytes, http.Route]
 
 
 class Upgrade(NamedTuple):
@@ -38,23 +51,21 @@ def _check_upgrade(request: http.Request) -> None:
 class Handshake:
     """`stream` becomes the secure one, if the server has a certificate."""
 
-    def __init__(self, server: "Server", stream: trio.abc.Stream, peer: str) -> None:
-        self._server, self.stream, self._peer = server, stream, peer
-        self.cipher: tls.TlsSession | None = None
+    def __init__(self, services: Services, stream: trio.abc.Stream, peer: str) -> None:
+        self._services, self.stream, self._peer = services, stream, peer
         self._request: http.Request | None = None
 
     async def run(self) -> Upgrade | None:
         """Answer plain requests until there are no more, or one asks for a WebSocket."""
-        server = self._server
+        services = self._services
         with ExitStack() as counted:
             try:
-                counted.enter_context(server.rate_limits.pending(self._peer))
-                counted.enter_context(server.pending())
+                counted.enter_context(services.rate_limits.requesting(self._peer))
                 await self._secure()
                 if upgrade := await self._take_requests():
                     return upgrade
             except http.HttpError as error:
-                server.metrics.note_refusal(error)
+                services.metrics.note_refusal(error)
                 await self._send(error.response, LINGER_SECONDS, keep_alive=False)
                 await self._linger()
             finally:
@@ -63,25 +74,24 @@ class Handshake:
 
     async def _secure(self) -> None:
         """A TLS handshake costs a millisecond or more, so it waits for room between two ticks."""
-        if self._server.tls and isinstance(plain := self.stream, trio.SocketStream):
+        if self._services.tls and isinstance(plain := self.stream, trio.SocketStream):
             with trio.move_on_after(REQUEST_SECONDS):
                 await trio.lowlevel.wait_readable(plain.socket)
-            await self._server.ticker.turn()
-            secure = tls.SecureStream(plain, self._server.tls)
-            self.stream, self.cipher = secure, secure.cipher
+            await self._services.ticker.wait_for_slack()
+            self.stream = tls.SecureStream(plain, self._services.tls)
 
     async def _take_requests(self) -> Upgrade | None:
-        server, start = self._server, b""
+        services, start = self._services, b""
         while True:
             request = await self._read_request(start)
-            address = server.rate_limits.client_of(self._peer, request.forwarded_for)
-            server.rate_limits.note_request(address)
-            await server.ticker.admission()
+            address = services.rate_limits.address_of(request)
+            services.rate_limits.note_request(address)
+            await services.ticker.wait_for_request_budget()
             if request.path == b"/ws":
                 _check_upgrade(request)
-                server.cors.check(request)
+                services.cors.check(request)
                 return Upgrade(request, address)
-            response = await http.answer(server.routes, request)
+            response = await http.answer(services.routes, request)
             if not await self._send(response, RESPONSE_SECONDS, keep_alive=request.keep_alive):
                 return None
             if not request.keep_alive:
@@ -104,7 +114,7 @@ class Handshake:
 
     async def _send(self, response: http.Response, seconds: float, *, keep_alive: bool) -> bool:
         """Returns whether the client took it in time."""
-        headers = self._server.cors.headers(self._request, response)
+        headers = self._services.cors.headers(self._request, response)
         headers += [] if keep_alive else [("Connection", "close")]
         with trio.move_on_after(seconds):
             await http.send(self.stream, response, self._request, headers)

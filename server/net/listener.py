@@ -4,13 +4,14 @@ import errno
 import logging
 import socket
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NoReturn
 
 import trio
 
 from tanksim._util.validation import explain
+from tanksim.server.settings import Settings
 
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
@@ -31,6 +32,18 @@ async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
         return await trio.open_tcp_listeners(port, host=host)
     except OSError as error:
         raise ValueError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+@asynccontextmanager
+async def listening(
+    settings: Settings, is_wanted: bool
+) -> AsyncIterator[list[trio.SocketListener]]:
+    """A server that is only handed streams, as in a test, wants none."""
+    with ExitStack() as held:
+        listeners = await open_listeners(settings.host, settings.port) if is_wanted else []
+        for listener in listeners:
+            held.enter_context(listener.socket)
+        yield listeners
 
 
 async def _accept(listener: trio.SocketListener, serve: Serve) -> None:

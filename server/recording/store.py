@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class _File:
     path: Path
     owner: str | None
-    """The address that opened the arena, if it is a named one."""
+    """The address whose share of the folder it counts against."""
     size: int = 0
     is_broken: bool = False
     """It ends where it is, as if cut short."""
@@ -97,8 +97,8 @@ class ReplayStore:
             file.size += opened.write(data)
         if is_new:
             log.info("recording to %s", file.path)
-            if file.owner:
-                self._retention.note_owner(file.path.name, file.owner)
+        if file.owner:
+            self._retention.note_owner(file.path.name, file.owner)
 
     def _queue_step(self) -> None:
         """A long survey takes turns with the writes."""
@@ -135,10 +135,12 @@ class ArenaRecorder:
     def tell(self, message: dict[str, Any]) -> None:
         self._recorder.tell(message)
 
+    def charge_to(self, address: str) -> None:
+        self._owner = self._file.owner = self._owner or address
+
     def tend(self) -> None:
         self._recorder.tend()
         if self._game.round != self._round or self._is_full():
-            self._game.whole_display()  # if that raises, the old file is still open
             self.close()
             self._begin()
 

@@ -1,33 +1,37 @@
 """`tanksim replay watch`: a server on which everyone is a spectator, each at their own place."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
-import trio
-
-from tanksim import Rules
+from tanksim import Map, Rules
 from tanksim._util.untrusted_files import reading_file
-from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, Hello, encode
+from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
 from tanksim.replays import Replay
 from tanksim.replays._playback import Message, Playback, map_and_rules_of
-from tanksim.server import Server, Settings, open_server, process
-from tanksim.server.game.mode_config import ModeConfig, mode_configs
-from tanksim.server.game.spectators import ClientHandler, End, Spectator, read_command
+from tanksim.server import logs
+from tanksim.server.frontend import Frontend
+from tanksim.server.game.client_quotas import ClientQuota
+from tanksim.server.game.mode_config import MapDownload
+from tanksim.server.game.spectators import Spectator, check_spectator, read_command
 from tanksim.server.http import core as http
-from tanksim.server.tick._loop import Port, Room
+from tanksim.server.http.api import Api
+from tanksim.server.net.joining import ClientHandler, JoinRequest
+from tanksim.server.net.listener import listening
+from tanksim.server.registry import Load, Registry
+from tanksim.server.settings import Settings
+from tanksim.server.tick._seats import Room
+from tanksim.server.tick.ticker import Ticker
 
 SLOWEST, FASTEST = 0.25, 16
 REPORTS_A_SECOND = 4
 
 
 class _Viewer:
-    def __init__(
-        self, replay: Replay, config: ModeConfig, rules: Rules, port: Port, end: End
-    ) -> None:
+    def __init__(self, replay: Replay, game_map: Map, rules: Rules, request: JoinRequest) -> None:
         self._replay, self._rate = replay, rules.tick_rate
-        self._playback = Playback(replay, config.map, rules)
+        self._playback = Playback(replay, game_map, rules)
         self.room = Room(self._playback.world, live=False)
-        self.spectator = Spectator(port, self.room, end)
+        self.spectator = Spectator(request, self.room)
         self._position, self._speed, self._is_paused = 0.0, 1.0, False
         self._has_jumped, self._ticks_to_report = True, 0
 
@@ -64,7 +68,7 @@ class _Viewer:
     def _pass_on(self, messages: Iterable[Message]) -> None:
         for message in messages:
             if message.get("type") in ("news", "result"):  # a file has no say in the rest
-                self.spectator.port.send_text(encode(**message))
+                self.spectator.seat.send_text(encode(**message))
 
     def _report(self) -> None:
         report = encode(
@@ -75,40 +79,36 @@ class _Viewer:
             paused=self._is_paused,
             clock=self._playback.seconds_left,
         )
-        self.spectator.port.send_text(report)
+        self.spectator.seat.send_text(report)
 
 
-class _Cinema:
-    def __init__(self, server: Server, replay: Replay, config: ModeConfig, rules: Rules) -> None:
-        self._hub, self._replay, self._mode_config, self._rules = server.hub, replay, config, rules
+class ReplayServer:
+    def __init__(self, replay: Replay, settings: Settings) -> None:
+        with reading_file(replay.path):
+            self._map, self._rules = map_and_rules_of(replay)
+            Playback(replay, self._map, self._rules).seek(0)
+        self._replay, self._download = replay, MapDownload(self._map)
         self._viewers: list[_Viewer] = []
-
-    def admit(self, hello: Hello, port: Port, end: End) -> ClientHandler:
-        try:
-            viewer = _Viewer(self._replay, self._mode_config, self._rules, port, end)
-        except MemoryError:
-            raise Disconnected(Close.REFUSED, "there is no memory for another viewer") from None
-        self._viewers.append(viewer)
-        self._hub.rooms.append(viewer.room)
-        welcome = encode(
-            "welcome",
-            protocol=PROTOCOL_VERSION,
-            spectating=True,
-            replay=True,
-            mode=self._replay.header.mode,
-            map=self._mode_config.map_path,
-            view=[self._rules.view_width, self._rules.view_height],
+        self._quota = ClientQuota("spectators", settings.max_spectators, settings)
+        self._ticker = Ticker(self._rules.tick_rate)
+        registry = Registry(settings, ["replay"], "replay", lambda: Load(0, {}, False))
+        self.frontend = Frontend(settings, self._ticker, registry, self._ticker.statistics)
+        listing = {"name": "replay", "title": "Replay", "description": "", "replay": True}
+        self.frontend.routes |= Api(registry, None).routes()
+        self.frontend.routes.update(
+            [(b"/api/modes", http.json_response([listing])), self._download.route]
         )
-        port.send_text(welcome)
 
-        def leave(_: bool) -> None:
-            port.stand()
-            self._viewers.remove(viewer)
-            self._hub.rooms.remove(viewer.room)
+    async def admit(self, request: JoinRequest) -> ClientHandler:
+        await self._ticker.wait_for_slack()
+        self.frontend.check_room()
+        check_spectator(request.hello)
+        return self._quota.admit(request, self._add_viewer)
 
-        return ClientHandler(viewer.hear, leave)
+    def before_tick(self, number: int) -> None:
+        pass
 
-    def tick(self, *_: float) -> None:
+    def after_tick(self, budget: int) -> None:
         for viewer in self._viewers:
             try:
                 with reading_file("the replay cannot be read"):
@@ -116,31 +116,40 @@ class _Cinema:
             except ValueError as error:
                 viewer.spectator.end(Disconnected(Close.REFUSED, str(error)))
 
+    def _add_viewer(self, request: JoinRequest) -> ClientHandler:
+        try:
+            viewer = _Viewer(self._replay, self._map, self._rules, request)
+        except MemoryError:
+            raise Disconnected(Close.REFUSED, "there is no memory for another viewer") from None
+        self._viewers.append(viewer)
+        self._ticker.loop.rooms.append(viewer.room)
+        welcome = encode(
+            "welcome",
+            protocol=PROTOCOL_VERSION,
+            spectating=True,
+            replay=True,
+            mode=self._replay.header.mode,
+            map=self._download.path,
+            view=[self._rules.view_width, self._rules.view_height],
+        )
+        viewer.spectator.seat.send_text(welcome)
+
+        def leave(_: bool) -> None:
+            viewer.spectator.seat.leave()
+            self._viewers.remove(viewer)
+            self._ticker.loop.rooms.remove(viewer.room)
+
+        return ClientHandler(viewer.hear, leave)
+
 
 @asynccontextmanager
 async def open_replay_server(
     replay: Replay, host: str = "127.0.0.1", port: int = 0, *, listen: bool = True
-) -> AsyncIterator[Server]:
-    with reading_file(replay.path):
-        game_map, rules = map_and_rules_of(replay)
-        Playback(replay, game_map, rules).seek(0)
-    # The mode is never played. It is offered so that the map is served.
-    settings = Settings(host=host, port=port, mode=("deathmatch",), map=game_map, rules=rules)
-    async with open_server(settings, listen=listen) as server:
-        cinema = _Cinema(server, replay, mode_configs(settings)["deathmatch"], rules)
-        server.lobby.usher, server.ticker.on_tick = cinema.admit, cinema.tick
-        listing = {"name": "replay", "title": "Replay", "description": "", "replay": True}
-        server.routes[b"/api/modes"] = http.json_response([listing])
-        yield server
-
-
-def show(replay: Replay, host: str, port: int, announce: Callable[[str], None]) -> None:
-    """Until Ctrl-C."""
-
-    async def serve() -> None:
-        with process.stop_signals() as signals:
-            async with open_replay_server(replay, host, port) as server:
-                announce(server.url)
-                await anext(signals)
-
-    trio.run(serve)
+) -> AsyncIterator[Frontend]:
+    server = ReplayServer(replay, settings := Settings(host=host, port=port))
+    with logs.queued_last_resort():
+        async with (
+            listening(settings, listen) as listeners,
+            server.frontend.serving(listeners, server.admit, server),
+        ):
+            yield server.frontend

@@ -5,10 +5,10 @@ from collections.abc import Hashable
 
 import trio
 
-from tanksim.server.net.rate_limits import Rate
 from tanksim.server.storage.database_client import DatabaseClient
 from tanksim.server.storage.periods import DAY_SECONDS
 from tanksim.server.storage.write_queue import Write
+from tanksim.server.token_bucket import TokenBuckets
 
 # Multiples of max_per_address, for a day. Through eight hours, every seat can have a new person
 # each quarter of an hour, and finish a round each half minute.
@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 class Quotas:
     def __init__(self, max_per_address: int) -> None:
         self._is_lifted = not max_per_address
-        self._new_players = Rate(NEW_PLAYERS_A_SEAT * max_per_address, DAY_SECONDS)
-        self._results = Rate(RESULTS_A_SEAT * max_per_address, DAY_SECONDS)
+        self._new_players = TokenBuckets(NEW_PLAYERS_A_SEAT * max_per_address, DAY_SECONDS)
+        self._results = TokenBuckets(RESULTS_A_SEAT * max_per_address, DAY_SECONDS)
         self._stored: set[str] = set()  # players about whom the database need not be asked
         self._quiet_until = float("-inf")
         self.withheld = self._logged = 0

@@ -221,8 +221,10 @@ class StatsTracker:
 
     def _has_save_for(self, key: tuple[str, str]) -> bool:
         """Whether one is still to be written."""
-        waiting = self._queue, *(batch.writes for batch in self._batches)
-        return any(each.get(key) or each.get((*key, "unread")) for each in waiting)
+        return any(
+            self._queue.get(each) or any(each in batch.writes for batch in self._batches)
+            for each in (key, (*key, "unread"))
+        )
 
     async def _send_batches(self, database: DatabaseClient) -> None:
         while self._batches:

@@ -3,21 +3,17 @@
 import math
 import time
 from collections.abc import Callable
-from itertools import islice
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 import trio
 
 from tanksim.modes._engine import watchdog
-from tanksim.server.game.lobby import Lobby
-from tanksim.server.metrics import Metrics
-from tanksim.server.tick._loop import Hub
+from tanksim.server.tick._loop import TickLoop
 
 # trio has no priorities, so the tasks that connections start are let through at these rates,
 # which would fill an idle core. A busy one lets through its idle share of them.
 ADMISSIONS_A_SECOND = 900
 WAKINGS_A_SECOND = 1800
-NEWS_A_SECOND = 4
 CATCH_UP_SECONDS = 0.1  # after a longer stall, the ticks that were missed are dropped
 
 # Shares of the tick's period that ticks take, averaged over about half a second.
@@ -27,9 +23,22 @@ LEAST_SLACK_SECONDS = 0.001
 GUARD_SECONDS = 0.0015
 
 
+OnTick = Callable[[float, float], None]
+"""Is given each tick's lateness and duration, in seconds."""
+
+
+class Ticked(Protocol):
+    """What has rooms in the loop."""
+
+    def before_tick(self, number: int) -> None: ...
+
+    def after_tick(self, budget: int) -> None:
+        """There is time for about `budget` small jobs before the next."""
+
+
 class Ticker:
-    def __init__(self, hub: Hub, lobby: Lobby, metrics: Metrics) -> None:
-        self._hub, self._lobby, self._metrics = hub, lobby, metrics
+    def __init__(self, tick_rate: int) -> None:
+        self.loop = TickLoop(tick_rate)
         self._admissions_left = 0
         self._waiting = trio.lowlevel.ParkingLot()
         self._resting = trio.lowlevel.ParkingLot()
@@ -40,30 +49,36 @@ class Ticker:
         """Then newcomers are refused, and players get every second snapshot."""
         self.owns_thread = False
         """Then it blocks for the last moments before each tick, and so begins on time."""
-        self.on_tick: Callable[[float, float], None] | None = None
-        """Given each tick's lateness and duration, in seconds."""
+        self.on_tick: OnTick | None = None
+        """For a profiler."""
 
-    async def admission(self) -> None:
+    def statistics(self) -> dict[str, int]:
+        counts = {
+            name: getattr(self, name) for name in ("ticks", "ticks_dropped", "ticks_overloaded")
+        }
+        return counts | self.loop.counters()
+
+    async def wait_for_request_budget(self) -> None:
         """Wait until a tick has room for the work of one more request."""
         if self._admissions_left and trio.current_time() <= self._slack_ends:
             self._admissions_left -= 1
         else:
             await self._waiting.park()
 
-    async def turn(self) -> None:
+    async def wait_for_slack(self) -> None:
         """Wait, if need be, until there is time before the next tick for something slow."""
         while trio.current_time() > self._slack_ends:
             await self._turns.park()
 
     def _note_load(self, share: float) -> None:
-        self._load += (min(share, 2) - self._load) * 2 / self._hub.tick_rate
+        self._load += (min(share, 2) - self._load) * 2 / self.loop.tick_rate
         self.is_overloaded = self._load > (OVERLOAD_ENDS if self.is_overloaded else OVERLOAD_BEGINS)
         self.ticks_overloaded += self.is_overloaded
-        self._hub.half_rate = self._lobby.is_overloaded = self.is_overloaded
+        self.loop.half_rate = self.is_overloaded
 
     async def wait_for_idle(self) -> None:
         """Wait for a tick to end, when the next is furthest off. Returns too if there is none."""
-        with trio.move_on_after(2 / self._hub.tick_rate):
+        with trio.move_on_after(2 / self.loop.tick_rate):
             await self._resting.park()
 
     async def _wait_for(self, deadline: float) -> None:
@@ -71,12 +86,14 @@ class Ticker:
         if self.owns_thread:
             time.sleep(max(deadline - trio.current_time(), 0))  # noqa: ASYNC251
 
-    async def run(self) -> None:
+    async def run(self, ticked: Ticked, note_tick: OnTick) -> None:
         with watchdog.watching() as sampler:
-            await self._keep_time(sampler)
+            await self._keep_time(ticked, note_tick, sampler)
 
-    async def _keep_time(self, sampler: watchdog.Sampler) -> NoReturn:
-        period, deadline = 1 / self._hub.tick_rate, trio.current_time()
+    async def _keep_time(
+        self, ticked: Ticked, note_tick: OnTick, sampler: watchdog.Sampler
+    ) -> NoReturn:
+        period, deadline = 1 / self.loop.tick_rate, trio.current_time()
         while True:
             deadline += period
             await self._wait_for(deadline)
@@ -85,29 +102,25 @@ class Ticker:
             if lateness > max(CATCH_UP_SECONDS, period):
                 self.ticks_dropped += int(lateness / period)
                 deadline = start
-            self._tick()
+            self._tick(ticked)
             sampler.ticks += 1
             end = trio.current_time()
             self._note_load((end - start) / period)
             self._slack_ends = max(deadline + period - GUARD_SECONDS, end + LEAST_SLACK_SECONDS)
-            self._let_through(self._slack_ends - end)
-            self._metrics.note_tick(lateness, end - start)
+            ticked.after_tick(self._let_through(self._slack_ends - end))
+            note_tick(lateness, end - start)
             if self.on_tick:
                 self.on_tick(lateness, end - start)
 
-    def _tick(self) -> None:
-        hub, lobby = self._hub, self._lobby
+    def _tick(self, ticked: Ticked) -> None:
         self.ticks += 1
-        news_ticks = hub.tick_rate // NEWS_A_SECOND
-        for arena in islice(lobby.arenas.values(), self.ticks % news_ticks, None, news_ticks):
-            if arena.game.display.is_stale:
-                arena.publish()
-        hub.tick()
+        ticked.before_tick(self.ticks)
+        self.loop.tick()
 
-    def _let_through(self, slack_seconds: float) -> None:
+    def _let_through(self, slack_seconds: float) -> int:
         budget = math.ceil(ADMISSIONS_A_SECOND * slack_seconds)
         self._admissions_left = budget - len(self._waiting.unpark(count=budget))
-        self._hub.wake(math.ceil(WAKINGS_A_SECOND * slack_seconds))
+        self.loop.transports.wake(math.ceil(WAKINGS_A_SECOND * slack_seconds))
         self._turns.unpark(count=2 * budget)
         self._resting.unpark_all()
-        self._lobby.give_up_on_absent(budget)
+        return budget

@@ -1,4 +1,4 @@
-"""TLS: trio does the handshake and plain requests, and the hub a player's traffic."""
+"""TLS: trio does the handshake and plain requests, and the tick loop a player's traffic."""
 
 import ssl
 from typing import Any, cast
@@ -7,7 +7,8 @@ import trio
 
 from tanksim._util.validation import error_context
 from tanksim.server.settings import Settings
-from tanksim.server.transport.websocket_stream import UntilBroken
+from tanksim.server.transport.library_internals import release_tls_handshake
+from tanksim.server.transport.streams import UntilBroken
 
 NOTIFY_SECONDS = 0.5  # for a peer whose buffers are full
 
@@ -36,7 +37,7 @@ class TlsSession:
         return self.session
 
 
-class _Transport(trio.abc.Stream):
+class _HalfClosing(trio.abc.Stream):
     """A socket, of which closing ends only the sending half."""
 
     def __init__(self, plain: trio.SocketStream) -> None:
@@ -65,9 +66,11 @@ class SecureStream(trio.abc.HalfCloseableStream):
     """
 
     def __init__(self, plain: trio.SocketStream, context: ssl.SSLContext) -> None:
-        self._plain, self.cipher = plain, TlsSession(context, plain.socket.fileno())
-        stand_in = cast(ssl.SSLContext, self.cipher)
-        self._secure = trio.SSLStream(_Transport(plain), stand_in, server_side=True)
+        self._plain, self.tls = plain, TlsSession(context, plain.socket.fileno())
+        stand_in = cast(ssl.SSLContext, self.tls)
+        self._secure: trio.SSLStream[trio.abc.Stream] = trio.SSLStream(
+            _HalfClosing(plain), stand_in, server_side=True
+        )
         self._has_ended = False
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
@@ -81,12 +84,11 @@ class SecureStream(trio.abc.HalfCloseableStream):
 
     async def send_eof(self) -> None:
         self._has_ended = True
-        has_shaken_hands = self.cipher.session.version() is not None
+        has_shaken_hands = self.tls.session.version() is not None
         await (self._secure.aclose() if has_shaken_hands else self._plain.send_eof())
 
     async def aclose(self) -> None:
         with trio.move_on_after(NOTIFY_SECONDS, shield=True), UntilBroken():
             await self.send_eof()
-        # It is in a cycle with its stream, which would wait for a full collection, and none runs.
-        vars(self._secure).pop("_handshook", None)
+        release_tls_handshake(self._secure)
         await self._plain.aclose()

@@ -1,157 +1,150 @@
-"""The stream between trio-websocket and a port of the native hub."""
+"""The stream that trio-websocket is given, over a native transport."""
 
-from typing import TYPE_CHECKING
+from abc import abstractmethod
 
 import trio
 
 from tanksim.protocol import Close, Disconnected
-from tanksim.server.http.core import Request
-from tanksim.server.tick._loop import Hub, Port
-
-if TYPE_CHECKING:
-    from tanksim.server.transport.tls import TlsSession
-
-LINGER_SECONDS = 1
-
-# By the values of Fault in _kernel/link.pxd.
-FAULTS = {
-    1: (Close.DROPPED, "the connection dropped"),
-    2: (Close.PROTOCOL_ERROR, "a frame broke the WebSocket protocol"),
-    3: (Close.UNSUPPORTED_DATA, "a binary message must be an input of 11 bytes"),
-    4: (Close.TOO_LARGE, "a message is at most 1,024 bytes"),
-    5: (Close.REFUSED, "too many messages a second"),
-    6: (Close.TIMED_OUT, "no answer to a ping"),
-    7: (Close.TIMED_OUT, "the client is not reading fast enough"),
-    8: (Close.REFUSED, "no control was touched for too long"),
-}
-STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
+from tanksim.server.transport._sockets import SocketTransport, TlsTransport
+from tanksim.server.transport._transport import StreamTransport, Transport, TransportSet
+from tanksim.server.transport.streams import LINGER_SECONDS, UntilBroken, drain
+from tanksim.server.transport.tls import SecureStream
 
 
-class UntilBroken:
-    """Swallows STREAM_ERRORS. From Python 3.12 on, trio leaves their causes in cycles with their
-    own frames, which would keep the whole connection."""
+class WebSocketStream(trio.abc.Stream):
+    """Gives the layer above the request's head, then the frames that are not inputs.
 
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
-        is_broken = isinstance(error, STREAM_ERRORS)
-        while is_broken and error:
-            error.__traceback__, error = None, error.__context__
-        return is_broken
-
-
-class Link(trio.abc.Stream):
-    """Gives the layer above the request's head, then the frames that the port does not take.
-
-    What came along with the head is held until `open`.
-
-    The hub reads and writes a socket directly, through its cipher if it has one. For any other
-    stream, two tasks carry the bytes. Closing a Link leaves the stream open: its owner ends it
-    with `hang_up`.
+    Closing it leaves the stream beneath open: its owner ends that with `hang_up`.
     """
 
-    def __init__(
-        self, hub: Hub, stream: trio.abc.Stream, cipher: "TlsSession | None", request: Request
-    ) -> None:
-        self._stream, self._cipher = stream, cipher
-        self._handshake, self._closed = request.head, False
-        descriptor = stream.socket.fileno() if isinstance(stream, trio.SocketStream) else None
-        self._descriptor = cipher.descriptor if cipher else descriptor
-        self.port = Port(hub, descriptor)
-        self._overflowed = self.port.feed(request.early) < len(request.early)
+    def __init__(self, transport: Transport, stream: trio.abc.Stream) -> None:
+        self.transport, self._stream = transport, stream
+        self._head, self._is_closed, self._has_overflowed = b"", False, False
 
-    @property
-    def fault(self) -> Disconnected | None:
-        return Disconnected(*FAULTS[self.port.fault]) if self.port.fault else None
-
-    async def receive_some(self, max_bytes: int | None = None) -> bytes:
-        await trio.lowlevel.checkpoint_if_cancelled()
-        if self._handshake:
-            handshake, self._handshake = self._handshake, b""
-            return handshake
-        # Even with frames at hand, wait to be woken: that is what keeps to the tick's budget.
-        while not self._closed:
-            self.port.reader = woken = trio.Event()
-            await woken.wait()
-            self.port.reader = None
-            if self.port.has_frames:
-                return self.port.take_frames(max_bytes or 1 << 16)
-            if self.port.fault:
-                raise trio.BrokenResourceError
-        raise trio.ClosedResourceError
-
-    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        """Queues all of `data` or none, so that cancelling cannot tear a frame."""
-        await trio.lowlevel.checkpoint()
-        if self._closed:
-            raise trio.ClosedResourceError
-        self.port.write(bytes(data))
-
-    async def wait_send_all_might_not_block(self) -> None:
-        await trio.lowlevel.checkpoint()
-
-    async def aclose(self) -> None:
-        self._closed = True
-        if self.port.reader:
-            self.port.reader.set()
-        await trio.lowlevel.checkpoint()
+    def begin_with(self, head: bytes, early: bytes) -> None:
+        """`early` came along with the head, and is held until `open`."""
+        self._head, self._has_overflowed = head, self.transport.feed(early) < len(early)
 
     async def open(self, nursery: trio.Nursery) -> None:
         """Start the traffic, once the handshake is answered."""
-        if self._overflowed:
+        if self._has_overflowed:
             raise Disconnected(Close.TOO_LARGE, "too much was sent before the handshake ended")
-        if self._cipher:
-            await self._flush()  # trio holds back the session tickets until its first write
-        if self._descriptor is not None:  # or each packet would also call on trio's poller
-            trio.lowlevel.notify_closing(self._descriptor)
-        self.port.open(self._cipher)
-        if self._descriptor is None:
-            nursery.start_soon(self._carry_in)
-            nursery.start_soon(self._carry_out)
-
-    async def _feed(self, data: bytes) -> None:
-        while (data := data[self.port.feed(data) :]) and not self.port.fault:  # noqa: ASYNC110
-            await trio.sleep(0.01)  # only while the layer above is a whole buffer behind
-
-    async def _carry_in(self) -> None:
-        with UntilBroken():
-            while data := await self._stream.receive_some(4096):
-                await self._feed(bytes(data))
-        self.port.disconnect()
-
-    async def _flush(self) -> None:
-        while backlog := self.port.backlog():
-            await self._stream.send_all(backlog)
-            self.port.mark_sent(len(backlog))
-
-    async def _carry_out(self) -> None:
-        with UntilBroken():
-            while True:
-                await self._flush()
-                self.port.carrier = woken = trio.Event()
-                await woken.wait()
-        self.port.disconnect()
+        await self._hand_over(nursery)
+        self.transport.open()
 
     async def hang_up(self, why: Disconnected) -> None:
         """Send a close frame if none has gone, and give the peer a moment to take it.
 
         Closing a socket with input unread would reset it, and the peer might lose the reason.
         """
-        if why.code == Close.DROPPED:
-            return
-        self.port.send_close(why.code, why.reason.encode()[:123].decode(errors="ignore").encode())
-        self.port.detach()
-        with trio.move_on_after(LINGER_SECONDS), UntilBroken():
-            if self._descriptor is None:
-                await trio.sleep_forever()  # while the carriers do the same as below
-            await self._flush()
-            await drain(self._stream)
+        if why.code != Close.DROPPED:
+            reason = why.reason.encode()[:123].decode(errors="ignore").encode()
+            self.transport.send_close(why.code, reason)
+            self.transport.detach()
+            with trio.move_on_after(LINGER_SECONDS), UntilBroken():
+                await self._linger()
+
+    @abstractmethod
+    async def _hand_over(self, nursery: trio.Nursery) -> None:
+        """Let the transport have the stream."""
+
+    @abstractmethod
+    async def _linger(self) -> None:
+        """Send the rest of the backlog, and read until the peer closes."""
+
+    async def _flush(self) -> None:
+        while backlog := self.transport.backlog():
+            await self._stream.send_all(backlog)
+            self.transport.mark_sent(len(backlog))
+
+    async def receive_some(self, max_bytes: int | None = None) -> bytes:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if self._head:
+            head, self._head = self._head, b""
+            return head
+        # Even with frames at hand, wait to be woken: that is what keeps to the tick's budget.
+        while not self._is_closed:
+            self.transport.reader = woken = trio.Event()
+            await woken.wait()
+            self.transport.reader = None
+            if self.transport.has_frames:
+                return self.transport.take_frames(max_bytes or 1 << 16)
+            if self.transport.fault:
+                raise trio.BrokenResourceError
+        raise trio.ClosedResourceError
+
+    async def send_all(self, data: bytes | bytearray | memoryview) -> None:
+        """Queues all of `data` or none, so that cancelling cannot tear a frame."""
+        await trio.lowlevel.checkpoint()
+        if self._is_closed:
+            raise trio.ClosedResourceError
+        self.transport.write(bytes(data))
+
+    async def wait_send_all_might_not_block(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def aclose(self) -> None:
+        self._is_closed = True
+        if self.transport.reader:
+            self.transport.reader.set()
+        await trio.lowlevel.checkpoint()
 
 
-async def drain(stream: trio.abc.Stream, most_bytes: int = 1 << 16) -> None:
-    """Say that nothing more is coming, and read until the peer agrees."""
-    if isinstance(stream, trio.abc.HalfCloseableStream):
-        await stream.send_eof()
-    while most_bytes > 0 and (data := await stream.receive_some()):
-        most_bytes -= len(data)
+class _OverSocket(WebSocketStream):
+    """The tick reads and writes the descriptor, and trio has no part until the end."""
+
+    def __init__(self, transport: Transport, stream: trio.abc.Stream, descriptor: int) -> None:
+        super().__init__(transport, stream)
+        self._descriptor = descriptor
+
+    async def _hand_over(self, nursery: trio.Nursery) -> None:
+        with UntilBroken():  # the transport will find that out
+            await self._flush()  # with TLS, trio holds back session tickets until its first write
+        trio.lowlevel.notify_closing(self._descriptor)  # or each packet would wake trio's poller
+
+    async def _linger(self) -> None:
+        await self._flush()
+        await drain(self._stream)
+
+
+class _OverTasks(WebSocketStream):
+    """Two tasks carry the bytes."""
+
+    transport: StreamTransport
+
+    async def _hand_over(self, nursery: trio.Nursery) -> None:
+        nursery.start_soon(self._carry_in)
+        nursery.start_soon(self._carry_out)
+
+    async def _linger(self) -> None:
+        await trio.sleep_forever()  # the two tasks do it
+
+    async def _feed(self, data: bytes) -> None:
+        transport = self.transport
+        while (data := data[transport.feed(data) :]) and not transport.fault:  # noqa: ASYNC110
+            await trio.sleep(0.01)  # only while the layer above is a whole buffer behind
+
+    async def _carry_in(self) -> None:
+        with UntilBroken():
+            while data := await self._stream.receive_some(4096):
+                await self._feed(bytes(data))
+        self.transport.disconnect()
+
+    async def _carry_out(self) -> None:
+        with UntilBroken():
+            while True:
+                await self._flush()
+                self.transport.writer = woken = trio.Event()
+                await woken.wait()
+        self.transport.disconnect()
+
+
+def websocket_stream(transports: TransportSet, stream: trio.abc.Stream) -> WebSocketStream:
+    """The one place where a connection's transport is chosen."""
+    if isinstance(stream, SecureStream):
+        descriptor = stream.tls.descriptor
+        return _OverSocket(TlsTransport(transports, descriptor, stream.tls), stream, descriptor)
+    if isinstance(stream, trio.SocketStream):
+        descriptor = stream.socket.fileno()
+        return _OverSocket(SocketTransport(transports, descriptor), stream, descriptor)
+    return _OverTasks(StreamTransport(transports), stream)

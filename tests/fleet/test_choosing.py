@@ -74,7 +74,7 @@ async def test_the_nearest_region_comes_first_and_a_dead_one_last(nursery):
             ports = [unanswered.getsockname()[1], proxy.socket.getsockname()[1], server.port]
             urls = [f"http://127.0.0.1:{port}/" for port in ports]
             listed = [listing(url) | {"region": url, "here": False} for url in urls]
-            server.routes[b"/api/servers"] = servers
+            server.frontend.routes[b"/api/servers"] = servers
             plan = await ServerSelection(Endpoint(server.url), roam=True).plan(None, None)
     assert [node.url for node in plan] == urls[::-1]
 

@@ -85,7 +85,7 @@ def test_a_moving_tank_costs_under_five_bytes_with_everything_counted():
         for seat in seats:
             seat.replica.drive(throttle=1, steer=math.sin(tick // 60), aim=tick / 30)
         table.tick()
-    counted = table.hub.counters()
+    counted = table.loop.counters()
     assert counted["snapshot_bytes"] / counted["tanks_seen"] < 5
 
 
@@ -101,7 +101,7 @@ def test_a_tank_that_leaves_while_snapshots_are_skipped_is_no_ghost():
     table.tick(100)
     seat.reading = True
     table.tick(6)
-    assert table.hub.counters()["snapshots_skipped"] > 30
+    assert table.loop.counters()["snapshots_skipped"] > 30
     assert [tank.id for tank in seat.view().tanks] == [heir.id]
 
 
@@ -134,7 +134,7 @@ def test_in_an_overfull_view_the_nearest_come_first_and_one_packet_holds_them():
     table.tick(60)
     assert {tank.id for tank in seat.view().tanks} == set(nearest[:127])
     assert max(map(len, seat.snapshots)) in range(1150, 1201)
-    assert min(table.hub.counters()[name] for name in ("crowded_out", "deferred")) > 0
+    assert min(table.loop.counters()[name] for name in ("crowded_out", "deferred")) > 0
 
 
 def test_updates_that_overflow_a_packet_are_made_good():

@@ -47,6 +47,13 @@ async def test_a_named_arena_is_charged_to_who_opened_it(tmp_path, autojump_cloc
     assert [str(path) in caplog.text for path in tmp_path.iterdir()] == [True, True]
 
 
+async def test_a_public_duel_is_charged_to_an_address_that_has_both_seats(tmp_path, autojump_clock):
+    async with memory_server(quiet_settings(mode="duel", record=str(tmp_path))) as served:
+        for number in 1, 1, 2, 3:
+            await RawClient.joined(await served.dial(f"192.0.2.{number}"))
+    assert list(served.server.lobby.replay_store._retention._owners.values()) == ["192.0.2.1"]
+
+
 def old_replays(folder, count):
     paths = [folder / f"20200101-000000-duel-{number:08x}.replay" for number in range(count)]
     for number, path in enumerate(paths):

@@ -173,7 +173,7 @@ async def test_wrong_values_everywhere_harm_no_bystander_and_leave_nothing(
                 await trio.sleep(0.3)
         await trio.sleep(3)
         left = [server.statistics()[name] for name in ("players", "arenas", "connections")]
-        assert (left, len(server.hub.rooms)) == ([1, 1, 1], 1)
+        assert (left, len(server.ticker.loop.rooms)) == ([1, 1, 1], 1)
         assert {later - earlier for earlier, later in pairwise(ticks)} == {3}
         assert len(ticks) > 33 * 20
     assert len(mistakes) >= 90

@@ -17,8 +17,9 @@ from support import program, run, running
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
 from support.page import wait_for
 from tanksim.bench.network.proxy import Network
-from tanksim.server import open_server, service
+from tanksim.server import open_server
 from tanksim.server.http.core import WEB_FOLDER
+from tanksim.server.net import rate_limits
 
 ADDRESS = "192.0.2.1"
 
@@ -72,7 +73,7 @@ async def test_one_address_has_a_rate_of_joins(autojump_clock):
 
 
 async def test_unfinished_requests_are_limited_by_address_and_in_all(autojump_clock, monkeypatch):
-    monkeypatch.setattr(service, "MAX_PENDING", 12)
+    monkeypatch.setattr(rate_limits, "MAX_PENDING", 12)
     async with memory_server(quiet_settings(max_per_address=1)) as served:
         for peer, count, status in (ADDRESS, 8, 429), ("192.0.2.2", 4, 503):
             for _ in range(count):
@@ -95,7 +96,7 @@ async def test_connections_and_arenas_are_limited_and_each_refusal_is_counted(au
         reasons += [await refusal(served, arena="a") for _ in range(2)]
         no_arena, full = "the server has no room for another arena", "the server is full"
         assert reasons == [None, None, no_arena, None, full]
-        metrics = (await served.server.metrics.answer(None)).body.decode()
+        metrics = (await served.server.frontend.metrics.answer(None)).body.decode()
         assert all(f'{{reason="{reason}"}} 1.0' in metrics for reason in (no_arena, full))
 
 
@@ -134,8 +135,8 @@ def slow_down(server, clock, seconds):
     """Make each tick take that long."""
     tick = type(server.ticker)._tick
 
-    def slow_tick():
-        tick(server.ticker)
+    def slow_tick(ticked):
+        tick(server.ticker, ticked)
         clock.jump(seconds)
 
     server.ticker._tick = slow_tick

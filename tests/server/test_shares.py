@@ -7,7 +7,7 @@ from wsproto import events
 from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim import Mode
 from tanksim.protocol import Close
-from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.http.client_address import client_address
 
 GREEDY, OTHER = "192.0.2.1", "192.0.2.2"
 
@@ -64,7 +64,7 @@ async def test_arenas_count_against_their_address_and_empty_ones_do_not_tick(aut
     async with memory_server(quiet_settings(max_per_address=8)) as served:
         for number in range(12):
             last = await enter_and_drop(served, GREEDY, arena=f"a{number}")
-        assert ([*served.server.lobby.arenas], served.server.hub.rooms) == (
+        assert ([*served.server.lobby.arenas], served.server.ticker.loop.rooms) == (
             ["a8", "a9", "a10", "a11"],
             [],
         )
@@ -135,5 +135,5 @@ async def test_two_tabs_of_one_token_are_never_matched_in_a_public_duel(autojump
     ],
 )
 def test_a_forwarded_address_may_have_a_port(forwarded, address):
-    addresses = RateLimits(quiet_settings(trusted_proxy="10.0.0.0/8"))
-    assert addresses.client_of("10.0.0.1", forwarded) == address
+    proxies = quiet_settings(trusted_proxy="10.0.0.0/8").trusted_proxy
+    assert client_address("10.0.0.1", forwarded, proxies) == address

@@ -19,7 +19,8 @@ from support.fleet import api, metrics
 from support.network import quiet_settings, until, view_where
 from tanksim.server import open_server
 from tanksim.server.net import listener
-from tanksim.server.tick._loop import Hub, Port
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.transport._transport import StreamTransport
 
 LINES = 6000
 NOISY = f"""
@@ -179,7 +180,7 @@ async def test_an_option_that_the_kernel_refuses_does_not_lose_the_address(monke
 
 @pytest.mark.parametrize("error", [OSError(errno.EINVAL, "no good"), TypeError("no good")])
 @pytest.mark.parametrize(
-    ("owner", "name"), [(trio.SocketListener, "accept"), (tanksim.server.service, "Connection")]
+    ("owner", "name"), [(trio.SocketListener, "accept"), (tanksim.server.frontend, "Connection")]
 )
 async def test_no_error_in_accepting_ends_the_server(monkeypatch, caplog, owner, name, error):
     def fail_once(*_):
@@ -203,7 +204,7 @@ def test_what_is_reserved_for_connections_gets_no_huge_pages():
         mappings = re.findall(r"^Size: +(\d+).*?^VmFlags:(.*?)$", smaps, re.MULTILINE | re.DOTALL)
         return sum(int(size) for size, flags in mappings if "nh" in flags.split())
 
-    hub = Hub(60)
+    transports = TickLoop(60).transports
     gc.collect()
-    before, ports = exempt_kilobytes(), [Port(hub) for _ in range(100)]
+    before, ports = exempt_kilobytes(), [StreamTransport(transports) for _ in range(100)]
     assert exempt_kilobytes() - before >= 256 * len(ports)

@@ -16,7 +16,8 @@ from support.network import quiet_settings
 from tanksim.bench.network.bad_clients import UPGRADE, frame, hello, input_message
 from tanksim.server import open_server
 from tanksim.server.net import handshake
-from tanksim.server.tick._loop import Hub, Port
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.transport._sockets import TlsTransport
 from tanksim.server.transport.tls import SecureStream, TlsSession
 from tanksim.server.transport.websocket_stream import UntilBroken
 
@@ -29,16 +30,16 @@ class Ends:
         authority.configure_trust(client)
         self.socket, self.heard, self.said = theirs, ssl.MemoryBIO(), ssl.MemoryBIO()
         self.session = client.wrap_bio(self.heard, self.said, server_hostname="test")
-        cipher = TlsSession(server, ours.fileno())
-        cipher.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
-        for session in [self.session, cipher.session] * 3:
+        tls = TlsSession(server, ours.fileno())
+        tls.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
+        for session in [self.session, tls.session] * 3:
             with suppress(ssl.SSLWantReadError):
                 session.do_handshake()
-            cipher.incoming.write(self.said.read())
-            self.heard.write(cipher.outgoing.read())
-        self.port = Port(hub := Hub(60))
-        self.hub = hub
-        self.port.open(cipher)
+            tls.incoming.write(self.said.read())
+            self.heard.write(tls.outgoing.read())
+        self.loop = TickLoop(60)
+        self.transport = TlsTransport(self.loop.transports, ours.fileno(), tls)
+        self.transport.open()
 
     def sealed(self, data):
         self.session.write(data)
@@ -61,7 +62,7 @@ def ends():
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         theirs.settimeout(20)
         yield (made := Ends(ours, theirs))
-        made.port.detach()
+        made.transport.detach()
 
 
 def test_every_frame_arrives_wherever_records_and_packets_are_cut(ends):
@@ -74,36 +75,40 @@ def test_every_frame_arrives_wherever_records_and_packets_are_cut(ends):
         size = chance.choice([1, 30, 3000])
         ends.socket.sendall(records[:size])
         records = records[size:]
-        ends.hub.tick()
-        handed_up += ends.port.take_frames(chance.choice([0, 2000]))
-    assert (ends.hub.counters()["inputs"], handed_up, ends.port.fault) == (200, text * 40, 0)
+        ends.loop.tick()
+        handed_up += ends.transport.take_frames(chance.choice([0, 2000]))
+    assert (ends.loop.counters()["inputs"], handed_up, ends.transport.fault) == (
+        200,
+        text * 40,
+        None,
+    )
 
 
 def test_frames_stay_whole_and_in_order_across_partial_writes(ends):
     chance, reader, received, backed_up = random.Random(1), FrameProtocol(True, []), "", 0
     texts = [str(number) * chance.choice([1, 60, 3000, 30_000]) for number in range(10, 99)]
     for text in texts:
-        ends.port.send_text(text.encode())
-        backed_up += bool(ends.port.backlog())
-        while len(ends.port.backlog()) > 100_000 or (
+        ends.transport.send_text(text.encode())
+        backed_up += bool(ends.transport.backlog())
+        while len(ends.transport.backlog()) > 100_000 or (
             text is texts[-1] and received != "".join(texts)
         ):
             reader.receive_bytes(ends.receive(chance.randrange(1, 9000)))
             received += "".join(piece.payload for piece in reader.received_frames())
-            ends.hub.tick()
+            ends.loop.tick()
     assert backed_up > 50
-    assert not ends.port.fault
+    assert not ends.transport.fault
 
 
 def test_a_client_that_stops_reading_is_found_out(ends):
-    ends.port.send_text(b"x" * 100_000)
+    ends.transport.send_text(b"x" * 100_000)
     for _ in range(16 * 60):
-        ends.hub.tick()
-    assert ends.port.fault == 7
+        ends.loop.tick()
+    assert ends.transport.fault.reason == "the client is not reading fast enough"
 
 
 @pytest.mark.parametrize("ending", ["a forged record", "a close notice", "the end of the stream"])
-def test_the_link_ends_with_the_session(ends, ending):
+def test_the_connection_ends_with_the_session(ends, ending):
     if ending == "a forged record":
         ends.socket.sendall(ends.sealed(b"x" * 40)[:-8] + bytes(8))
     elif ending == "a close notice":
@@ -112,9 +117,9 @@ def test_the_link_ends_with_the_session(ends, ending):
         ends.socket.sendall(ends.said.read())
     else:
         ends.socket.shutdown(socket.SHUT_WR)
-    ends.hub.tick()
-    ends.hub.tick()
-    assert ends.port.fault == 1
+    ends.loop.tick()
+    ends.loop.tick()
+    assert ends.transport.fault.reason == "the connection dropped"
 
 
 LAST_WORDS = {
@@ -159,7 +164,7 @@ async def test_the_server_sends_close_notify_however_a_connection_ends(
 async def test_a_closed_session_is_freed_without_the_collector(said):
     near, far = map(trio.SocketStream, trio.socket.socketpair())
     stream = SecureStream(far, ssl.create_default_context(ssl.Purpose.CLIENT_AUTH))
-    session = weakref.ref(stream.cipher.session)
+    session = weakref.ref(stream.tls.session)
     gc.disable()
     try:
         async with near:

@@ -5,7 +5,9 @@ import pytest
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
 from tanksim.bench.network.bad_clients import input_message
-from tanksim.server.tick._loop import Hub, Port
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.transport._sockets import SocketTransport
+from tanksim.server.transport._transport import StreamTransport
 
 
 def random_frames(chance):
@@ -28,51 +30,53 @@ def random_frames(chance):
 def test_framing_agrees_with_wsproto_wherever_the_bytes_are_split(seed):
     chance = random.Random(seed)
     for _ in range(200):
-        (data, handed_up, inputs), hub, got = random_frames(chance), Hub(60), b""
-        port = Port(hub)
+        (data, handed_up, inputs), loop, got = random_frames(chance), TickLoop(60), b""
+        transport = StreamTransport(loop.transports)
         while data:
-            data = data[port.feed(data[: chance.choice([1, 2, 7, 100, 5000])]) :]
-            got += port.take_frames(chance.randrange(1, 2000))
-        got += port.take_frames(5000)
-        assert (got, hub.counters()["inputs"], port.fault) == (handed_up, inputs, 0)
+            data = data[transport.feed(data[: chance.choice([1, 2, 7, 100, 5000])]) :]
+            got += transport.take_frames(chance.randrange(1, 2000))
+        got += transport.take_frames(5000)
+        assert (got, loop.counters()["inputs"], transport.fault) == (handed_up, inputs, None)
 
 
 def test_random_bytes_end_in_a_fault_and_nothing_worse():
     chance, faults = random.Random(1), 0
     for _ in range(3000):
-        port = Port(Hub(60))
-        port.feed(bytes([chance.choice([0, 1, 2, 0x80, 0x81, 0x82, 0x89])]) + chance.randbytes(300))
-        faults += port.fault != 0
+        transport = StreamTransport(TickLoop(60).transports)
+        transport.feed(
+            bytes([chance.choice([0, 1, 2, 0x80, 0x81, 0x82, 0x89])]) + chance.randbytes(300)
+        )
+        faults += transport.fault is not None
     assert faults > 2900
 
 
 def test_frames_stay_whole_and_in_order_across_partial_writes():
-    hub, chance, reader = Hub(60), random.Random(1), FrameProtocol(True, [])
+    loop, chance, reader = TickLoop(60), random.Random(1), FrameProtocol(True, [])
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.setblocking(False)
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
-        port = Port(hub, ours.fileno())
-        port.open()
+        transport = SocketTransport(loop.transports, ours.fileno())
+        transport.open()
         texts = [str(number) * chance.choice([1, 60, 3000, 30_000]) for number in range(10, 99)]
         received, backed_up = [""], 0
         for text in texts:
-            port.send_text(text.encode())
-            backed_up += bool(port.backlog())
-            while len(port.backlog()) > 100_000 or (text is texts[-1] and len(received) <= 89):
+            transport.send_text(text.encode())
+            backed_up += bool(transport.backlog())
+            while len(transport.backlog()) > 100_000 or (text is texts[-1] and len(received) <= 89):
                 reader.receive_bytes(theirs.recv(chance.randrange(1, 9000)))
-                hub.tick()
+                loop.tick()
                 for piece in reader.received_frames():
                     assert piece.opcode == Opcode.TEXT
                     received[-1] += piece.payload
                     received += [""] * piece.message_finished
-        port.detach()
+        transport.detach()
     assert received[:-1] == texts
     assert backed_up > 50
 
 
 def test_nothing_is_written_after_a_close_frame():
-    port = Port(Hub(60))
-    port.send_close(1000, b"bye")
-    port.send_text(b"more")
-    assert port.backlog() == b"\x88\x05\x03\xe8bye"
+    transport = StreamTransport(TickLoop(60).transports)
+    transport.send_close(1000, b"bye")
+    transport.send_text(b"more")
+    assert transport.backlog() == b"\x88\x05\x03\xe8bye"

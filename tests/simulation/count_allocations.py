@@ -6,7 +6,9 @@ import socket
 from itertools import repeat
 
 from tanksim import Map, Rules, World, Zone
-from tanksim.server.tick._loop import Hub, Port, Room
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.tick._seats import PlayerSeat, Room
+from tanksim.server.transport._sockets import SocketTransport
 
 allocations = ctypes.CDLL(None).allocations
 
@@ -37,29 +39,29 @@ def busy_world():
     return world
 
 
-def ticking_hub(world):
+def ticking_loop(world):
     """With real sockets, which are written an input before each tick and read after it."""
-    hub, room, buffer = Hub(60), Room(world), bytearray(4096)
+    loop, room, buffer = TickLoop(60), Room(world), bytearray(4096)
     pairs = [socket.socketpair() for _ in range(20)]
-    hub.rooms.append(room)
+    loop.rooms.append(room)
     for (ours, _), tank in zip(pairs, world.all_tanks()[1::2], strict=False):
         ours.setblocking(False)
-        port = Port(hub, ours.fileno())
-        port.open()
-        port.sit(room, tank)
+        transport = SocketTransport(loop.transports, ours.fileno())
+        transport.open()
+        PlayerSeat(transport, room, tank)
     total = 0
     for tick in range(1000):
         for _, theirs in pairs:
             theirs.send(b"\x82\x8b\0\0\0\0\x01\0\0\0\0\x7f\x20\0\0\x01\x05")
             if tick % 30 == 29:
                 theirs.recv_into(buffer)
-        total += calls(hub.tick, 1)
-    return total, hub.counters()["snapshots"]
+        total += calls(loop.tick, 1)
+    return total, loop.counters()["snapshots"]
 
 
 count(int, 100)  # so that the interpreter has finished specialising the loop
 world = busy_world()
 found = {"control": calls(lambda: bytearray(100), 10), "steps": calls(world.step, 1000)}
 found["kills"] = world.statistics().kills
-found["hub"], found["snapshots"] = ticking_hub(world)
+found["loop"], found["snapshots"] = ticking_loop(world)
 print(json.dumps(found))

@@ -19,7 +19,7 @@ def test_a_thousand_busy_ticks_call_no_allocator(tmp_path):
     subprocess.run(compiling, check=True)
     counted = os.environ | {"LD_PRELOAD": str(counter), "PYTHONMALLOC": "malloc"}
     found = json.loads(subprocess.check_output([sys.executable, SCRIPT], env=counted))
-    assert (found["steps"], found["hub"]) == (0, 0)
+    assert (found["steps"], found["loop"]) == (0, 0)
     assert found["control"] >= 10
     assert found["kills"] > 500
     assert found["snapshots"] > 6000

@@ -12,7 +12,7 @@ import trio
 
 from support.databases import result, sql
 from tanksim import Game, Map, Mode
-from tanksim.server.game.sessions import Session, player_id
+from tanksim.server.game.arena import Session, player_id
 from tanksim.server.storage import quotas
 from tanksim.server.storage.database_client import LockedError, RejectedError, UnavailableError
 from tanksim.server.storage.stats_tracker import StatsTracker

@@ -1,11 +1,13 @@
-"""A world, the native hub and some replicas, stepped by hand with no trio and no sockets."""
+"""A world, the native tick loop and some replicas, stepped by hand with no trio and no sockets."""
 
 from collections import deque
 
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
 from tanksim._netcode import Replica
-from tanksim.server.tick._loop import Hub, Port, Room
+from tanksim.server.tick._loop import TickLoop
+from tanksim.server.tick._seats import PlayerSeat, Room
+from tanksim.server.transport._transport import StreamTransport
 
 
 class Seat:
@@ -13,9 +15,12 @@ class Seat:
 
     def __init__(self, table, tank, delay_ticks):
         self.table, self.tank, self.delay_ticks = table, tank, delay_ticks
-        self.port, self.replica = Port(table.hub), Replica(table.world.map.packed)
-        self.port.open()
-        self.port.sit(table.room, tank)
+        self.transport, self.replica = (
+            StreamTransport(table.loop.transports),
+            Replica(table.world.map.packed),
+        )
+        self.transport.open()
+        self.seat = PlayerSeat(self.transport, table.room, tank)
         self.framing = FrameProtocol(client=True, extensions=[])
         self.up, self.down = deque(), deque()
         self.snapshots, self.texts, self.sent = [], [], []
@@ -31,11 +36,11 @@ class Seat:
         if self.sending and (message := self.replica.take_input(self.table.seconds)):
             self.send(message)
         while self.delivering and self.up and self.up[0][0] <= self.table.ticks:
-            self.port.feed(self.up.popleft()[1])
+            self.transport.feed(self.up.popleft()[1])
 
     def after_tick(self):
-        if self.reading and (data := self.port.backlog()):
-            self.port.mark_sent(len(data))
+        if self.reading and (data := self.transport.backlog()):
+            self.transport.mark_sent(len(data))
             self.down.append((self.table.ticks + self.delay_ticks, data))
         while self.delivering and self.down and self.down[0][0] <= self.table.ticks:
             self.framing.receive_bytes(self.down.popleft()[1])
@@ -50,18 +55,18 @@ class Seat:
         return self.replica.view({})
 
     def picture(self, into_tick=0.0):
-        return self.replica.picture_at(self.table.seconds + into_tick / self.table.hub.tick_rate)
+        return self.replica.picture_at(self.table.seconds + into_tick / self.table.loop.tick_rate)
 
 
 class Lockstep:
     def __init__(self, world):
         self.world, self.ticks, self.seats = world, 0, []
-        self.hub, self.room = Hub(world.rules.tick_rate), Room(world)
-        self.hub.rooms.append(self.room)
+        self.loop, self.room = TickLoop(world.rules.tick_rate), Room(world)
+        self.loop.rooms.append(self.room)
 
     @property
     def seconds(self):
-        return self.ticks / self.hub.tick_rate
+        return self.ticks / self.loop.tick_rate
 
     def seat(self, tank, delay_ticks=0):
         self.seats.append(Seat(self, tank, delay_ticks))
@@ -71,7 +76,7 @@ class Lockstep:
         for _ in range(count):
             for seat in self.seats:
                 seat.before_tick()
-            self.hub.tick()
+            self.loop.tick()
             self.ticks += 1
             for seat in self.seats:
                 seat.after_tick()

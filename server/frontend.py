@@ -1,0 +1,96 @@
+"""The side of a server that clients reach: its listeners, its connections and its plain routes.
+
+It knows nothing of games. The game server and the replay server each put their own behind it.
+"""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import trio
+
+from tanksim.protocol import STOPPING, Close, Disconnected
+from tanksim.server import logs
+from tanksim.server.http import core as http
+from tanksim.server.http.cors import Cors
+from tanksim.server.http.metrics_access import MetricsAccess
+from tanksim.server.metrics import Metrics
+from tanksim.server.net.connection import Connection
+from tanksim.server.net.handshake import Services
+from tanksim.server.net.joining import Admit
+from tanksim.server.net.listener import accept_forever
+from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.registry import Registry
+from tanksim.server.settings import Settings
+from tanksim.server.tick.ticker import Ticked, Ticker
+from tanksim.server.transport.tls import context_for
+
+
+class Frontend:
+    def __init__(
+        self,
+        settings: Settings,
+        ticker: Ticker,
+        registry: Registry,
+        statistics: Callable[[], dict[str, int]],
+    ) -> None:
+        self.url, self.port = "", 0
+        self._settings, self._ticker, self._registry = settings, ticker, registry
+        self.metrics, self._metrics_access = Metrics(statistics), MetricsAccess(settings)
+        self.routes: dict[bytes, http.Route] = http.page_routes() | {
+            b"/healthz": http.Response(b"ok\n"),
+            b"/metrics": self._scrape,
+        }
+        tls, limits = context_for(settings), RateLimits(settings)
+        self._services = Services(tls, ticker, self.metrics, limits, Cors(registry), self.routes)
+        self._connections: set[Connection] = set()
+
+    @asynccontextmanager
+    async def serving(
+        self, listeners: list[trio.SocketListener], admit: Admit, ticked: Ticked
+    ) -> AsyncIterator[None]:
+        """Tick and accept for the length of the block. Leaving it ends every connection."""
+        self._admit = admit
+        async with trio.open_nursery() as self._nursery, trio.open_nursery() as services:
+            services.start_soon(self._ticker.run, ticked, self.metrics.note_tick)
+            for listener in reversed(listeners):
+                host, self.port, *_ = listener.socket.getsockname()
+                host = f"[{host}]" if ":" in host else host
+                self.url = f"{'https' if self._services.tls else 'http'}://{host}:{self.port}/"
+                services.start_soon(accept_forever, listener, self.accept)
+            self._registry.locate(self.url, self.port)
+            yield
+            services.cancel_scope.cancel()
+            for connection in self._connections:
+                connection.end(Disconnected(Close.GOING_AWAY, STOPPING))
+
+    def accept(self, stream: trio.abc.Stream, peer: str = "") -> None:
+        """Serve one connection, on any stream. `peer` is the address that it is from."""
+        connection = Connection(self._services, self._admit, stream, peer)
+        self._nursery.start_soon(self._run, connection)
+        self._connections.add(connection)
+
+    def check_room(self) -> None:
+        """For a newcomer. Those who are playing come first."""
+        websockets = len(self._connections) - self._services.rate_limits.requests_under_way
+        if websockets > self._settings.max_connections:
+            raise Disconnected(Close.TRY_LATER, "the server is full")
+        if self._ticker.is_overloaded:
+            raise Disconnected(Close.TRY_LATER, "the server is too busy for a newcomer")
+
+    def statistics(self) -> dict[str, int]:
+        return {
+            "connections": len(self._connections),
+            "nodes": len(self._registry.urls()),
+            "log_lines_dropped": logs.lines_dropped(),
+            **self._ticker.statistics(),
+        }
+
+    async def _run(self, connection: Connection) -> None:
+        try:
+            await connection.run()
+        finally:
+            self._connections.remove(connection)
+
+    async def _scrape(self, request: http.Request) -> http.Response:
+        self._metrics_access.check(request)
+        return await self.metrics.answer(request)
