@@ -1,7 +1,5 @@
 """`tanksim serve`."""
 
-import os
-import warnings
 from collections.abc import Callable
 from typing import Any, get_origin
 
@@ -10,12 +8,11 @@ import trio
 
 from tanksim.server import logs, process
 from tanksim.server.cluster.node import run_node
+from tanksim.server.cluster.options import PREFIX, gather_settings
 from tanksim.server.cluster.supervisor import supervise
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
-from tanksim.server.storage.database_url import default_url
 
-PREFIX = "TANKSIM_"
 METAVARS = {
     "mode": "NAME|FILE.py",
     "map": "NAME|FILE",
@@ -51,21 +48,6 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
             help=f"{field.description}{default}",
         )(command)
     return command
-
-
-def _warn_of_misspelt_variables() -> None:
-    for name in os.environ:
-        key = name.removeprefix(PREFIX).lower()
-        if name.startswith(PREFIX) and Settings.nearest_key(key, 0.75) not in (None, key):
-            meant = f"{PREFIX}{Settings.nearest_key(key)}".upper()
-            warnings.warn(f"{name} is not a setting: did you mean {meant}?", stacklevel=1)
-
-
-def gather_settings(config: str | None, options: dict[str, Any]) -> Settings:
-    _warn_of_misspelt_variables()
-    given = {key: value for key, value in options.items() if value not in (None, (), [])}
-    settings = (Settings.load(config) if config else Settings()).replace(**given)
-    return settings if "db" in settings.given() else settings.replace(db=default_url())
 
 
 def _announce(url: str) -> None:

@@ -11,12 +11,12 @@ from functools import partial
 import trio
 
 from tanksim.server import logs
-from tanksim.server.cli import gather_settings
 from tanksim.server.cluster.liveness import BEAT_SECONDS
 from tanksim.server.cluster.node import run_node
+from tanksim.server.cluster.options import gather_settings
 from tanksim.server.service import Server
 
-MUSTER_SECONDS = 10
+DISCOVERY_SECONDS = 10  # the longest wait to find the other workers in the registry
 
 
 async def _report(workers: int, descriptor: int, server: Server) -> None:
@@ -26,7 +26,7 @@ async def _report(workers: int, descriptor: int, server: Server) -> None:
     """
     async with trio.lowlevel.FdStream(descriptor) as reports:
         with suppress(trio.BrokenResourceError):
-            with trio.move_on_after(MUSTER_SECONDS):
+            with trio.move_on_after(DISCOVERY_SECONDS):
                 while len(server.registry.urls()) < workers:
                     await reports.send_all(b"\n")
                     await trio.sleep(0.05)

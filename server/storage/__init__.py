@@ -1,5 +1,5 @@
-"""What is remembered of players and nodes.
+"""What is stored of players and nodes.
 
-`address`, `database`, `records` and what they import run in the serving process, with no SQLAlchemy.
-The rest runs in the database worker, a child process, so that a tick never shares the GIL with a query.
+These modules run in the serving process, and import no SQLAlchemy. Those in `worker` run in the
+database worker.
 """

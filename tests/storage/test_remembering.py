@@ -61,7 +61,7 @@ async def test_a_result_told_as_saved_survives_kill_9(db, tmp_path):
     assert (record["shots"], record["results"][0]["won"]) == (ada.result["shots"], True)
 
 
-async def test_totals_follow_a_game_across_rounds_and_a_dead_keeper(tmp_path):
+async def test_totals_follow_a_game_across_rounds_and_a_dead_database_worker(tmp_path):
     class Quick(Mode):
         bots, round_seconds, pause_seconds = None, 0.7, 0.2
 

@@ -165,7 +165,7 @@ def test_sqlite_needs_nothing_that_came_in_3_35(tmp_path, monkeypatch):
     assert not [text for text in statements if "RETURNING" in text or "DROP COLUMN" in text]
 
 
-def test_the_directory_holds_the_live_nodes_of_one_fleet(store):
+def test_the_registry_holds_the_live_nodes_of_one_fleet(store):
     store.heartbeat("theirs", {"url": "a"}, 60)
     store.heartbeat("ours", {"url": "b"}, 60)
     assert store.heartbeat("ours", {"url": "c"}, 60) == [{"url": "b"}]
@@ -174,7 +174,7 @@ def test_the_directory_holds_the_live_nodes_of_one_fleet(store):
     assert store.heartbeat("ours", {"url": "b"}, 60) == []
 
 
-def test_a_full_backlog_still_sums_tallies_and_logs_and_counts_what_it_drops(caplog):
+def test_a_full_queue_still_sums_tallies_and_logs_and_counts_what_it_drops(caplog):
     queue = WriteQueue(capacity=2)
     for player in "ada", "bob", "cy", "ada":
         queue.add(player, tally(player, kills=1))

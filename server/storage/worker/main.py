@@ -1,4 +1,4 @@
-"""The keeper's process. It answers calls on standard input until that closes."""
+"""The database worker's entry point. It answers calls on standard input until that closes."""
 
 import json
 import logging

@@ -147,7 +147,7 @@ class Store:
         return listings
 
     def withdraw(self) -> None:
-        """Take the node whose heartbeats came through here out of the directory."""
+        """Take the node whose heartbeats came through here out of the registry."""
         self._listed = None
         if self._own_row is not None:
             with self._transaction() as connection:

@@ -1,4 +1,4 @@
-"""Players, their scores and saved data, and the directory of nodes."""
+"""Players, their scores and saved data, and the registry of nodes."""
 
 from typing import Any
 

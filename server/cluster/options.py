@@ -1,0 +1,25 @@
+"""Makes the settings from the options of `tanksim serve`. Each worker does so again."""
+
+import os
+import warnings
+from typing import Any
+
+from tanksim.server.settings import Settings
+from tanksim.server.storage.database_url import default_url
+
+PREFIX = "TANKSIM_"
+
+
+def _warn_of_misspelt_variables() -> None:
+    for name in os.environ:
+        key = name.removeprefix(PREFIX).lower()
+        if name.startswith(PREFIX) and Settings.nearest_key(key, 0.75) not in (None, key):
+            meant = f"{PREFIX}{Settings.nearest_key(key)}".upper()
+            warnings.warn(f"{name} is not a setting: did you mean {meant}?", stacklevel=1)
+
+
+def gather_settings(config: str | None, options: dict[str, Any]) -> Settings:
+    _warn_of_misspelt_variables()
+    given = {key: value for key, value in options.items() if value not in (None, (), [])}
+    settings = (Settings.load(config) if config else Settings()).replace(**given)
+    return settings if "db" in settings.given() else settings.replace(db=default_url())
