@@ -4,7 +4,7 @@ import json
 import logging
 import marshal
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -32,7 +32,7 @@ class _Shared:
 
     save: Save
     is_read: bool
-    tabs: int = 0
+    tabs: list[Tracked] = field(default_factory=list)
     text: str = NOTHING
     """What was last read or queued. A write says how the save differs from this."""
     fingerprint: bytes | None = None
@@ -66,6 +66,16 @@ def _name_of(key: object) -> str | None:
     return None
 
 
+def _keys_that_are_not_text(value: object) -> Iterator[object]:
+    if isinstance(value, dict):
+        yield from (key for key in value if not isinstance(key, str))
+        value = [*value.values()]
+    if isinstance(value, (list, tuple)):
+        for part in value:
+            if isinstance(part, (dict, list, tuple)):
+                yield from _keys_that_are_not_text(part)
+
+
 def _update(save: Save, old: str, new: str) -> None:
     """In place and only where they differ, since the mode may hold the dict or a part of it."""
     before, after = fields_of(old), fields_of(new)
@@ -84,6 +94,7 @@ class Saves:
         # The tabs that wait for `on_restore`, and whether another tab had something for them.
         self._waiting: dict[Tracked, bool] = {}
         self._complaints: set[tuple[str, str]] = set()
+        self._warned_modes: set[str] = set()
         self.bad_values = 0
 
     @property
@@ -94,11 +105,13 @@ class Saves:
         """Even a second tab reads, as the person may have played on another node meanwhile."""
         own = session.player.save
         shared = self._shared.setdefault(_key(session), _Shared(own, is_read=not is_returning))
-        shared.tabs += 1
+        if shared.tabs and own.data and not shared.save.data:
+            self.poll(session)
+            # What `on_join` has set counts only if the row is empty too.
+            shared.save.data, shared.is_read = own.data, not is_returning
+        shared.tabs.append(session)
         if is_returning:
             self._waiting[session] = shared.is_read and bool(shared.save.data)
-        for key, value in own.data.items():  # from `on_join`
-            shared.save.data.setdefault(key, value)
         session.player.save = shared.save
 
     def before_leaving(self, session: Tracked) -> None:
@@ -109,13 +122,15 @@ class Saves:
     def leave(self, session: Tracked) -> None:
         shared = self._shared[key := _key(session)]
         self.poll(session)
-        shared.tabs -= 1
+        shared.tabs.remove(session)
         if shared.tabs:
+            if not shared.is_read:  # the read may have been for this tab alone
+                self._waiting.setdefault(shared.tabs[0], False)
             return
         del self._shared[key]
-        if not shared.is_read and (text := self._valid_text(session, shared)) != NOTHING:
-            if earlier := self._queue.get((*key, "unread")):
-                text = merge(earlier["data"], NOTHING, text, wins=False)
+        if shared.is_read or self._queue.get((*key, "unread")):
+            return
+        if (text := self._valid_text(session, shared)) != NOTHING:
             write = self._new_write("save", session, {"data": text, "is_unread": True})
             self._queue.put((*key, "unread"), write)
 
@@ -164,12 +179,14 @@ class Saves:
         self.poll(sessions[0])
 
     def _take_in(self, session: Tracked, reading: Reading, stored: str) -> bool:
-        """What was set unread gives way to what is stored. Returns whether anything is."""
+        """What was set unread gives way wholly to what is stored. Returns whether anything is."""
         shared, own = reading.shared, self._valid_text(session, reading.shared)
         shared.fingerprint = None
         try:
             has_data = bool(fields_of(stored))
-            if (merged := merge(stored, reading.base, own, wins=shared.is_read)) != own:
+            if has_data and not shared.is_read:
+                shared.save.value = json.loads(stored)
+            elif (merged := merge(stored, reading.base, own, wins=True)) != own:
                 _update(shared.save, own, merged)
             shared.text = merge(stored, reading.base, shared.text, wins=True)
         except (ValueError, RecursionError) as error:
@@ -187,12 +204,26 @@ class Saves:
         """The save as JSON, in which a key with a bad value has the value that it last had."""
         with suppress(Exception):  # a mode's own class can raise anything
             if len(text := _encode(shared.save.value)) <= MAX_SAVED_BYTES:
+                self._warn_of_changed_keys(session.mode, shared.save.value)
                 return text
         try:
             return self._valid_part(session, shared.save.data, fields_of(shared.text))
         except Exception as error:
             self._complain(session, "player.saved", str(error))
             return shared.text
+
+    def _warn_of_changed_keys(self, mode: str, saved: object) -> None:
+        """Once for a mode, which may use a new number each time."""
+        if mode not in self._warned_modes:
+            for key in islice(_keys_that_are_not_text(saved), 1):
+                self._warned_modes.add(mode)
+                log.warning(
+                    "the mode %s put the key %r in player.saved, and will get it back as %r:"
+                    " JSON's keys are strings",
+                    mode,
+                    key,
+                    _name_of(key),
+                )
 
     def _valid_part(self, session: Tracked, data: dict[str, Any], kept: Fields) -> str:
         fields: Fields = {}

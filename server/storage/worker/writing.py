@@ -65,8 +65,9 @@ def _merged_saves(connection: sa.Connection, writes: list[Write]) -> list[tuple[
         if key in rows:
             stored_at, stored = rows[key]
             is_late = at + LATE_SECONDS < stored_at <= now + LATE_SECONDS
-            wins = not (is_late or write.get("is_unread"))
-            data = merge(stored, write.get("base", NOTHING), data, wins=wins)
+            if write.get("is_unread") and stored != NOTHING:
+                continue
+            data = merge(stored, write.get("base", NOTHING), data, wins=not is_late)
             at = stored_at if is_late else at
         rows[key] = merged[key] = at, data
     return [key + row for key, row in merged.items()]
