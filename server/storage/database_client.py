@@ -17,6 +17,7 @@ from tanksim.server import process
 
 CALL_SECONDS = 30
 EXIT_SECONDS = 2
+LOCK_LOG_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,8 @@ class DatabaseClient:
     def __init__(self, url: str) -> None:
         self._url = url
         self._calls, self._incoming = trio.open_memory_channel[_Call](0)
-        self._locked_out: set[str] = set()  # the methods whose last call met another's lock
+        # The methods whose last call met another's lock: since when, and when to log it again.
+        self._locked_out: dict[str, tuple[float, float]] = {}
         self.is_up: bool | None = None
         """Whether the database answered the latest call. None before the first."""
 
@@ -56,7 +58,8 @@ class DatabaseClient:
             raise RejectedError(str(error)) from None
         await self._calls.send(call)
         await call.answered.wait()
-        self._note_locks(method, call.answer.get("locked"))
+        if "unavailable" not in call.answer:
+            self._note_locks(method, call.answer.get("locked"))
         if "locked" in call.answer:
             raise LockedError
         if "unavailable" in call.answer:
@@ -104,8 +107,18 @@ class DatabaseClient:
 
     def _note_locks(self, method: str, problem: str | None) -> None:
         """The database is up, and answers whatever needs none of the rows that are locked."""
+        now = trio.current_time()
         if not problem:
-            self._locked_out.discard(method)
+            if self._locked_out.pop(method, None):
+                log.info("a %s no longer waits for another client of the database", method)
         elif method not in self._locked_out:
-            self._locked_out.add(method)
+            self._locked_out[method] = now, now + LOCK_LOG_SECONDS
             log.warning("a %s waits for another client of the database: %s", method, problem)
+        elif method == "write" and now >= self._locked_out[method][1]:
+            since = self._locked_out[method][0]
+            self._locked_out[method] = since, now + LOCK_LOG_SECONDS
+            log.error(
+                "nothing has been stored for %d s, as another client has locked the database:"
+                " end its transaction, which in SQLite may be one that only reads",
+                now - since,
+            )

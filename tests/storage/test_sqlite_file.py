@@ -59,7 +59,7 @@ def test_a_deleted_file_is_put_back_with_its_rows(path, nodes, delete):
     delete(path)
     rescued, followed = write_again(nodes)
     assert "was deleted, and has been put back" in rescued
-    assert "was replaced" in followed
+    assert followed == rescued
     assert kills_in(path) == {"Ada": 11, "Bob": 22}
 
 
@@ -82,6 +82,24 @@ def test_a_busier_database_that_is_copied_over_it_is_noticed(path, nodes):
     (warning,) = write_again(nodes)
     assert "was replaced" in warning
     assert kills_in(path) == {"Cy": 39, "Ada": 1, "Bob": 2}
+
+
+@pytest.mark.parametrize("put", [shutil.move, shutil.copyfile])
+def test_a_backup_that_is_restored_after_a_rescue_is_noticed(path, nodes, put):
+    def beat():
+        for node, url in zip(nodes, "ab", strict=True):
+            node.heartbeat("", {"url": url}, 60)
+        return [warning for node in nodes for warning in node.take_warnings()]
+
+    beat()
+    backup = shutil.copy(path, path.with_name("backup.db"))
+    sql(f"sqlite:///{backup}", "UPDATE nodes SET seen_at = seen_at - 5")
+    path.unlink()
+    assert ["put back" in warning for warning in beat()] == [True, True]
+    assert beat() == []
+    put(backup, path)
+    assert ["was replaced" in warning for warning in beat()] == [True, True]
+    assert beat() == []
 
 
 def test_a_write_during_which_the_file_goes_is_not_confirmed_and_counts_once(

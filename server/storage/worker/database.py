@@ -15,6 +15,8 @@ from tanksim.server.storage.database_url import is_shared, postgres_options, sql
 
 MIGRATION_LOCK = int.from_bytes(b"tanksim")
 LOCK_SECONDS = 2  # the longest wait for another's lock
+# For a SQLite writer that is locked out already: while it waits, no node can begin to read.
+RETRY_LOCK_SECONDS = 0.1
 IDLE_SECONDS = 5  # after which PostgreSQL frees the locks of a node that has gone silent
 # Bad data, a broken constraint, a size past a limit, and a trigger's refusal.
 REJECTING_SQLSTATES = ("22", "23", "54", "P0")
@@ -37,8 +39,10 @@ def _set_up_sqlite(connection: Any, _: object) -> None:
 
 def _begin_sqlite(connection: sa.Connection) -> None:
     """A writer queues for the lock at the start. Asking later fails if another has written."""
-    is_reading = connection.get_execution_options().get("is_reading")
-    connection.exec_driver_sql("BEGIN" if is_reading else "BEGIN IMMEDIATE")
+    options = connection.get_execution_options()
+    if options.get("is_locked_out"):
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {RETRY_LOCK_SECONDS * 1000:.0f}")
+    connection.exec_driver_sql("BEGIN" if options.get("is_reading") else "BEGIN IMMEDIATE")
 
 
 def _begin_postgres(connection: sa.Connection) -> None:
@@ -57,7 +61,7 @@ def open_engine(url: str) -> sa.Engine:
         return engine
     # A connection for each transaction remembers nothing of a file that has been overwritten.
     parsed = sa.URL.create("sqlite", database=str(sqlite_path(url)))
-    engine = sa.create_engine(parsed, poolclass=sa.NullPool)
+    engine = sa.create_engine(parsed, poolclass=sa.NullPool, connect_args={"timeout": LOCK_SECONDS})
     sa.event.listen(engine, "connect", _set_up_sqlite)
     sa.event.listen(engine, "begin", _begin_sqlite)
     return engine

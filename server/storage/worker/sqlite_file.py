@@ -54,11 +54,24 @@ class SqliteFile:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(f"{self._path}.lock", timeout=RESCUE_SECONDS)) as lock:
             lock.execute("BEGIN EXCLUSIVE")  # so that one node rescues, and the others find it done
-            is_rescued = self._is_vacant() and self._rescue()
+            lock.execute("CREATE TABLE IF NOT EXISTS last_rescue (files TEXT)")
+            if self._is_vacant() and self._rescue():
+                lock.execute("DELETE FROM last_rescue")
+                lock.execute("INSERT INTO last_rescue VALUES (?)", [self._old_and_new()])
+            rescues = lock.execute("SELECT files FROM last_rescue").fetchall()
+            is_rescued = (self._old_and_new(),) in rescues
+            lock.commit()
         self.close()
         if is_rescued:
             return f"the database {self._path} was deleted, and has been put back with all its rows"
         return self.replaced
+
+    def _old_and_new(self) -> str:
+        """Identifies the file that is held and the one that has its name now."""
+        assert self._held
+        with suppress(FileNotFoundError):
+            return f"{self._held[1].st_ino} {self._path.stat().st_ino}"
+        return ""
 
     def _is_vacant(self) -> bool:
         """A node that starts makes an empty file."""

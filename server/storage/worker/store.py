@@ -30,32 +30,38 @@ class Store:
     def __init__(self, url: str) -> None:
         self._engine = database.open_engine(url)
         self._reader = self._engine.execution_options(is_reading=True)
+        self._retrier = self._engine.execution_options(is_locked_out=True)
+        self._is_locked_out = False  # whether the latest write met another's lock
         self._file = (
             None if database_url.is_shared(url) else SqliteFile(database_url.sqlite_path(url))
         )
         self._writer, self._clock = writing.Writer(self._engine), pruning.ServiceClock()
         self._own_row: sa.ColumnElement[bool] | None = None
-        self._listed: tuple[str, str] | None = None  # a fleet and a URL, which the file has
+        self._seen_at: dict[tuple[str, str], float | None] = {}  # the file's, by fleet and URL
         self._warnings: list[str] = []
         self.is_migrated = False
 
     @contextmanager
     def _transaction(self, *, is_reading: bool = False) -> Iterator[sa.Connection]:
         """It ends well only if what it did is in the file that has the database's name."""
+        writer = self._retrier if self._is_locked_out else self._engine
         try:
             self._make_ready()
-            with (self._reader if is_reading else self._engine).begin() as connection:
+            with (self._reader if is_reading else writer).begin() as connection:
                 yield connection
+            self._is_locked_out &= is_reading
             if self._file and self._file.has_changed():
                 raise OSError("its file was deleted or replaced during a transaction")
         except Exception as error:
-            if not (database.is_rejection(error) or database.is_lock_timeout(error)):
+            if database.is_lock_timeout(error):
+                self._is_locked_out |= not is_reading
+            elif not database.is_rejection(error):
                 self.is_migrated = False  # it may come back as an older copy, or empty
             raise
 
     def _make_ready(self) -> None:
         if self._file and self._file.has_changed():
-            self.is_migrated, self._listed = False, None
+            self.is_migrated, self._seen_at = False, {}
             self._warnings.append(self._file.recover())
         if not self.is_migrated:
             if self._file:
@@ -133,22 +139,25 @@ class Store:
             nodes.c.fleet == fleet, nodes.c.url != url, is_live
         )
         self._own_row = sa.and_(nodes.c.fleet == fleet, nodes.c.url == url)
-        is_listed = sa.select(sa.exists().where(self._own_row))
+        own_seen_at = sa.select(nodes.c.seen_at).where(self._own_row)
         with self._transaction() as connection:
-            # A busier database that is copied over the file shows in nothing else.
-            if self._file and self._listed == (fleet, url) and not connection.scalar(is_listed):
+            # A copy over the file that has a higher change counter shows in nothing else.
+            last = self._seen_at.get((fleet, url))
+            if self._file and last and connection.scalar(own_seen_at) != last:
                 self._warnings.append(self._file.replaced)
+                self._seen_at = {}
             insert = database.upsert(self._engine, nodes).values(fleet=fleet, url=url, **latest)
             connection.execute(
                 insert.on_conflict_do_update(index_elements=["fleet", "url"], set_=latest)
             )
             listings = list(connection.scalars(others))
-        self._listed = fleet, url
+            seen_at = connection.scalar(own_seen_at) if self._file else None
+        self._seen_at[fleet, url] = seen_at
         return listings
 
     def withdraw(self) -> None:
         """Take the node whose heartbeats came through here out of the registry."""
-        self._listed = None
+        self._seen_at = {}
         if self._own_row is not None:
             with self._transaction() as connection:
                 connection.execute(sa.delete(nodes).where(self._own_row))
