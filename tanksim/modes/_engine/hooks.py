@@ -1,7 +1,9 @@
 """The error boundary around a mode's code: its hooks, and the actions of its timers."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterable
+from traceback import TracebackException, walk_tb
 from typing import ClassVar, NamedTuple
 
 from tanksim.modes._mode import Mode
@@ -15,7 +17,21 @@ class HookTimeout(BaseException):
     """Raised by the watchdog. It is no Exception, so that `except Exception` does not stop it."""
 
     def __str__(self) -> str:
-        return "the mode held up the server for a second: a hook must be quick, and never wait"
+        return "the mode held up the server: a hook must be quick, and never wait"
+
+
+class HookSkipped(HookTimeout):
+    def __str__(self) -> str:
+        return "a hook was not run, as the mode has just hung in several other arenas"
+
+
+class _CircuitBreaker(threading.local):
+    def __init__(self) -> None:
+        self.is_open_for: Callable[[type[Mode]], bool] | None = None
+        """Whether a mode's hooks fail without being run. The thread's watchdog sets it."""
+
+
+circuit_breaker = _CircuitBreaker()
 
 
 class Failure(NamedTuple):
@@ -53,18 +69,14 @@ class Hooks:
         except self.passed_on:
             raise
         except BaseException as error:
-            self.report(Failure(isinstance(error, HookTimeout), self._failed_at_entry))
+            self._log(error)
+            self._on_failure(Failure(isinstance(error, HookTimeout), self._failed_at_entry))
         finally:
             self.are_running = False
 
     def run_each(self, actions: Iterable[Callable[[], object]]) -> None:
         for action in actions:
-            self.run(action)
-
-    def report(self, failure: Failure) -> None:
-        """Log the exception that is being handled, and end the round."""
-        log.exception("the mode %s failed", type(self.mode).name)
-        self._on_failure(failure)
+            self.run(_skip if self._must_skip() else action)
 
     def close(self) -> None:
         """Let go of the game, which refers back to this."""
@@ -79,10 +91,40 @@ class Hooks:
 
     def _call_hook(self, name: str, *arguments: object) -> None:
         try:
+            if self._must_skip():
+                _skip()
             getattr(self.mode, name)(*arguments)
         except BaseException:
             self._failed_at_entry |= name in ENTRY_HOOKS
             raise
+
+    def _must_skip(self) -> bool:
+        is_open_for = circuit_breaker.is_open_for
+        return is_open_for is not None and self.are_enabled and is_open_for(type(self.mode))
+
+    def _log(self, error: BaseException) -> None:
+        kind = type(self.mode)
+        text = str(TracebackException(type(error), error, None))  # even if its `__str__` raises
+        cause = f"{type(error).__name__}: {text}".removesuffix(": ")
+        traced = None if isinstance(error, HookSkipped) else error
+        log.error(
+            "%s%s (the mode %s failed)", _place(error, kind), cause, kind.name, exc_info=traced
+        )
+
+
+def _place(error: BaseException, kind: type[Mode]) -> str:
+    """The innermost line in the mode's own files, or else the outermost that is not tanksim's."""
+    own = {base.__module__ for base in kind.__mro__ if base is not Mode}
+    place = ""
+    for frame, line in walk_tb(error.__traceback__):
+        module = str(frame.f_globals.get("__name__"))
+        if module in own or not (place or module.startswith("tanksim.")):
+            place = f"{frame.f_code.co_filename}, line {line or frame.f_code.co_firstlineno}: "
+    return place
+
+
+def _skip() -> None:
+    raise HookSkipped
 
 
 def _ignore(*_: object) -> None:

@@ -1,6 +1,6 @@
 """Interrupts a mode that holds up the thread that all arenas share.
 
-It samples the stack, so a hook costs nothing more. Counting samples, and not time, catches a mode
+It samples the stack, so no hook has to be timed. Counting samples, and not time, catches a mode
 that is slow on every tick as well as a hook that never returns, and is not misled by a laptop's
 sleep.
 """
@@ -16,13 +16,16 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any, NoReturn
 
-from tanksim.modes._engine.hooks import Hooks, HookTimeout
+from tanksim.modes._engine.hooks import Hooks, HookTimeout, circuit_breaker
+from tanksim.modes._mode import Mode
 
 SAMPLE_SECONDS = 0.1
 SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one mode may be running in that many of the latest
 # A mode that has been interrupted gets less for a minute, as its next arena may well hang too.
 PROBATION_SAMPLES, SAMPLES_ALLOWED_ON_PROBATION = 600, 1
 STALLED_TICKS = 2  # with more between two samples, nobody is being held up
+# Each costs a sample. After this many arenas, the mode's others fail unrun until the next tick.
+TIMEOUTS_A_TICK = 3
 
 _INTERRUPTIBLE = Hooks._run_interruptibly.__code__
 _OF_A_GAME = (_INTERRUPTIBLE, Hooks.run_each.__code__)
@@ -34,25 +37,40 @@ class Sampler:
     def __init__(self) -> None:
         self._samples: deque[int | None] = deque(maxlen=SAMPLES_KEPT)
         self._probation_ends: dict[int, int] = {}
-        self._count = self.ticks = 0
+        self._count = self._ticks_sampled = self.ticks = 0
+        self._interrupted: dict[int, set[int]] = {}  # each mode's arenas, in the tick below
+        self._interrupted_tick = -1
+
+    def has_hung_too_often(self, mode: type[Mode]) -> bool:
+        return (
+            self._interrupted_tick == self.ticks
+            and len(self._interrupted.get(id(mode), ())) >= TIMEOUTS_A_TICK
+        )
 
     def overdue_frames(self, top: FrameType | None) -> list[FrameType]:
         """Takes a sample. Returns the frames of a hook that must be interrupted, if any."""
         stack = [frame for frame, _ in walk_stack(top)] if top else []
         entries = [depth for depth, frame in enumerate(stack) if frame.f_code in _OF_A_GAME]
-        is_stalled, self.ticks, self._count = self.ticks <= STALLED_TICKS, 0, self._count + 1
+        is_stalled = self.ticks - self._ticks_sampled <= STALLED_TICKS
+        self._ticks_sampled, self._count = self.ticks, self._count + 1
         is_debugged = any(frame.f_globals.get("__name__") == "bdb" for frame in stack)
         if not (entries and is_stalled) or is_debugged:
             self._samples.append(None)
             return []
-        self._samples.append(mode := id(type(stack[entries[-1]].f_locals["self"].mode)))
+        hooks = stack[entries[-1]].f_locals["self"]
+        self._samples.append(mode := id(type(hooks.mode)))
         is_on_probation = self._count < self._probation_ends.get(mode, 0)
         allowed = SAMPLES_ALLOWED_ON_PROBATION if is_on_probation else SAMPLES_ALLOWED
         if self._samples.count(mode) <= allowed:
             return []
         self._probation_ends[mode] = self._count + PROBATION_SAMPLES
         depths = [depth for depth in entries if stack[depth].f_code is _INTERRUPTIBLE]
-        return stack[: depths[-1] + 1] if depths else []
+        if not depths:
+            return []
+        if self._interrupted_tick != self.ticks:
+            self._interrupted, self._interrupted_tick = {}, self.ticks
+        self._interrupted.setdefault(mode, set()).add(id(hooks))
+        return stack[: depths[-1] + 1]
 
 
 def _raise_at_next_line(frame: FrameType, event: str, _: object) -> Any:
@@ -129,6 +147,7 @@ def watching() -> Iterator[Sampler]:
     """Watch the games of this thread for the length of the block. Blocks may overlap."""
     if not _thread.users:
         _thread.sampler = Sampler()
+        circuit_breaker.is_open_for = _thread.sampler.has_hung_too_often
         _thread.watchdog.enter_context(
             (_by_alarm if _may_use_alarm() else _by_thread)(_thread.sampler)
         )
@@ -139,6 +158,7 @@ def watching() -> Iterator[Sampler]:
         _thread.users -= 1
         if not _thread.users:
             _thread.watchdog.close()
+            circuit_breaker.is_open_for = None
 
 
 def _may_use_alarm() -> bool:
