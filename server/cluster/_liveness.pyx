@@ -3,20 +3,25 @@
 from cpython.pythread cimport (
     PyThread_acquire_lock, PyThread_allocate_lock, PyThread_type_lock,
 )
+from libc.errno cimport EINTR, errno
 from libc.signal cimport sighandler_t
 
 cdef extern from "Python.h" nogil:
     """
     #include <signal.h>
     #ifdef _WIN32
+    #include <io.h>
     #define signal_process(number) ((void)0)
     #else
+    #include <unistd.h>
     #define signal_process(number) kill(getpid(), number)
     #endif
     """
     enum:
         NSIG
     void signal_process(int number)
+    int read(int descriptor, char* data, unsigned size)
+    int write(int descriptor, const char* data, unsigned size)
     void _Exit(int status)
     sighandler_t PyOS_getsig(int number)
     sighandler_t PyOS_setsig(int number, sighandler_t handler)
@@ -54,6 +59,26 @@ def make_fatal_after(int number, int most_seconds):
         raise ValueError(f"{number} is not a signal")
     seconds_after_signal, python_handlers[number] = most_seconds, PyOS_getsig(number)
     PyOS_setsig(number, note_signal)
+
+
+cdef void write_all(int descriptor, const char* data, int size) noexcept nogil:
+    cdef int written
+    while size > 0:
+        written = write(descriptor, data, size)
+        if written >= 0:
+            data, size = data + written, size - written
+        elif errno != EINTR:
+            return
+
+
+def copy_to_stderr(int source):
+    """Until `source` ends."""
+    cdef char[4096] data
+    cdef int size = 1
+    with nogil:
+        while size > 0 or (size < 0 and errno == EINTR):
+            size = read(source, data, sizeof(data))
+            write_all(2, data, size)
 
 
 def watch(int traceback_signal):

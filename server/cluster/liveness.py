@@ -1,6 +1,7 @@
 """What becomes of a node that hangs where Python cannot interrupt it, as in a C function."""
 
 import faulthandler
+import os
 import signal
 import sys
 import threading
@@ -31,7 +32,11 @@ def watch(*, is_supervised: bool) -> None:
     """
     traceback_signal = 0
     if sys.platform != "win32":
-        faulthandler.register(traceback_signal := signal.SIGUSR1, file=2, all_threads=False)
+        # The main thread writes the traceback, and must not wait for standard error's reader.
+        reading, writing = os.pipe()
+        os.set_blocking(writing, False)
+        threading.Thread(target=_liveness.copy_to_stderr, args=[reading], daemon=True).start()
+        faulthandler.register(traceback_signal := signal.SIGUSR1, file=writing, all_threads=False)
     if is_supervised:
         _liveness.make_fatal()
     for number in process.stopping_signals():

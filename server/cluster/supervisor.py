@@ -5,6 +5,7 @@ import math
 import os
 import secrets
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
@@ -141,6 +142,8 @@ async def supervise(
     settings: Settings, config: str | None, options: dict[str, Any], announce: Callable[[str], None]
 ) -> None:
     """Each worker makes its own settings from `config` and `options`, as modes are not data."""
+    if sys.platform != "win32":  # it asks a worker for its traceback, and by default would kill
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     count = settings.workers or process.usable_cores()
     _check(settings, count)
     ports = await _free_ports(settings.host, settings.port, count)

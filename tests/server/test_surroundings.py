@@ -82,6 +82,25 @@ async def test_games_go_on_and_the_server_exits_whatever_becomes_of_its_output(n
         assert server.wait(30) == 0
 
 
+async def test_asking_for_a_traceback_does_not_wait_for_a_full_pipe(noisy):
+    with running(*noisy, stderr=subprocess.PIPE) as server:
+        await outlast_the_noise(server.url)
+        for _ in range(20):  # more than the room that whole lines leave in the pipe
+            server.send_signal(signal.SIGUSR1)
+            await trio.sleep(0.01)
+        with trio.fail_after(20):
+            assert (await metrics(server.url))["tanksim_log_lines_dropped_total"] > 0
+        server.terminate()
+        assert "most recent call first" in server.communicate(timeout=30)[1]
+
+
+def test_asking_for_a_traceback_does_not_end_a_supervisor():
+    with running("serve", "--port", 0, "--workers", 2) as supervisor:
+        supervisor.send_signal(signal.SIGUSR1)
+        supervisor.terminate()
+        assert supervisor.wait(30) == 0
+
+
 async def test_a_reader_that_returns_is_told_how_many_lines_it_missed(noisy):
     with running(*noisy, stderr=subprocess.PIPE) as server:
         await outlast_the_noise(server.url)
