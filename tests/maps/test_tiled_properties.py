@@ -8,6 +8,7 @@ from tanksim import MapWarning
 
 WALLS = objects("Walls", box(500))
 SPELLINGS = "collision Collisions isSolid is_solid has-collision collide collideable wall IsWall"
+NEGATIONS = "non_walkable notWalkable not_passable isNotWalkable unwalkable no_walk"
 
 
 def area_of_a_tile(tiled, **values):
@@ -15,7 +16,9 @@ def area_of_a_tile(tiled, **values):
     return solid_area(tiled.load(WALLS, tiles("Town", [[1]]), tilesets=[described])).area - 100
 
 
-@pytest.mark.parametrize("name", [*SPELLINGS.split(), "blocked", "blocking", "impassable"])
+@pytest.mark.parametrize(
+    "name", [*SPELLINGS.split(), *NEGATIONS.split(), "blocked", "blocking", "impassable"]
+)
 def test_any_usual_spelling_decides_what_is_solid(tiled, name):
     assert [area_of_a_tile(tiled, **{name: value}) for value in (True, "1", False)] == [100, 100, 0]
     true, false = properties(**{name: True}), properties(**{name: False})
@@ -23,8 +26,15 @@ def test_any_usual_spelling_decides_what_is_solid(tiled, name):
     assert solid_area(tiled.load(layer)).area == 100
 
 
-def test_a_tile_that_cannot_be_walked_on_is_solid(tiled):
-    assert [area_of_a_tile(tiled, walkable=value) for value in (False, True)] == [100, 0]
+@pytest.mark.parametrize("name", ["walkable", "isPassable", "can_walk"])
+def test_a_tile_that_cannot_be_walked_on_is_solid(tiled, name):
+    assert [area_of_a_tile(tiled, **{name: value}) for value in (False, True)] == [100, 0]
+
+
+@pytest.mark.parametrize("name", ["solid", "collides", "collidable"])
+def test_a_plain_statement_overrules_the_looser_names(tiled, name):
+    assert area_of_a_tile(tiled, walkable=False, wall=True, **{name: False}) == 0
+    assert area_of_a_tile(tiled, wall=False, **{name: True}) == 100
 
 
 @pytest.mark.parametrize("name", ["wallpaper", "collisionGroup", "noCollision", "blocks_light"])

@@ -16,10 +16,12 @@ _WALL = re.compile(r"\b(wall|collision|collider?|collidable|obstacle|solid)s?(la
 # Of the letters alone in a property's name, so that `isSolid` and `is_solid` are one.
 _SOLID_PROPERTY = re.compile(
     r"(is|has|can)?(solid|wall|obstacle|barrier|collision|collid(e|er|e?able|ing)"
-    r"|block(ed|er|ing)?|impass[ai]ble|unpassable|unwalkable)s?(tile|movement|enabled)?"
+    r"|block(ed|er|ing)?|impass[ai]ble|(un|non|not)(walk|pass)able)s?(tile|movement|enabled)?"
+    r"|(no|cant|cannot)(walk|pass)"
 )
-_OPEN_PROPERTY = re.compile(r"(is)?(walkable|passable)")
+_OPEN_PROPERTY = re.compile(r"(is)?(walkable|passable)|can(walk|pass)")
 # Other games keep anything under a name such as `wall`, but these can only be meant as truths.
+# They overrule the other names.
 _STRICT_PROPERTIES = "collidable", "collides", "solid"
 _NOT_WALL = re.compile(r"\b(no|non|not|deco|decor|decorations?|shadows?)\b")
 # In order, so that a "flag spawn" is a flag and a "spawn zone" is a spawn.
@@ -65,8 +67,10 @@ def _says_solid(properties: Properties, name: str) -> bool | None:
 
 
 def declared_solid(properties: Properties) -> bool | None:
-    truths = {_says_solid(properties, name) for name in properties} - {None}
-    return any(truths) if truths else None
+    for names in [name for name in properties if name in _STRICT_PROPERTIES], [*properties]:
+        if truths := {_says_solid(properties, name) for name in names} - {None}:
+            return any(truths)
+    return None
 
 
 def tile_is_solid(tile: Tile, layer_is_solid: bool | None) -> bool:
