@@ -15,8 +15,8 @@ from tanksim.maps._splitting import split
 # A dent of less area than this, in square units, is rounding in a straight edge.
 NEGLIGIBLE_AREA = 1e-3
 REPAIR_GRID = 2**-20
-MAX_WALL_CROSSINGS, MAX_MAP_CROSSINGS = 10_000, 50_000
-CROSSINGS_A_REPAIR = 10  # what the least of repairs counts as
+MAX_CROSSINGS = 250_000  # in a whole map, which take a few seconds to repair
+CROSSINGS_A_REPAIR = 3  # what the least of repairs counts as
 
 
 class _Batch(NamedTuple):
@@ -28,12 +28,12 @@ class _Batch(NamedTuple):
 
 
 def _check_crossings(outlines: Shapes, names: Iterable[str]) -> None:
-    left = MAX_MAP_CROSSINGS
+    left = MAX_CROSSINGS - CROSSINGS_A_REPAIR * len(outlines)
     for outline, name in zip(outlines, names, strict=True):
-        crossings = count_crossings(outline, MAX_WALL_CROSSINGS)
-        if crossings > MAX_WALL_CROSSINGS:
+        crossings = count_crossings(outline, MAX_CROSSINGS)
+        if crossings > MAX_CROSSINGS:
             raise ValueError(f"{name} crosses itself, and is too tangled to be repaired")
-        if (left := left - max(crossings, CROSSINGS_A_REPAIR)) < 0:
+        if (left := left - max(crossings - CROSSINGS_A_REPAIR, 0)) < 0:
             raise ValueError(f"{name} is one of too many walls that cross themselves")
 
 

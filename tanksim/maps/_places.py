@@ -13,7 +13,7 @@ from tanksim.maps._points import Point, as_points
 from tanksim.maps._shapes import MAX_WALL_CORNERS
 
 MAX_TEAM = 255
-MAX_SPAWNS, MAX_ZONES = 100_000, 10_000
+MAX_SPAWNS, MAX_ZONES = 1_000_000, 500_000
 CIRCLE_CORNERS = 32
 
 Spawn = Point | tuple[float, float, int]

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from maps.drawn import objects, points
 
-from tanksim import Map, World, Zone
+from tanksim import Map, MapWarning, World, Zone
 from tanksim._util import untrusted_files
 from tanksim.maps._check.report import examine
 from tanksim.maps._tiled import tile_merging
@@ -25,11 +25,11 @@ def own(*outlines, size=5000, **others):
     [
         (own(SCRIBBLE), "wall 0 crosses itself, and is too tangled"),
         ([{"points": points(*SCRIBBLE)}], "wall 0 crosses itself, and is too tangled"),
-        (own(*[SCRIBBLE[:200]] * 50), "too many walls that cross themselves"),
-        (own(*[BOW_TIE] * 5001), "wall 5000 is one of too many walls"),
+        (own(*[SCRIBBLE[:200]] * 100), "too many walls that cross themselves"),
+        (own(*[BOW_TIE] * 83_334), "wall 0 is one of too many walls"),
         (own(*[[(0, 0), (5000, 0), (0, 5000)]] * 40_000), "too many long or overlapping walls"),
-        (own(spawns=[(1, 1)] * 100_001), "limit of 100,000 spawns"),
-        (own(zones=[{}] * 10_001), "limit of 10,000 zones"),
+        (own(spawns=[(1, 1)] * 1_000_001), "limit of 1,000,000 spawns"),
+        (own(zones=[{}] * 500_001), "limit of 500,000 zones"),
         (dict.fromkeys(range(200_001), 0), "limit of 200,000 keys"),
     ],
 )
@@ -37,6 +37,16 @@ def test_a_map_past_a_limit_is_refused_by_name(tmp_path, document, cause):
     (path := tmp_path / "bad.json").write_text(json.dumps(document))
     with pytest.raises(ValueError, match=rf"bad\.json: .*{cause}"):
         Map.load(path)
+
+
+def test_thousands_of_repairs_and_zones_are_within_the_limits():
+    corners = [(x, y) for x in range(0, 1100, 10) for y in range(0, 1100, 10)]
+    bow_ties = [np.add(BOW_TIE, corner).tolist() for corner in corners[:6000]]
+    zones = [Zone("cell", [(x, y), (x + 9, y), (x, y + 9)]) for x, y in corners]
+    with pytest.warns(MapWarning, match="crosses or touches itself"):
+        game_map = Map(5000, 5000, [*bow_ties, SCRIBBLE[:400]], zones=zones)
+    assert len(game_map.walls) > 12_000
+    assert len(game_map.zones) == 12_100
 
 
 def test_a_document_is_measured_before_it_is_parsed(tiled, monkeypatch):
