@@ -189,8 +189,9 @@ cdef class Swarm:
         memmove(player.kept, data, player.kept_size)
 
     cdef void take_snapshot(self, Player player, uint8_t* data, size_t size, double now) noexcept:
-        if self.decode and not (read_snapshot(&player.baseline, &self.blank, data, size)
-                                and <int32_t>player.baseline.ticks_elapsed >= (player.snapshots > 0)):
+        cdef Baseline* baseline = &player.baseline
+        if self.decode and not (read_snapshot(baseline, &self.blank, data, size)
+                                and <int32_t>baseline.ticks_elapsed >= (player.snapshots > 0)):
             self.tally.damaged_snapshots += 1
         if player.snapshots:
             self.tally.longest_gap_seconds = max(self.tally.longest_gap_seconds,

@@ -37,46 +37,48 @@ FIRST_ADDRESS = 1 << 20  # clear of the good players'
 SETTLE_SECONDS = 45  # longer than a dropped tank is kept
 
 
-class Visit(NamedTuple):
+class BadClient(NamedTuple):
     parts: list[bytes]
     """Sent a tenth of a second apart. Nothing is ever read."""
     stay_seconds: float
 
 
-def visits() -> Iterator[Visit]:
+def bad_clients() -> Iterator[BadClient]:
     greeting = frame(0x81, hello().encode())
-    yield from (Visit([UPGRADE, greeting, data], 0.5) for data, _ in BAD_FRAMES.values())
-    yield from (Visit([data], 0.5) for data, _ in BAD_REQUESTS.values())
+    yield from (BadClient([UPGRADE, greeting, data], 0.5) for data, _ in BAD_FRAMES.values())
+    yield from (BadClient([data], 0.5) for data, _ in BAD_REQUESTS.values())
     yield from (
-        Visit([UPGRADE, frame(0x81, text.encode())], 0.5) for text, _ in BAD_HELLOS.values()
+        BadClient([UPGRADE, frame(0x81, text.encode())], 0.5) for text, _ in BAD_HELLOS.values()
     )
-    yield from (Visit([data], 0) for data in (b"", b"GET / HTTP/1.1\r\nHost: x\r\n\r\n", UPGRADE))
-    yield Visit([bytes([byte]) for byte in UPGRADE[:60]], 0)  # slow headers
-    yield Visit([UPGRADE], 4)  # no hello
-    yield Visit([UPGRADE, greeting], 22)  # half open
-    yield Visit(
+    yield from (
+        BadClient([data], 0) for data in (b"", b"GET / HTTP/1.1\r\nHost: x\r\n\r\n", UPGRADE)
+    )
+    yield BadClient([bytes([byte]) for byte in UPGRADE[:60]], 0)  # slow headers
+    yield BadClient([UPGRADE], 4)  # no hello
+    yield BadClient([UPGRADE, greeting], 22)  # half open
+    yield BadClient(
         [UPGRADE, greeting, *(frame(0x82, input_message(t)) for t in (1, 2**31, 2**32 - 1))], 0
     )
-    yield Visit([UPGRADE, frame(0x81, hello(token="A" * 32, resume="B" * 22).encode())], 0)
+    yield BadClient([UPGRADE, frame(0x81, hello(token="A" * 32, resume="B" * 22).encode())], 0)
 
 
-async def _visit(port: int, number: int, visit: Visit) -> None:
+async def _play(port: int, number: int, client: BadClient) -> None:
     with suppress(OSError), dial(port, FIRST_ADDRESS + number) as connection:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        for part in visit.parts:
+        for part in client.parts:
             connection.send(part)
-            await trio.sleep(0.1 if visit.stay_seconds or len(visit.parts) > 1 else 0)
-        await trio.sleep(visit.stay_seconds)
+            await trio.sleep(0.1 if client.stay_seconds or len(client.parts) > 1 else 0)
+        await trio.sleep(client.stay_seconds)
 
 
 async def _send_faults(port: int, seconds: float, seed: int) -> None:
-    kinds, start = [*visits()], trio.current_time()
+    kinds, start = [*bad_clients()], trio.current_time()
     random.Random(seed).shuffle(kinds)
     with trio.move_on_after(seconds):
         async with trio.open_nursery() as nursery:
             for number in range(round(seconds * FAULTS_A_SECOND)):
                 await trio.sleep_until(start + number / FAULTS_A_SECOND)
-                nursery.start_soon(_visit, port, number, kinds[number % len(kinds)])
+                nursery.start_soon(_play, port, number, kinds[number % len(kinds)])
 
 
 async def _misbehave(port: int, seconds: float, seed: int, report: Connection) -> None:
@@ -136,4 +138,4 @@ def measure(scene: Crowd) -> Results:
             checks[name] = _storm(server, load, scene, scene.seconds)
             held[f"after_{name}"] = _held(server)
     sizes = {"players": scene.players, "seconds": scene.seconds, "faults_a_second": FAULTS_A_SECOND}
-    return {"scene": sizes | {"kinds": len([*visits()])}, "good_players": checks, "held": held}
+    return {"scene": sizes | {"kinds": len([*bad_clients()])}, "good_players": checks, "held": held}

@@ -55,7 +55,7 @@ class Crowd:
 
     def description(self) -> Results:
         fields = asdict(self) | {"db": (self.db or "sqlite").partition(":")[0]}  # no password
-        del fields["subject"]
+        del fields["workload"]
         return self.workload.given() | fields
 
 
@@ -166,14 +166,14 @@ def _snapshots(done: Run) -> Results:
 
 
 def _phases(done: Run) -> Results:
-    """The hub's, then the rest of the tick, what the node did between ticks, and storage."""
+    """The tick loop's, then the rest of the tick, what the node did between ticks, and storage."""
     seconds = len(done.after.ticks) / done.after.statistics["tick_rate"]
     player_seconds = done.cost["players"] * seconds
     phases = {k: ns / 1000 / player_seconds for k, ns in done.after.phase_nanoseconds.items()}
     whole = 1e6 * sum(duration for *_, duration in done.after.ticks) / player_seconds
     database = done.cost["of_that_database"]
     between = max(done.cost["cpu_us"] - database - whole, 0)
-    return phases | {"news": whole - sum(phases.values()), "between": between, "keeper": database}
+    return phases | {"news": whole - sum(phases.values()), "between": between, "database": database}
 
 
 def results_of(scene: Crowd, done: Run) -> Results:

@@ -72,8 +72,8 @@ class Load:
                 connection, server_hostname=LOOPBACK, do_handshake_on_connect=False
             )
         self.dialled += 1
-        dialect = "json" if self._swarm.speaks_json else "binary"
-        return _Newcomer(connection, encode("hello", name=name, format=dialect))
+        wire_format = "json" if self._swarm.speaks_json else "binary"
+        return _Newcomer(connection, encode("hello", name=name, format=wire_format))
 
     def _dial_more(self, most: int) -> None:
         for _ in range(min(most, self._wanted - len(self._swarm.players) - len(self._newcomers))):

@@ -11,33 +11,33 @@ from tanksim.bench.harness.server_process import Pipe
 from tanksim.bench.network.load import LOOPBACK, TICK_RATE
 from tanksim.bench.peers import next_tick
 
-SHIFTS = 3
+SEND_GROUPS = 3
 
 
 class _Player(WSListener):
-    def __init__(self, shifts: list[list[WSTransport]]) -> None:
+    def __init__(self, groups: list[list[WSTransport]]) -> None:
         super().__init__()
-        self._shifts = shifts
+        self._groups = groups
 
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
         if frame.msg_type == WSMsgType.TEXT:  # the hello
-            min(self._shifts, key=len).append(transport)
+            min(self._groups, key=len).append(transport)
 
 
-async def _tick(shifts: list[list[WSTransport]], message: bytes) -> None:
+async def _tick(groups: list[list[WSTransport]], message: bytes) -> None:
     loop = asyncio.get_running_loop()
     due, binary = loop.time(), WSMsgType.BINARY
     for tick in count():
         due = next_tick(due, loop.time(), 1 / TICK_RATE)
         await asyncio.sleep(due - loop.time())
-        for transport in shifts[tick % SHIFTS]:
+        for transport in groups[tick % SEND_GROUPS]:
             transport.send(binary, message)
 
 
 async def _serve(pipe: Pipe, message_bytes: int) -> None:
-    shifts: list[list[WSTransport]] = [[] for _ in range(SHIFTS)]
-    server = await ws_create_server(lambda _: _Player(shifts), LOOPBACK, 0, backlog=4096)
-    ticker = asyncio.create_task(_tick(shifts, bytes(message_bytes)))
+    groups: list[list[WSTransport]] = [[] for _ in range(SEND_GROUPS)]
+    server = await ws_create_server(lambda _: _Player(groups), LOOPBACK, 0, backlog=4096)
+    ticker = asyncio.create_task(_tick(groups, bytes(message_bytes)))
 
     def answer() -> None:
         try:

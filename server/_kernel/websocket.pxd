@@ -114,7 +114,9 @@ cdef inline Fault check_frame(const WebSocket* ws, FrameHeader header) noexcept 
     return TOO_LARGE if header.payload_size > MAX_MESSAGE - ws.message_size else NO_FAULT
 
 
-cdef inline void take_binary(WebSocket* ws, FrameHeader header, const uint8_t* payload) noexcept nogil:
+cdef inline void take_binary(
+    WebSocket* ws, FrameHeader header, const uint8_t* payload
+) noexcept nogil:
     cdef uint32_t size = ws.message_size + header.payload_size
     if size > sizeof(Input):
         fail(ws, BAD_INPUT)

@@ -1,4 +1,4 @@
-"""Emptying a node without spoiling the rounds that are being played on it."""
+"""Draining, for a graceful stop: emptying a node without spoiling the rounds."""
 
 import trio
 

@@ -1,4 +1,4 @@
-"""The JSON dialect: a player's view and controls as text, for clients without the kernel."""
+"""The JSON protocol: a player's view and controls as text, for clients without the kernel."""
 
 import math
 from typing import Annotated, Literal

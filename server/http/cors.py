@@ -1,4 +1,4 @@
-"""Which pages may talk to this node, and to which nodes its page may talk."""
+"""CORS, the WebSocket's check of Origin, and the page's content security policy."""
 
 import re
 from http import HTTPStatus

@@ -1,1 +1,1 @@
-"""`tanksim replay`, and the server that shows a replay in the browser."""
+"""`tanksim replay watch`, and the server that shows a replay in the browser."""

@@ -44,7 +44,7 @@ cdef class TickLoop:
         self.note_time(&self.phases.read)
         self.transports.tend_all()
         for room in self.rooms:
-            room.apply_inputs()
+            room.take_inputs()
             self.note_time(&self.phases.inputs)
             try:
                 self.step(room)

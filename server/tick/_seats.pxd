@@ -20,7 +20,7 @@ cdef class Room:
     cdef public object on_error  # called to handle an exception from this room's part of a tick
     cdef public int64_t alarm_ticks  # from now; it counts down, and rings at zero
 
-    cdef int apply_inputs(self) except -1
+    cdef int take_inputs(self) except -1
     cdef list next_send_group(self, bint half_rate)
 
 
@@ -31,7 +31,7 @@ cdef class Seat:
     cdef Ref tank
     cdef Recipient recipient
 
-    cdef void apply_inputs(self) noexcept
+    cdef void take_inputs(self) noexcept
     cdef int send_view(self, SnapshotBatch batch) except -1
 
 

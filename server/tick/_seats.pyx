@@ -40,7 +40,7 @@ cdef class Room:
         if self.broadcasts.frames:
             munmap(self.broadcasts.frames, RING_BYTES)
 
-    cdef int apply_inputs(self) except -1:
+    cdef int take_inputs(self) except -1:
         cdef Py_ssize_t i
         cdef list seats
         cdef Transport later
@@ -51,7 +51,7 @@ cdef class Room:
                 if i + 2 < len(seats):
                     later = (<Seat>seats[i + 2]).transport
                     fetch(<void*>later, later.websocket.incoming)
-                (<Seat>seats[i]).apply_inputs()
+                (<Seat>seats[i]).take_inputs()
 
     cdef list next_send_group(self, bint half_rate):
         """Those who get a snapshot on this tick. At half rate, every second tick has none."""
@@ -86,7 +86,7 @@ cdef class Seat:
         if self.recipient.baseline:
             munmap(self.recipient.baseline, sizeof(Baseline))
 
-    cdef void apply_inputs(self) noexcept:
+    cdef void take_inputs(self) noexcept:
         """Before each step."""
 
     cdef int send_view(self, SnapshotBatch batch) except -1:
@@ -135,7 +135,7 @@ cdef class PlayerSeat(Seat):
         websocket.next_tick = websocket.inputs.arrival_tick = self.room.world.state.tick + 1
         websocket.inputs.active_tick = websocket.inputs.settled_tick = websocket.next_tick
 
-    cdef void apply_inputs(self) noexcept:
+    cdef void take_inputs(self) noexcept:
         cdef WebSocket* websocket = &self.transport.websocket
         if is_playing(self):
             apply_inputs(&websocket.inputs, &self.room.world.state.controls[self.tank.slot],

@@ -177,9 +177,8 @@ async def test_wrong_values_everywhere_harm_no_bystander_and_leave_nothing(
         assert {later - earlier for earlier, later in pairwise(ticks)} == {3}
         assert len(ticks) > 33 * 20
     assert len(mistakes) >= 90
-    assert {record.getMessage() for record in caplog.records if record.levelno > logging.INFO} <= {
-        "the mode careless failed"
-    }
+    logged = [record.getMessage() for record in caplog.records if record.levelno > logging.INFO]
+    assert [line for line in logged if not line.endswith("(the mode careless failed)")] == []
     for replay in sorted(tmp_path.iterdir())[:10]:
         verify(replay)
 

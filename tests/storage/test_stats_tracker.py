@@ -143,7 +143,7 @@ async def test_two_tabs_share_one_save_and_each_is_restored(autojump_clock, node
     second = await node.restored(coins=0, hat=True)
     assert first.player.saved is second.player.saved
     assert "restored" not in first.player.data
-    assert second.player.data["restored"] == ['{"coins": 1, "hat": true}']
+    assert second.player.data["restored"] == ['{"coins": 1}']
     second.player.saved = {"coins": 2}
     first.player.saved["level"] = 3
     node.leave(second)
@@ -173,9 +173,7 @@ async def test_visits_on_two_nodes_both_keep_their_progress(autojump_clock, db):
 
 
 @pytest.mark.parametrize("stays", [True, False])
-async def test_a_change_before_the_read_is_kept_and_the_stored_keys_win(
-    autojump_clock, node, stays
-):
+async def test_a_change_before_the_read_gives_way_to_what_is_stored(autojump_clock, node, stays):
     node.leave(await node.restored(coins=7, level=2))
     await trio.sleep(1)
     node.is_up = False
@@ -186,7 +184,7 @@ async def test_a_change_before_the_read_is_kept_and_the_stored_keys_win(
         node.leave(session)
     node.is_up = True
     await trio.sleep(2)
-    assert node.stored() == {"coins": 7, "level": 2, "hat": True}
+    assert node.stored() == {"coins": 7, "level": 2}
     assert (session.player.saved == node.stored()) == stays
 
 
