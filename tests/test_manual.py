@@ -17,7 +17,7 @@ from support import run, running
 from tanksim.__main__ import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MANUALS_URL = "http://127.0.0.1:8000"
 ON_LOOPBACK = ["--host", "127.0.0.1", "--port", "0"]  # the last of a flag counts

@@ -91,7 +91,7 @@ def test_serve_says_that_a_map_is_too_tight(tmp_path):
         mode_configs(Settings(map=str(tmp_path / "tiny.json")))
 
 
-@pytest.mark.parametrize(("table", "page"), [(Rules, "modes.md"), (Settings, "hosting.md")])
+@pytest.mark.parametrize(("table", "page"), [(Rules, "rules.md"), (Settings, "settings.md")])
 def test_the_manuals_table_is_the_definition(table, page):
     assert table.manual() in (DOCS / page).read_text()
 
