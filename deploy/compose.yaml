@@ -8,14 +8,14 @@ services:
     environment:
       PGPASSWORD: ${DB_PASSWORD:?choose a password for the database}
       TANKSIM_DB: postgresql://tanksim@db/tanksim
-      TANKSIM_WORKERS: "4" # the Caddyfile names their ports
+      TANKSIM_WORKERS: "4" # the Caddyfile names the ports of these nodes
       TANKSIM_PUBLIC_URL: https://${DOMAIN:?name the host that players will visit}/{port}/
       TANKSIM_TRUSTED_PROXY: 172.29.7.0/24
-      TANKSIM_METRICS_FROM: 172.29.7.0/24 # a scraper that you add to this file
+      TANKSIM_METRICS_FROM: 172.29.7.0/24 # for a scraper that you add to this file
       TANKSIM_DRAIN_SECONDS: "300"
     stop_grace_period: 320s
     restart: unless-stopped
-    depends_on: [db, proxy] # so that they are stopped only after it has drained
+    depends_on: [db, proxy] # so that these are stopped only after the game has drained
 
   db:
     image: postgres:15
@@ -35,8 +35,8 @@ services:
 
 networks:
   default:
-    # Otherwise Docker relays IPv6 visitors from its own address, and they all count as one.
-    # It needs Docker Engine 27 or later, or "ip6tables": true in daemon.json.
+    # Without IPv6, Docker relays IPv6 visitors from its own address, so they count as one address.
+    # This needs Docker Engine 27 or later, or "ip6tables": true in daemon.json.
     enable_ipv6: true
     ipam:
       config: [{ subnet: 172.29.7.0/24 }, { subnet: "fd5c:9e1b:72a4:7::/64" }]

@@ -1,8 +1,9 @@
-# One node a pod. Your proxy sends /tanksim-N/PATH to tanksim-N.tanksim:8000/PATH, and all else to
-# tanksim-ready:8000.
+# Each pod runs one node. Your proxy must send /tanksim-N/PATH to tanksim-N.tanksim:8000/PATH, and
+# every other path to tanksim-ready:8000. The database's URL comes from a secret:
 #   kubectl create secret generic tanksim --from-literal=db=postgresql://USER:PASSWORD@HOST/NAME
 
-# Each pod by name. One that is draining or overloaded is not ready, but its players must reach it.
+# Reaches each pod by name. A draining or overloaded pod is not ready, but its players must still
+# reach it.
 apiVersion: v1
 kind: Service
 metadata: { name: tanksim }
@@ -12,7 +13,7 @@ spec:
   selector: { app: tanksim }
   ports: [{ name: http, port: 8000 }]
 ---
-# The pods that take newcomers. It is a Service of its own, since the one above lists every pod.
+# Reaches the pods that take new players. The Service above cannot, as it lists every pod.
 apiVersion: v1
 kind: Service
 metadata: { name: tanksim-ready }
@@ -31,7 +32,7 @@ spec:
   template:
     metadata: { labels: { app: tanksim } }
     spec:
-      terminationGracePeriodSeconds: 320 # the drain, and then the last writes
+      terminationGracePeriodSeconds: 320 # time to drain, and then for the last database writes
       enableServiceLinks: false # they would set TANKSIM_PORT to the service's address
       containers:
         - name: tanksim
