@@ -55,22 +55,26 @@ class Settings(Table):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    host: str = described("127.0.0.1", "an address or a name", "0.0.0.0 lets other machines in.")
-    port: int = ranged(8000, 0, 65535, "0 picks a free one.")
+    host: str = described(
+        "127.0.0.1",
+        "an address or a name",
+        "The address to listen on. 0.0.0.0 lets other machines in.",
+    )
+    port: int = ranged(8000, 0, 65535, "The port to listen on. 0 picks a free one.")
     mode: Annotated[tuple[str | type[Mode], ...], BeforeValidator(_several)] = described(
         (),
         "names or Python files",
-        "The games to offer, the default first. Otherwise every built-in one that the map suits.",
+        "The modes to offer, the default first. If unset, each built-in mode that the map suits.",
     )
     map: str | Map | None = described(
-        None, "a name or a file", "For every mode, in place of its own."
+        None, "a name or a file", "The map that every mode uses in place of its own."
     )
-    scale: float = ranged(1.0, 0.001, 1000, "Multiplies the coordinates of that map.")
+    scale: float = ranged(1.0, 0.001, 1000, "Multiplies the coordinates of the given map.")
     solid: Annotated[tuple[str, ...], BeforeValidator(_several)] = described(
-        (), "layer names", "The layers of that map, if it is from Tiled, that are walls."
+        (), "layer names", "The layers that are walls, if the given map is from Tiled."
     )
     rules: Annotated[Rules | None, BeforeValidator(_rules)] = described(
-        None, "a TOML file, or a table", "Changes the rules that it names, in every mode."
+        None, "a TOML file, or a table", "Overrides the rules that it names, in every mode."
     )
     bots: int | None = ranged(
         None,
@@ -80,43 +84,64 @@ class Settings(Table):
     )
     arena_size: int = ranged(200, 1, MAX_ARENA_SIZE, "The most people in one arena.")
     max_per_address: int = ranged(
-        64, 0, 1_000_000, "Connections from one address. 0 lifts every limit by address."
+        64, 0, 1_000_000, "The most WebSockets from one address. 0 lifts every per-address limit."
     )
-    max_connections: int = ranged(10_000, 1, 1_000_000, "WebSockets on one node.")
-    max_arenas: int = ranged(2000, 1, 1_000_000, "On one node.")
+    max_connections: int = ranged(10_000, 1, 1_000_000, "The most WebSockets on one node.")
+    max_arenas: int = ranged(2000, 1, 1_000_000, "The most arenas on one node.")
     idle_seconds: int = ranged(
-        600, 0, 86_400, "A player who touches no control for this long is sent away. 0 is never."
+        600,
+        0,
+        86_400,
+        "A player who touches no control for this long is disconnected. 0 turns this off.",
     )
     tls_cert: str | None = described(None, "a PEM file", "Serve HTTPS with this certificate chain.")
-    tls_key: str | None = described(None, "a PEM file", "Its key, if that is not in the same file.")
+    tls_key: str | None = described(
+        None, "a PEM file", "The certificate's private key, if it is in a separate file."
+    )
     trusted_proxy: Networks = described(
-        (), "addresses or CIDR ranges", "Only these are believed in X-Forwarded-For."
+        (), "addresses or CIDR ranges", "The proxies whose X-Forwarded-For header is trusted."
     )
     metrics_from: Networks = described(
-        (), "addresses or CIDR ranges", "Scrapers that may read /metrics."
+        (), "addresses or CIDR ranges", "The scrapers that may read /metrics."
     )
     db: Annotated[str | None, BeforeValidator(checked_url), Field(repr=False)] = described(
         None,
         "sqlite:///FILE, postgresql://... or none",
-        "Where scores are kept. For `tanksim serve`, a file in your data folder unless given.",
+        "The database URL. `tanksim serve` defaults to an SQLite file in your data folder.",
     )
-    workers: int = ranged(1, 0, 1024, "Nodes to run, on consecutive ports. 0 is one for each core.")
-    region: str = described("", "a name", "Players go to the region that is nearest to them.")
+    workers: int = ranged(
+        1, 0, 1024, "How many nodes to run, on consecutive ports. 0 runs one for each core."
+    )
+    region: str = described(
+        "", "a name", "This node's region. Players go to the region that is nearest to them."
+    )
     public_url: Annotated[str | None, AfterValidator(_public_url)] = described(
-        None, "an http or https URL", "How players reach this node. It may hold {port}."
+        None,
+        "an http or https URL",
+        "The URL at which players reach this node. {port} in it stands for the node's port.",
     )
     node_size: int = ranged(
-        2000, 1, 1_000_000, "With this many players, a node is chosen only if all are as full."
+        2000,
+        1,
+        1_000_000,
+        "A node with this many players is chosen only if every other node is full too.",
     )
     drain_seconds: float = ranged(10.0, 0, 86_400, "How long rounds may go on after SIGTERM.")
     record: Annotated[str | None, AfterValidator(_writable_folder)] = described(
-        None, "a folder", "Write a replay of each match here."
+        None, "a folder", "Write a replay of each round to this folder."
     )
     record_megabytes: int = ranged(
-        2000, 1, 100_000_000, "The oldest replays are deleted to keep them all under this."
+        2000,
+        1,
+        100_000_000,
+        "The most megabytes of replays to keep. The oldest replays are deleted first.",
     )
-    max_spectators: int = ranged(64, 0, 10_000, "On one node. 0 turns spectating off.")
-    max_json_clients: int = ranged(16, 0, 10_000, "On one node. 0 turns the JSON dialect off.")
+    max_spectators: int = ranged(
+        64, 0, 10_000, "The most spectators on one node. 0 turns spectating off."
+    )
+    max_json_clients: int = ranged(
+        16, 0, 10_000, "The most JSON clients on one node. 0 turns the JSON protocol off."
+    )
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
