@@ -7,14 +7,14 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
 cimport tanksim._kernel.client.replica as netcode
-from tanksim._kernel.collision.geometry cimport corner
-from tanksim._kernel.net.inputs cimport Input
-from tanksim._kernel.sim.body cimport Control
-from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS
-from tanksim._kernel.collision.packed_map cimport PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.client.render_state cimport RenderState
-from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
+from tanksim._kernel.collision.geometry cimport corner
+from tanksim._kernel.collision.packed_map cimport PackedMap, build_terrain, plan_terrain
 from tanksim._kernel.collision.terrain cimport Terrain, wall_shape
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS
+from tanksim._kernel.net.inputs cimport Input
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
+from tanksim._kernel.sim.body cimport Control
 
 cdef Terrain terrain
 cdef netcode.Replica replica

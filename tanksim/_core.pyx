@@ -16,24 +16,25 @@ from tanksim.views import ITEM_LOOKS, LOOKS
 cimport tanksim._kernel.sim.props as props
 cimport tanksim._kernel.sim.spawning as spawning
 cimport tanksim._kernel.sim.state as kernel
+from tanksim._kernel.ai.bots cimport steer_bots
+from tanksim._kernel.base.maths cimport Vec, endless, whole
+from tanksim._kernel.base.tuning cimport LEVELS
+from tanksim._kernel.collision.geometry cimport bounds_hold
+from tanksim._kernel.collision.sectors cimport NO_SLOT
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
+from tanksim._kernel.sim.body cimport Body
+from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_guns, move_bullets
+from tanksim._kernel.sim.lag_compensation cimport record_poses
+from tanksim._kernel.sim.looks cimport CRATE, WALL, Placing
+from tanksim._kernel.sim.props cimport tend_props
+from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
+from tanksim._kernel.sim.spawning cimport respawn_tanks
+from tanksim._kernel.sim.tanks cimport move_tanks, separate_tanks
+from tanksim._kernel.sim.zones cimport watch_zones
 from tanksim._world.arguments cimport choice, finite, integer, position, steps_of
 from tanksim._world.handles cimport Prop, Tank, handle, place_body, placement
-from tanksim._kernel.sim.body cimport Body
-from tanksim._kernel.ai.bots cimport steer_bots
-from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_guns, move_bullets
-from tanksim._kernel.collision.geometry cimport bounds_hold
-from tanksim._kernel.sim.looks cimport CRATE, WALL, Placing
-from tanksim._kernel.base.maths cimport Vec, endless, whole
-from tanksim._kernel.sim.props cimport tend_props
-from tanksim._kernel.collision.sectors cimport NO_SLOT
-from tanksim._kernel.sim.spawning cimport respawn_tanks
-from tanksim._kernel.sim.tanks cimport move_tanks, record_poses, separate_tanks
-from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
-from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
-from tanksim._kernel.base.tuning cimport LEVELS
-from tanksim._kernel.sim.zones cimport watch_zones
-from tanksim._world.stopwatch cimport lap
 from tanksim._world.state cimport WorldState
+from tanksim._world.stopwatch cimport lap
 
 cdef enum:
     SIGNAL_CHECK = 1000000  # tank-ticks between two chances for Ctrl-C
@@ -256,11 +257,6 @@ cdef class World(WorldState):
         cdef Vec start = position(x0, y0), end = position(x1, y1)
         self._claim()
         return is_clear_between(self.state.terrain, start, end, True)
-
-    @property
-    def tick(self):
-        """Ticks stepped so far, modulo 2**32."""
-        return self.state.tick
 
     cdef object _event(self, kernel.Event event):
         by = prop = zone = None

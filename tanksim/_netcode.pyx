@@ -10,18 +10,18 @@ from tanksim._world.arguments cimport finite, position, set_controls
 from tanksim._world.handles cimport Tank
 cimport tanksim._kernel.client.replica as netcode
 from tanksim._kernel.base.bits cimport BITS_SLACK
-from tanksim._kernel.sim.body cimport Body, Control
-from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
+from tanksim._kernel.client.render_state cimport RenderState
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
 from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Baseline, SeenBullet, SeenProp,
     SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
 )
-from tanksim._kernel.client.render_state cimport RenderState
-from tanksim._kernel.sim.shots cimport Shot
-from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
-from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
+from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.net.interest cimport Interest, write_snapshot
+from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
+from tanksim._kernel.sim.body cimport Body, Control
+from tanksim._kernel.sim.shots cimport Shot
 from tanksim.maps._native cimport NativeMap
 
 cdef extern from "Python.h":
@@ -81,14 +81,16 @@ cdef list prop_views(const Baseline* baseline):
     ]
 
 
-cdef object whole_view(const Baseline* baseline, names, ground, zones, markers, const Terrain* sight):
+cdef object whole_view(
+    const Baseline* baseline, names, walls, zones, markers, const Terrain* sight
+):
     cdef Body body = own_body(baseline)
     me = TankView(*tank_fields(baseline.own[<int>OWN_ID], body, own_status(baseline), names))
-    return View(baseline.tick, me, tank_views(baseline, names, body.at, sight), bullet_views(baseline),
-                prop_views(baseline), baseline.own[<int>OWN_SCORE],
+    return View(baseline.tick, me, tank_views(baseline, names, body.at, sight),
+                bullet_views(baseline), prop_views(baseline), baseline.own[<int>OWN_SCORE],
                 body.reload_ticks * baseline.tuning.tick_seconds,
                 <uint32_t>baseline.own[<int>OWN_KILLS], <uint32_t>baseline.own[<int>OWN_DEATHS],
-                baseline.tuning.bullet_stride * baseline.tuning.tick_rate, zones, markers, ground)
+                baseline.tuning.bullet_stride * baseline.tuning.tick_rate, zones, markers, walls)
 
 
 cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_walls_too):
@@ -186,7 +188,7 @@ cdef class Replica:
         return wall_distance(&self.map.terrain, x, y, angle, reach, low_walls_too)
 
     def picture_at(self, seconds):
-        """What the page would draw: the kernel's Picture, as dictionaries."""
+        """What the page would draw: the kernel's RenderState, as dictionaries."""
         cdef RenderState* render = self.render
         netcode.draw(self.replica, render, moment(seconds))
         return <dict>render.summary | {

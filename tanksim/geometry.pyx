@@ -3,12 +3,12 @@
 cimport cython
 from libc.math cimport atan2, fabs
 
-from tanksim._world.arguments cimport finite
+from tanksim._kernel.base.maths cimport Vec, between, tau
 from tanksim._kernel.collision.geometry cimport (
     Overlap, Polygon, Quad, overlap, polygon, quads_for, ray_entry,
 )
-from tanksim._kernel.base.maths cimport Vec, between, tau
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
+from tanksim._world.arguments cimport finite
 
 __all__ = ["contains", "separation"]
 

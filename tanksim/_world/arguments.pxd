@@ -5,8 +5,8 @@ from cpython.long cimport PyLong_AsLongLong
 from libc.stdint cimport int32_t, int64_t
 
 from tanksim._kernel.base.maths cimport Vec, angle_steps, clamp, wrap_angle
-from tanksim._kernel.sim.body cimport Control
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
+from tanksim._kernel.sim.body cimport Control
 
 
 cdef inline double finite(str name, value, double limit) except? 0:

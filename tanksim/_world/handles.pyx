@@ -6,25 +6,29 @@ from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uint8_t
 from tanksim.views import ITEM_LOOKS, LOOKS, PERKS, perk_names
 
 cimport tanksim._kernel.sim.state as kernel
-from tanksim._world.arguments cimport choice, finite, integer, point, position, set_controls, steps_of
-from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
-from tanksim._kernel.collision.geometry cimport Polygon, Quad, corner
-from tanksim._kernel.base.maths cimport Vec, step_angle
-from tanksim._kernel.sim.movement cimport hull_shape
 from tanksim._kernel.ai.flow_field cimport plan_route
+from tanksim._kernel.base.maths cimport Vec, step_angle
+from tanksim._kernel.base.tuning cimport LEVELS, full_health
+from tanksim._kernel.collision.geometry cimport Polygon, Quad, corner
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
+from tanksim._kernel.sim.movement cimport hull_shape
 from tanksim._kernel.sim.spawning cimport (
     find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
 )
-from tanksim._kernel.base.tuning cimport LEVELS, full_health
+from tanksim._world.arguments cimport (
+    choice, finite, integer, point, position, set_controls, steps_of,
+)
 from tanksim._world.state cimport WorldState
 
 cdef enum:
     PLACEMENT_TRIES = 4096
     NEAR_TRIES = 64
 
+cdef str HOW_TO_MOVE = "To put it somewhere, with a new life, call tank.respawn(x, y, heading)"
+
 
 cdef dict placement(x, y, str angle_name, angle):
-    """Optional arguments as the plain numbers that a observer can keep."""
+    """Optional arguments as the plain numbers that an observer can keep."""
     cdef dict plain = {} if angle is None else {angle_name: finite(angle_name, angle, 1e9)}
     cdef Vec at
     if x is not None or y is not None:
@@ -147,9 +151,17 @@ cdef class Tank(Handle):
     def x(self):
         return self._record().body.at.x
 
+    @x.setter
+    def x(self, x):
+        raise AttributeError(f"a tank's x cannot be set. {HOW_TO_MOVE}")
+
     @property
     def y(self):
         return self._record().body.at.y
+
+    @y.setter
+    def y(self, y):
+        raise AttributeError(f"a tank's y cannot be set. {HOW_TO_MOVE}")
 
     @property
     def vx(self):
@@ -162,6 +174,10 @@ cdef class Tank(Handle):
     @property
     def heading(self):
         return self._record().body.heading
+
+    @heading.setter
+    def heading(self, heading):
+        raise AttributeError(f"a tank's heading cannot be set. {HOW_TO_MOVE}")
 
     @property
     def turret(self):

@@ -10,21 +10,21 @@ from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
 cimport tanksim._kernel.sim.state as kernel
-from tanksim._world.arguments cimport integer
-from tanksim._kernel.collision.spawn_areas cimport Area
-from tanksim._kernel.sim.body cimport Control, set_heading
-from tanksim._kernel.collision.geometry cimport Bounds
-from tanksim._kernel.base.maths cimport Vec, angle_steps
-from tanksim._kernel.sim.pool cimport Pool
-from tanksim._kernel.sim.props cimport install_prop
 from tanksim._kernel.ai.flow_field cimport survey_route
+from tanksim._kernel.base.maths cimport Vec, angle_steps
+from tanksim._kernel.base.tuning cimport LEVELS, hull_radius
+from tanksim._kernel.collision.geometry cimport Bounds
 from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, empty_sectors, enter_sectors,
 )
+from tanksim._kernel.collision.spawn_areas cimport Area
+from tanksim._kernel.collision.terrain cimport NO_WALL
+from tanksim._kernel.sim.body cimport Control, set_heading
+from tanksim._kernel.sim.pool cimport Pool
+from tanksim._kernel.sim.props cimport install_prop
 from tanksim._kernel.sim.shots cimport HIT_WALL
 from tanksim._kernel.sim.spawning cimport is_on_open_ground
-from tanksim._kernel.collision.terrain cimport NO_WALL
-from tanksim._kernel.base.tuning cimport LEVELS, hull_radius
+from tanksim._world.arguments cimport integer
 from tanksim.maps._native cimport NativeMap, address_of
 
 cdef enum:
@@ -38,7 +38,9 @@ cdef int make_pool(WorldState world, Pool* pool, str name, int32_t capacity) exc
     pool.capacity = capacity
 
 
-cdef int make_sectors(WorldState world, Sectors* sectors, str name, int capacity, int side) except -1:
+cdef int make_sectors(
+    WorldState world, Sectors* sectors, str name, int capacity, int side
+) except -1:
     sectors.columns, sectors.rows = arrays.sector_grid(world.map, side, capacity)
     sectors.column_bits = int(sectors.columns - 1).bit_length()
     sectors.per_unit = 1.0 / side
@@ -85,7 +87,7 @@ cdef int make_props(WorldState world) except -1:
     if walls or crates:
         own = NativeMap(world.map.packed, spare_walls=capacity)
     world._native_maps = shared, own
-    state.terrain, state.ground = &own.terrain, shared.free_ground()
+    state.terrain, state.navigation = &own.terrain, shared.free_ground()
 
 
 cdef dict describe_pool(const Pool* pool):
@@ -162,13 +164,18 @@ cdef class WorldState:
     cdef int _make_room_for_routes(self) except -1:
         cdef kernel.State* state = &self.state
         if not state.routes:
-            points = state.ground.columns * state.ground.rows
+            points = state.navigation.columns * state.navigation.rows
             state.route_queue = <int32_t*>self._allocate("route_queue", np.zeros(points, np.int32))
             state.routes = <uint16_t*>self._allocate(
                 "routes", np.zeros((kernel.ROUTES, points), np.uint16))
 
     cdef void _step_once(self) noexcept nogil:
         """World lists the phases."""
+
+    @property
+    def tick(self):
+        """Ticks stepped so far, modulo 2**32."""
+        return self.state.tick
 
     def _watch_zone(self, zone):
         if not isinstance(zone, Zone):
@@ -181,7 +188,7 @@ cdef class WorldState:
             raise ValueError(f"a world watches at most {kernel.MAX_ZONES} zones")
         if self._observer is not None:
             self._observer.note("add_zone", {"name": str(zone.name), "points": zone.points,
-                                            "team": zone.team})
+                                             "team": zone.team})
         self.state.zones[index] = Area(
             Bounds(left, top, right, bottom), <Vec*>self._allocate(f"zone_{index}", points),
             len(points))
@@ -211,7 +218,7 @@ cdef class WorldState:
         restore_tanks(state)
         restore_bullets(state)
         for route, goal in enumerate(scalars["route_goals"]):
-            if not NO_SLOT <= goal < state.ground.columns * state.ground.rows:
+            if not NO_SLOT <= goal < state.navigation.columns * state.navigation.rows:
                 raise ValueError("a route's goal is off the map")
             if goal != NO_SLOT:
                 self._make_room_for_routes()

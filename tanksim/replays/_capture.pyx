@@ -11,15 +11,17 @@ from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
 cimport tanksim._kernel.sim.state as kernel
+from tanksim._kernel.base.maths cimport (
+    Vec, along, angle_steps, step_angle, step_direction, ticks_after,
+)
+from tanksim._kernel.base.tuning cimport LEVELS
+from tanksim._kernel.collision.sectors cimport empty_sectors, enter_sectors
+from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
+from tanksim._kernel.net.baseline cimport seen_steps, seen_units
 from tanksim._kernel.sim.body cimport Control, set_heading
 from tanksim._kernel.sim.looks cimport LOOKS, Placing, placed_at
-from tanksim._kernel.base.maths cimport Vec, along, angle_steps, step_angle, step_direction, ticks_after
-from tanksim._kernel.net.baseline cimport seen_steps, seen_units
-from tanksim._kernel.collision.sectors cimport empty_sectors, enter_sectors
 from tanksim._kernel.sim.shots cimport HIT_BULLET, HOMING, Shot
-from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
-from tanksim._kernel.base.tuning cimport LEVELS
-from tanksim._world.state cimport WorldState, Observer
+from tanksim._world.state cimport Observer, WorldState
 
 cdef enum:
     POSE_ANGLE_SHIFT = 6  # leaves 1,024 to a turn
@@ -161,7 +163,7 @@ cdef class Capture(Observer):
         cdef int32_t tanks = state.tank_pool.capacity
         world._claim()
         if world._observer is not None or self.memory is not None:
-            raise ValueError("a world has one tape, and a tape one world")
+            raise ValueError("a world has one capture, and a capture one world")
         self.poses, self.tanks = Table("poses", tanks), Table("tanks", tanks)
         self.controls, self.digests = Table("controls", tanks), Table("digests", 1)
         self.bullets = Table("bullets", state.bullet_pool.capacity)
@@ -179,7 +181,7 @@ cdef class Capture(Observer):
         """End a stretch, and return its commands and its tables. The next has a key frame."""
         world._claim()
         if world._observer is not self:
-            raise ValueError("the tape is not attached to this world")
+            raise ValueError("the capture is not attached to this world")
         self.before_step(&world.state)
         stretch = self.commands, {
             "poses": self.poses.take(), "tanks": self.tanks.take(), "bullets": self.bullets.take(),
@@ -201,14 +203,14 @@ cdef class Capture(Observer):
         self.ids_given = world.tank_pool.ids_given
 
     cdef void before_step(self, const kernel.State* world) noexcept nogil:
-        # Adding a tank resets a slot's controls, so that even its old ones would be news.
-        cdef bint all_are_news = world.tank_pool.ids_given != self.ids_given
+        # Adding a tank resets a slot's controls, so that even its old ones must be recorded again.
+        cdef bint all_are_new = world.tank_pool.ids_given != self.ids_given
         cdef const Control* control
         cdef int32_t slot
         cdef Row row
         for slot in range(world.tank_pool.touched):
             control = &world.controls[slot]
-            if all_are_news or memcmp(control, &self.left[slot], sizeof(Control)):
+            if all_are_new or memcmp(control, &self.left[slot], sizeof(Control)):
                 row[:5] = [bits_of(control.throttle), bits_of(control.steer), bits_of(control.aim),
                            control.fire, control.lag_ticks]
                 self.controls.add(self.now, slot, row)

@@ -1,22 +1,22 @@
-# Bots. They see what a player's view holds, and act through the same control record.
+# Bot AI. A bot sees what a player's view holds, and acts through the same control record.
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.sim.body cimport FROZEN, Body, Control, has_perk
-from tanksim._kernel.collision.geometry cimport Bounds, around
-from tanksim._kernel.sim.looks cimport placed_at
+from tanksim._kernel.ai.flow_field cimport waypoint
 from tanksim._kernel.base.maths cimport (
     Vec, along, bearing, between, clamp, direction, dot, endless, fabsf, length, random_below,
     random_signed, wrap_angle,
 )
-from tanksim._kernel.sim.props cimport may_take
-from tanksim._kernel.ai.flow_field cimport waypoint
+from tanksim._kernel.base.tuning cimport top_speed
+from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
+from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall, is_clear_between
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, has_perk
+from tanksim._kernel.sim.looks cimport placed_at
+from tanksim._kernel.sim.props cimport may_take
+from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
 from tanksim._kernel.sim.spawning cimport random_ground
 from tanksim._kernel.sim.state cimport Brain, State, Tank
-from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
-from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall, is_clear_between
-from tanksim._kernel.base.tuning cimport top_speed
 
 cdef enum:
     THOUGHTS_A_SECOND = 10
@@ -93,7 +93,7 @@ cdef inline bint sees_item(State* world, const Tank* tank, Vec* place) noexcept 
 cdef inline Course roam(State* world, Brain* brain, const Body* body) noexcept nogil:
     if brain.goal_thoughts and length(between(body.at, brain.goal)) > ARRIVED:
         brain.goal_thoughts -= 1
-    elif world.ground.point_count:
+    elif world.navigation.point_count:
         brain.goal, brain.goal_thoughts = random_ground(world), PATIENCE
     return towards(body, brain.goal)
 

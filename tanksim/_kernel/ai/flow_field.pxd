@@ -1,11 +1,13 @@
-# The way around the map's walls to a place where a mode sends bots.
-# A route gives each point of the free ground its number of steps to the goal.
+# Flow field pathfinding: the way around the map's walls to a place where a mode sends bots.
+# A route is one flow field. It gives each point of the navigation grid its steps to the goal.
 
 from libc.stdint cimport int32_t, uint16_t
 from libc.string cimport memset
 
-from tanksim._kernel.collision.navigation_grid cimport OPEN, NavigationGrid, lattice_index, lattice_point
 from tanksim._kernel.base.maths cimport Vec
+from tanksim._kernel.collision.navigation_grid cimport (
+    OPEN, NavigationGrid, lattice_index, lattice_point,
+)
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.sim.state cimport ROUTES, State
 
@@ -14,31 +16,31 @@ cdef enum:
     LOOK_AHEAD = 70  # units along a route that a bot steers for
 
 
-cdef inline int32_t neighbour(const NavigationGrid* ground, int32_t index, int way) noexcept nogil:
-    """Ways 0 to 8 are the square around a point. NO_SLOT where that is not free ground."""
-    cdef int32_t column = index % ground.columns + way % 3 - 1
-    cdef int32_t row = index // ground.columns + way // 3 - 1
-    if not (0 <= column < ground.columns and 0 <= row < ground.rows):
+cdef inline int32_t neighbour(const NavigationGrid* grid, int32_t index, int way) noexcept nogil:
+    """Ways 0 to 8 are the square around a point. NO_SLOT where that is not open."""
+    cdef int32_t column = index % grid.columns + way % 3 - 1
+    cdef int32_t row = index // grid.columns + way // 3 - 1
+    if not (0 <= column < grid.columns and 0 <= row < grid.rows):
         return NO_SLOT
-    index = row * ground.columns + column
-    return index if ground.states[index] == OPEN else NO_SLOT
+    index = row * grid.columns + column
+    return index if grid.states[index] == OPEN else NO_SLOT
 
 
 cdef inline uint16_t* route_steps(const State* world, int32_t route) noexcept nogil:
-    return world.routes + <size_t>route * world.ground.columns * world.ground.rows
+    return world.routes + <size_t>route * world.navigation.columns * world.navigation.rows
 
 
 cdef inline void survey_route(State* world, int32_t route) noexcept nogil:
     """A breadth-first search. It starts from the square around the goal, which may be by a wall."""
     cdef uint16_t* steps = route_steps(world, route)
     cdef int32_t done = 0, count = 1, here, there, way
-    memset(steps, 255, sizeof(uint16_t) * world.ground.columns * world.ground.rows)
+    memset(steps, 255, sizeof(uint16_t) * world.navigation.columns * world.navigation.rows)
     world.route_queue[0], steps[world.route_goals[route]] = world.route_goals[route], 0
     while done < count:
         here, done = world.route_queue[done], done + 1
         way = done > 1
         while way < 9:
-            there = neighbour(world.ground, here, way)
+            there = neighbour(world.navigation, here, way)
             if there != NO_SLOT and steps[there] == NO_WAY and steps[here] < NO_WAY - 1:
                 steps[there], world.route_queue[count] = steps[here] + 1, there
                 count += 1
@@ -46,7 +48,7 @@ cdef inline void survey_route(State* world, int32_t route) noexcept nogil:
 
 
 cdef inline int32_t route_to(const State* world, Vec goal) noexcept nogil:
-    cdef int32_t index = lattice_index(world.ground, goal), route
+    cdef int32_t index = lattice_index(world.navigation, goal), route
     for route in range(ROUTES):
         if world.route_goals[route] == index:
             return route
@@ -66,24 +68,25 @@ cdef inline void plan_route(State* world, Vec goal) noexcept nogil:
     cdef int32_t route
     for route in range(ROUTES if route_to(world, goal) == NO_SLOT else 0):
         if not is_in_use(world, route):
-            world.route_goals[route] = lattice_index(world.ground, goal)
+            world.route_goals[route] = lattice_index(world.navigation, goal)
             survey_route(world, route)
             return
 
 
 cdef inline Vec waypoint(const State* world, Vec at, Vec goal) noexcept nogil:
     """A point a little way along the route to `goal`, or `goal` itself where there is none."""
-    cdef int32_t route = route_to(world, goal), here = lattice_index(world.ground, at), best, there
+    cdef const NavigationGrid* grid = world.navigation
+    cdef int32_t route = route_to(world, goal), here = lattice_index(grid, at), best, there
     cdef const uint16_t* steps
     cdef int way
     if route == NO_SLOT:
         return goal
     steps = route_steps(world, route)
-    for _ in range(1 + <int>(LOOK_AHEAD / max(world.ground.spacing.x, world.ground.spacing.y))):
+    for _ in range(1 + <int>(LOOK_AHEAD / max(grid.spacing.x, grid.spacing.y))):
         best = here
         for way in range(9):
-            there = neighbour(world.ground, here, way)
+            there = neighbour(world.navigation, here, way)
             if there != NO_SLOT and steps[there] < steps[best]:
                 best = there
         here = best
-    return goal if steps[here] == 0 or steps[here] == NO_WAY else lattice_point(world.ground, here)
+    return goal if steps[here] == 0 or steps[here] == NO_WAY else lattice_point(grid, here)

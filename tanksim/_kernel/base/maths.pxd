@@ -1,4 +1,4 @@
-# Arithmetic that gives the same bits under every compiler and in WebAssembly, so no libm.
+# Deterministic arithmetic: the same bits under every compiler and in WebAssembly, so no libm.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 

@@ -1,5 +1,5 @@
-# Four floats at a time, through the vector extension of GCC and Clang. Each lane rounds as a plain
-# float does, so a target without vector instructions gets the same bits.
+# SIMD: four floats at a time, through the vector extension of GCC and Clang. Each lane rounds as a
+# plain float does, so a target without vector instructions gets the same bits.
 
 from libc.stdint cimport int32_t
 

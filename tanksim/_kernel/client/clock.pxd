@@ -1,6 +1,6 @@
-# A clock that follows the server's at a safe distance. The client has two: one that runs ahead,
-# so that its inputs arrive in time, and one that runs behind, so that snapshots do.
-# Times here are in ticks.
+# Clock synchronisation. A clock follows the server's at a safe distance, and the client has two.
+# The prediction clock runs ahead, so that inputs arrive in time. The interpolation clock runs
+# behind, so that snapshots do. Times here are in ticks.
 
 from libc.stdint cimport uint32_t
 

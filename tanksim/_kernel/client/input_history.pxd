@@ -1,11 +1,11 @@
-# When a client sends an input, and the record of those that it sent. Prediction reads only that
-# record, so it drives with exactly what the server will get.
+# The input history: when a client sends an input, and the record of those that it sent.
+# Prediction and reconciliation read only that record, so they use exactly what the server gets.
 
 from libc.stdint cimport int8_t, uint32_t
 
-from tanksim._kernel.sim.body cimport Control
-from tanksim._kernel.net.inputs cimport FIRE_BUTTON, FULL_AXIS, Input, to_control
 from tanksim._kernel.base.maths cimport ticks_after
+from tanksim._kernel.net.inputs cimport FIRE_BUTTON, FULL_AXIS, Input, to_control
+from tanksim._kernel.sim.body cimport Control
 
 cdef enum:
     SENT_INPUTS = 256  # more than can be sent while one is on its way
@@ -16,7 +16,7 @@ cdef enum:
 
 cdef struct InputHistory:
     Input pending  # the controls as they are now
-    bint pressed  # fire was wished at some moment since the last input
+    bint pressed  # fire was held at some moment since the last input
     uint32_t count
     Input sent[<int>SENT_INPUTS]
     double sent_seconds[<int>SENT_INPUTS]

@@ -1,16 +1,18 @@
-# The other tanks, drawn between two recent snapshots.
+# Entity interpolation: the other tanks are drawn in the past, between two recent snapshots.
 
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from tanksim._kernel.sim.body cimport Body
 from tanksim._kernel.base.maths cimport along, ticks_after
+from tanksim._kernel.base.tuning cimport Tuning
+from tanksim._kernel.client.render_state cimport (
+    EXPLOSION, RenderState, add_effect, blend, drawn_tank,
+)
 from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Baseline, SeenTank, Status, other_body, own_body, own_status,
     snapshot_seconds,
 )
-from tanksim._kernel.client.render_state cimport EXPLOSION, RenderState, add_effect, blend, drawn_tank
-from tanksim._kernel.base.tuning cimport Tuning
+from tanksim._kernel.sim.body cimport Body
 
 cdef enum:
     MOMENTS = 32
@@ -113,7 +115,8 @@ cdef inline void draw_followed(
     cdef Body body = start.own
     if index + 1 != interpolation.count and end.own_life == start.own_life:
         body = blend(&body, &end.own, ticks / max(ticks_after(end.tick, start.tick), 1))
-    render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &body, start.own_status, &baseline.tuning)
+    render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &body, start.own_status,
+                                 &baseline.tuning)
 
 
 cdef inline void draw_others(

@@ -1,19 +1,22 @@
-# The own tank, run ahead of the server with the server's own movement code.
+# Client-side prediction and server reconciliation. The own tank runs ahead of the server, with the
+# server's own movement code. When a snapshot disagrees, the tank is reset to it, the inputs since
+# are replayed, and the visible error is smoothed away.
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.sim.body cimport Body, Control, pull_trigger, shortest_reload
-from tanksim._kernel.collision.geometry cimport around, bounds_hold
 from tanksim._kernel.base.maths cimport Vec, along, between, length, ticks_after, wrap_angle
+from tanksim._kernel.client.input_history cimport InputHistory, control_at
+from tanksim._kernel.client.render_state cimport blend
+from tanksim._kernel.client.tracers cimport Tracers, add_own_tracer
+from tanksim._kernel.collision.geometry cimport around, bounds_hold
+from tanksim._kernel.collision.terrain cimport Terrain
 from tanksim._kernel.net.baseline cimport (
     OWN_ID, OWN_LIFE, Baseline, other_body, own_body, own_status, snapshot_seconds,
 )
-from tanksim._kernel.sim.movement cimport MoveBatch, contact_push, drive, add_to_batch, shove
-from tanksim._kernel.client.input_history cimport InputHistory, control_at
-from tanksim._kernel.client.render_state cimport blend
-from tanksim._kernel.sim.shots cimport aim_shot, allowed_lag
-from tanksim._kernel.collision.terrain cimport Terrain
-from tanksim._kernel.client.tracers cimport Tracers, add_own_tracer
+from tanksim._kernel.sim.body cimport Body, Control, pull_trigger, shortest_reload
+from tanksim._kernel.sim.lag_compensation cimport allowed_lag
+from tanksim._kernel.sim.movement cimport MoveBatch, add_to_batch, contact_push, drive, shove
+from tanksim._kernel.sim.shots cimport aim_shot
 
 cdef enum:
     PREDICTED_TICKS = 256  # over a second's worth, which is as far ahead as prediction goes
@@ -97,7 +100,8 @@ cdef inline void find_neighbours(Prediction* prediction, Vec centre) noexcept no
     cdef Body other
     while i < baseline.tank_count:
         other = other_body(&baseline.tanks[i], snapshot_seconds(baseline))
-        if baseline.tanks[i].status.fields.hp and bounds_hold(around(centre, reach, reach), other.at):
+        if (baseline.tanks[i].status.fields.hp
+                and bounds_hold(around(centre, reach, reach), other.at)):
             if count < MAX_NEIGHBOURS:
                 prediction.neighbours[count] = other
                 count += 1

@@ -1,12 +1,12 @@
-# One frame of the game, ready to draw. Every field is a double, so that the page can read the
-# whole through one Float64Array. server/web/kernel.js lists the same names in the same order.
+# The render state: one frame, ready to draw. Every field is a double, so that the page can read it
+# all through one Float64Array. server/web/kernel.js lists the same names in the same order.
 
 from libc.stdint cimport uint32_t
 
-from tanksim._kernel.sim.body cimport Body
 from tanksim._kernel.base.maths cimport Vec, along, between, wrap_angle
-from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
 from tanksim._kernel.base.tuning cimport Tuning, full_health, hull_scale
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
+from tanksim._kernel.sim.body cimport Body
 
 cdef enum:
     MAX_TRACERS = 256

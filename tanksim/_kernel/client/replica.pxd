@@ -3,25 +3,31 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from tanksim._kernel.sim.body cimport FROZEN, Body, Control, clean_aim, clean_axis
-from tanksim._kernel.client.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
-from tanksim._kernel.net.inputs cimport Input, to_input
 from tanksim._kernel.base.maths cimport step_angle, ticks_after, whole
+from tanksim._kernel.base.tuning cimport Tuning
+from tanksim._kernel.client.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
+from tanksim._kernel.client.input_history cimport (
+    ANALOGUE_RATE, SENT_INPUTS, InputHistory, due_seconds, last_sent, next_input, record_input,
+)
+from tanksim._kernel.client.interpolation cimport (
+    Interpolation, draw_followed, draw_others, remember,
+)
+from tanksim._kernel.client.prediction cimport (
+    Prediction, predict_to, reconcile, restart, shown_body,
+)
+from tanksim._kernel.client.props cimport ClientProps, draw_props, update_props
+from tanksim._kernel.client.render_state cimport (
+    EXPLOSION, RenderState, Summary, add_effect, drawn_tank,
+)
+from tanksim._kernel.client.tracers cimport Tracers, draw_tracers, update_tracers
+from tanksim._kernel.collision.terrain cimport Terrain
 from tanksim._kernel.net.baseline cimport (
     OWN_DEATHS, OWN_ID, OWN_KILLER_ID, OWN_KILLS, OWN_RESPAWN_TICKS, OWN_SCORE, Baseline, own_body,
     own_status,
 )
-from tanksim._kernel.client.input_history cimport (
-    ANALOGUE_RATE, SENT_INPUTS, InputHistory, due_seconds, last_sent, next_input, record_input,
-)
-from tanksim._kernel.client.render_state cimport EXPLOSION, RenderState, Summary, add_effect, drawn_tank
-from tanksim._kernel.client.prediction cimport Prediction, predict_to, reconcile, restart, shown_body
-from tanksim._kernel.client.props cimport ClientProps, draw_props, update_props
+from tanksim._kernel.net.inputs cimport Input, to_input
 from tanksim._kernel.net.snapshot cimport SnapshotData, read_snapshot
-from tanksim._kernel.collision.terrain cimport Terrain
-from tanksim._kernel.client.interpolation cimport Interpolation, draw_followed, draw_others, remember
-from tanksim._kernel.client.tracers cimport Tracers, draw_tracers, update_tracers
-from tanksim._kernel.base.tuning cimport Tuning
+from tanksim._kernel.sim.body cimport FROZEN, Body, Control, clean_aim, clean_axis
 
 cdef struct Replica:
     Baseline baseline
@@ -162,9 +168,9 @@ cdef inline Input pending_input(Replica* replica, double seconds) noexcept nogil
     cdef uint32_t tick = baseline.tick + <uint32_t>lead + 1, last = last_sent(&replica.history).tick
     cdef Control control = replica.pending
     control.throttle, control.steer = clean_axis(control.throttle), clean_axis(control.steer)
-    # With no aim it holds the last. Following the late news of its turret would swing it for ever.
+    # With no aim it holds the last. Following the turret in late snapshots would swing it for ever.
     control.aim = clean_aim(control.aim, step_angle(last_sent(&replica.history).aim))
-    # A client that draws sees the others on the delayed timeline; a script sees each snapshot.
+    # A client that draws sees the others interpolated, in the past; a script sees each snapshot.
     cdef bint is_drawing = seconds - replica.drawn_seconds < 0.5
     cdef double lag = lead + (delay_ticks(replica, seconds) if is_drawing else 0)
     control.lag_ticks = <int64_t>whole(min(max(lag, 0.0), 255.0))
@@ -223,8 +229,10 @@ cdef inline void summarise(
 
 
 cdef inline double trail(Replica* replica, double seconds) noexcept nogil:
-    """Move a spectator's render state on, a little faster when it is far behind. It never passes the
-    newest snapshot, so it stands still when a replay does."""
+    """Move a spectator's render state on, a little faster when it is far behind.
+
+    It never passes the newest snapshot, so it stands still when a replay does.
+    """
     cdef const Tuning* tuning = &replica.baseline.tuning
     cdef double wanted = 2 * tuning.snapshot_ticks * max(replica.pace, 1.0)
     cdef double elapsed = min(seconds - replica.drawn_seconds, 1.0) * tuning.tick_rate
@@ -250,7 +258,7 @@ cdef inline void draw(Replica* replica, RenderState* render, double seconds) noe
         own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
         delay = delay_ticks(replica, seconds)
         render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &own, own_status(baseline),
-                                      &baseline.tuning)
+                                     &baseline.tuning)
     if replica.was_alive and not render.tanks[0].hp:
         add_effect(render, EXPLOSION, own.at, 0, True)
     replica.was_alive, replica.drawn_seconds = render.tanks[0].hp > 0, seconds

@@ -1,24 +1,24 @@
-# The bullets that a client draws. They fly on the same delayed timeline as the other tanks, which
-# is where the server judges them. An own shot is drawn at once, and the server's takes it over.
+# The bullets that a client draws. They have the same interpolation delay as the other tanks, which
+# is where lag compensation judges them. An own shot is predicted, until the server's takes over.
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.collision.geometry cimport Quad, ray_entry, rectangle
 from tanksim._kernel.base.maths cimport Vec, along, direction, ticks_after
-from tanksim._kernel.net.baseline cimport Baseline, SeenBullet, seen_shot
+from tanksim._kernel.base.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
 from tanksim._kernel.client.render_state cimport (
     MAX_TRACERS, MUZZLE_FLASH, TANK_IMPACT, WALL_IMPACT, DrawnBullet, DrawnTank, RenderState,
     add_effect,
 )
+from tanksim._kernel.collision.geometry cimport Quad, ray_entry, rectangle
+from tanksim._kernel.net.baseline cimport Baseline, SeenBullet, seen_shot
 from tanksim._kernel.sim.shots cimport HIT_TANK, HIT_WALL, SPENT, Shot
 from tanksim._kernel.sim.state cimport are_allies
-from tanksim._kernel.base.tuning cimport BARREL_LENGTH, HULL_LENGTH, HULL_WIDTH, Tuning
 
 cdef struct Tracer:
     Shot shot
     uint32_t arrival  # in the baseline; 0 for an own shot that the server has not yet told of
     uint32_t fired_tick  # of such a shot
-    float head_start  # ticks. An own shot does not wait for the timeline to reach its birth.
+    float head_start  # ticks. An own shot does not wait for interpolation to reach its birth.
     float flown  # as last drawn
     bint mine
     bint shown
@@ -71,7 +71,8 @@ cdef inline void update_tracers(Tracers* tracers, const Baseline* baseline) noex
     for i in range(baseline.bullet_count):
         tracer = tracer_for(tracers, &baseline.bullets[i], &baseline.tuning)
         if tracer:
-            tracer.shot, tracer.arrival = seen_shot(&baseline.bullets[i]), baseline.bullets[i].arrival
+            tracer.shot = seen_shot(&baseline.bullets[i])
+            tracer.arrival = baseline.bullets[i].arrival
     tracers.arrivals = baseline.arrivals
     for i in range(tracers.count):
         if not is_over(&tracers.all[i], baseline):

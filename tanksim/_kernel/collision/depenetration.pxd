@@ -1,4 +1,4 @@
-# Frees hulls from the walls: each leaves the wall that it is deepest in, until it is in none.
+# Depenetration: each hull leaves the wall that it is deepest in, until it is in none.
 # Taking the deepest first is what carries a sliding hull over the seam to the next wall.
 #
 # The work is done for a batch of hulls at a time, laid out by field, in passes that hardly branch.
@@ -6,14 +6,14 @@
 
 from libc.stdint cimport int32_t
 
+from tanksim._kernel.base.maths cimport Vec, along, dot, snap
+from tanksim._kernel.base.simd cimport (
+    BATCH, MANY, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, spread, touch,
+)
 from tanksim._kernel.collision.geometry cimport (
     Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
 )
-from tanksim._kernel.base.simd cimport (
-    BATCH, MANY, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, touch, spread,
-)
-from tanksim._kernel.base.maths cimport Vec, along, dot, snap
-from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, cell_at, warm_cells, wall_shape
+from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, cell_at, wall_shape, warm_cells
 
 cdef enum:
     POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.

@@ -1,10 +1,11 @@
-# Convex polygons: the separating axis test, and rays. Walls and hulls are both such polygons.
+# The narrow phase of collision detection: the separating axis test (SAT) and ray casts, on convex
+# polygons. Walls and hulls are both such polygons.
 
-from tanksim._kernel.base.simd cimport (
-    LaneMask, Lanes, highest, lane, lanes, lanes_below, lanes_max, lanes_min, lanes_pick,
-    lanes_set, lowest, spread, swap_neighbours, swap_pairs,
-)
 from tanksim._kernel.base.maths cimport Vec, between, dot, endless, fabsf, length, scaled
+from tanksim._kernel.base.simd cimport (
+    LaneMask, Lanes, highest, lane, lanes, lanes_below, lanes_max, lanes_min, lanes_pick, lanes_set,
+    lowest, spread, swap_neighbours, swap_pairs,
+)
 
 # Four corners, each with the outward unit normal of the edge that starts there.
 cdef struct Quad:

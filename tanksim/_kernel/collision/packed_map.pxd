@@ -3,13 +3,15 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
-from tanksim._kernel.collision.geometry cimport Bounds, Quad, around, bounds_hold, polygon, quads_for
-from tanksim._kernel.collision.wall_grid cimport (
-    SPARE_LISTINGS, Cells, add_listing, cells_along, cells_near, count_listing, for_each_cell,
-    is_narrow, row_strip, widen_strip,
-)
 from tanksim._kernel.base.maths cimport Vec, endless, sqrtf
+from tanksim._kernel.collision.geometry cimport (
+    Bounds, Quad, around, bounds_hold, polygon, quads_for,
+)
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
+from tanksim._kernel.collision.wall_grid cimport (
+    SPARE_ENTRIES, Cells, add_entry, cells_along, cells_near, count_entry, for_each_cell, is_narrow,
+    row_strip, widen_strip,
+)
 
 cdef enum:
     PACKED_MAP_VERSION = 1
@@ -103,29 +105,29 @@ cdef inline Bounds edge_box(Bounds inner, int32_t edge) noexcept nogil:
     return outer
 
 
-cdef inline int64_t listings_for(const Terrain* terrain, Bounds box) noexcept nogil:
+cdef inline int64_t entries_for(const Terrain* terrain, Bounds box) noexcept nogil:
     cdef Cells near = cells_near(terrain, box)
     return <int64_t>(near.right - near.left) * (near.bottom - near.top)
 
 
-cdef inline int64_t listings_for_wall(
+cdef inline int64_t entries_for_wall(
     const Terrain* terrain, const Vec* corners, uint32_t count
 ) noexcept nogil:
     """The cells that for_each_cell will test."""
     cdef Bounds box = bounds_of(corners, count), strip
     cdef Cells near = cells_near(terrain, box), part
-    cdef int64_t listings = 0
+    cdef int64_t entries = 0
     cdef int32_t row
     cdef uint32_t i
     if is_narrow(near):
-        return listings_for(terrain, box)
+        return entries_for(terrain, box)
     for row in range(near.top, near.bottom):
         strip = row_strip(terrain, row)
         for i in range(count):
             widen_strip(&strip, corners[i], corners[(i + 1) % count])
         part = cells_along(terrain, near, strip)
-        listings += max(part.right - part.left, 1)  # so that no row is looked at for free
-    return listings
+        entries += max(part.right - part.left, 1)  # so that no row is looked at for free
+    return entries
 
 
 cdef inline size_t plan_terrain(
@@ -137,23 +139,23 @@ cdef inline size_t plan_terrain(
     plan_grid(terrain, packed)
     terrain.spare_walls, terrain.first_spare_quad = spare_walls, quad_count(packed)
     terrain.listed_quads = 0
-    cdef int64_t listings = 3, own  # three for reading ahead
+    cdef int64_t entries = 3, own  # three for reading ahead
     cdef const Vec* corners = packed_corners(packed)
     cdef uint32_t i
     for i in range(EDGE_WALLS):
-        listings += listings_for(terrain, edge_box(packed.bounds, i))
+        entries += entries_for(terrain, edge_box(packed.bounds, i))
     for i in range(packed.wall_count):
-        own = listings_for_wall(terrain, corners, packed_walls(packed)[i].corner_count)
-        listings += own
+        own = entries_for_wall(terrain, corners, packed_walls(packed)[i].corner_count)
+        entries += own
         terrain.listed_quads += own * quads_for(packed_walls(packed)[i].corner_count)
         if terrain.listed_quads > MAX_LISTED_QUADS:
             return 0
         corners += packed_walls(packed)[i].corner_count
     cdef int64_t cells = terrain.columns * terrain.rows + 1
-    listings += cells * SPARE_LISTINGS if spare_walls else 0
+    entries += cells * SPARE_ENTRIES if spare_walls else 0
     cdef int64_t needed = ((<int64_t>terrain.wall_count + spare_walls) * sizeof(Wall)
                            + (<int64_t>terrain.first_spare_quad + spare_walls) * sizeof(Quad)
-                           + cells * sizeof(Cell) + listings * sizeof(int32_t))
+                           + cells * sizeof(Cell) + entries * sizeof(int32_t))
     return needed if needed <= MAX_TERRAIN_BYTES else 0
 
 
@@ -178,13 +180,13 @@ cdef inline void bucket_walls(Terrain* terrain) noexcept nogil:
     """Count each cell's walls in its `end`, lay the cells out, then list the walls."""
     cdef int32_t i, start = 0, size
     for i in range(terrain.wall_count):
-        for_each_cell(terrain, i, count_listing)
+        for_each_cell(terrain, i, count_entry)
     for i in range(terrain.columns * terrain.rows + 1):
-        size = terrain.cells[i].end + (SPARE_LISTINGS if terrain.spare_walls else 0)
+        size = terrain.cells[i].end + (SPARE_ENTRIES if terrain.spare_walls else 0)
         terrain.cells[i] = Cell(start, start)
         start += size
     for i in range(terrain.wall_count):
-        for_each_cell(terrain, i, add_listing)
+        for_each_cell(terrain, i, add_entry)
 
 
 cdef inline void build_terrain(

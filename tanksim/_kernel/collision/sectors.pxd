@@ -1,14 +1,14 @@
-# A uniform grid of moving things, so that a query costs what is near it.
-# The grid wraps around, so its size follows the capacity and not the map's area.
+# The broad phase for moving things: a spatial hash, whose cells are called sectors. A query costs
+# what is near it. The grid wraps around, so its size follows the capacity and not the map's area.
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from tanksim._kernel.base.bits cimport trailing_zeros
-from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
+from tanksim._kernel.base.maths cimport Vec, endless
 from tanksim._kernel.base.simd cimport (
     MANY, Floats, Integers, Lanes, lanes, lanes_below, lanes_set, spread, touch,
 )
-from tanksim._kernel.base.maths cimport Vec, endless
+from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
 
 cdef enum:
     NO_SLOT = -1

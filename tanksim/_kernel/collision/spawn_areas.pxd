@@ -1,9 +1,9 @@
-# Outlines that need not be convex: a mode's zones, and the areas of spawns.
+# Point-in-polygon tests for outlines that need not be convex: spawn areas, and a mode's zones.
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
 from tanksim._kernel.base.maths cimport Vec
+from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
 
 cdef struct Area:
     Bounds bounds

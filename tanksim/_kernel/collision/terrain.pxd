@@ -1,13 +1,14 @@
-# A map's walls, bucketed once into a uniform grid that every arena on the map shares.
-# A world in which walls come and go has a grid of its own, with room to spare in every cell.
+# The broad phase for walls, and ray casts against them. A map's walls are bucketed once into a
+# uniform grid that every arena on the map shares. A world in which walls come and go has a grid
+# of its own, with room to spare in every cell.
 
 from libc.stdint cimport int32_t, int64_t
 
+from tanksim._kernel.base.maths cimport Vec, along, between, clamp, endless, length, scaled
+from tanksim._kernel.base.simd cimport MANY, touch
 from tanksim._kernel.collision.geometry cimport (
     Bounds, Polygon, Quad, around_segment, bounds_meet, quads_for, ray_entry,
 )
-from tanksim._kernel.base.simd cimport MANY, touch
-from tanksim._kernel.base.maths cimport Vec, along, between, clamp, endless, length, scaled
 
 cdef enum:
     MAX_COORDINATE = 250000  # below 2**18, where a float still holds 1/64 of a unit

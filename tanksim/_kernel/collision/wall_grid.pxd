@@ -1,18 +1,19 @@
-# Lists walls in the terrain's cells, and adds and removes the boxes that appear in play.
+# Fills the wall grid: each cell gets an entry for each wall near it. The boxes that appear in play
+# are added and removed here too.
 
 from libc.stdint cimport int32_t
 
+from tanksim._kernel.base.maths cimport Vec, clamp, endless
 from tanksim._kernel.collision.geometry cimport (
     Bounds, Polygon, Quad, corner, overlap, rectangle, rectangle_bounds,
 )
-from tanksim._kernel.base.maths cimport Vec, clamp, endless
 from tanksim._kernel.collision.terrain cimport (
     WALL_REACH, Cell, Terrain, Wall, column_at, row_at, wall_shape,
 )
 
 cdef enum:
     CELL_MARGIN = WALL_REACH + 1  # one unit more, for rounding
-    SPARE_LISTINGS = 6  # a cell; a box that would be one more is not added
+    SPARE_ENTRIES = 6  # a cell; a box that would be one more is not added
     NARROW_CELLS = 4  # columns or rows; in a box that narrow there is little to leave out
 
 cdef struct Cells:
@@ -94,16 +95,16 @@ cdef inline bint for_each_cell(Terrain* terrain, int32_t index, CellWork work) n
     return True
 
 
-cdef inline bint count_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+cdef inline bint count_entry(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
     cell.end += 1
     return True
 
 
-cdef inline bint has_spare_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+cdef inline bint has_spare_entry(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
     return cell.end < (cell + 1).start
 
 
-cdef inline bint add_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+cdef inline bint add_entry(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
     cdef int32_t i = cell.end
     while i > cell.start and terrain.cell_walls[i - 1] > wall:
         terrain.cell_walls[i] = terrain.cell_walls[i - 1]
@@ -113,7 +114,7 @@ cdef inline bint add_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcep
     return True
 
 
-cdef inline bint remove_listing(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
+cdef inline bint remove_entry(Terrain* terrain, Cell* cell, int32_t wall) noexcept nogil:
     cdef int32_t i, kept = cell.start
     for i in range(cell.start, cell.end):
         terrain.cell_walls[kept] = terrain.cell_walls[i]
@@ -130,9 +131,9 @@ cdef inline bint add_box(
     cdef Vec half = Vec(half_side, half_side)
     rectangle(&terrain.quads[quad], at, forward, half)
     terrain.walls[index] = Wall(rectangle_bounds(at, forward, half), quad, 4, True)
-    return (for_each_cell(terrain, index, has_spare_listing)
-            and for_each_cell(terrain, index, add_listing))
+    return (for_each_cell(terrain, index, has_spare_entry)
+            and for_each_cell(terrain, index, add_entry))
 
 
 cdef inline void remove_box(Terrain* terrain, int32_t spare) noexcept nogil:
-    for_each_cell(terrain, terrain.wall_count + spare, remove_listing)
+    for_each_cell(terrain, terrain.wall_count + spare, remove_entry)

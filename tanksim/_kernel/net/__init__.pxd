@@ -1,1 +1,1 @@
-# What goes over the wire: inputs, snapshots, and what each client is told of.
+# What goes over the wire: inputs, delta-compressed snapshots, and interest management.

@@ -1,16 +1,17 @@
-# What one client knows. The server keeps a copy, and a snapshot is the change that both apply.
+# The baseline for delta compression: what one client knows. The server keeps a copy, and a
+# snapshot is the delta that both apply.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
+from tanksim._kernel.base.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
+from tanksim._kernel.base.tuning cimport LEVELS, Tuning
+from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.sim.body cimport PERKS, Body, has_perk, set_heading, set_perk
 from tanksim._kernel.sim.looks cimport Placing
-from tanksim._kernel.base.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
 from tanksim._kernel.sim.movement cimport VELOCITY_STEPS
-from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.sim.shots cimport Shot
 from tanksim._kernel.sim.state cimport Tank
-from tanksim._kernel.base.tuning cimport LEVELS, Tuning
 
 cdef enum:
     MAX_SEEN_TANKS = 128

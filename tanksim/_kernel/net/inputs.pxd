@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t
 
-from tanksim._kernel.sim.body cimport Control
 from tanksim._kernel.base.maths cimport angle_steps, step_angle, ticks_after, whole
+from tanksim._kernel.sim.body cimport Control
 
 cdef enum:
     INPUT_KIND = 1

@@ -1,17 +1,19 @@
-# The server's side of a snapshot: choosing what one tank's player is to know.
+# Interest management: the server chooses which tanks, bullets and props one player is told of,
+# and writes that player's snapshot.
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tanksim._kernel.base.bits cimport Bits, bytes_used, open_bits
-from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot
+from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.collision.sectors cimport Sectors, gather
 from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Baseline, SeenBullet, SeenProp, SeenTank,
     describe_other, describe_own, seen_steps, status_word,
 )
-from tanksim._kernel.collision.sectors cimport Sectors, gather
 from tanksim._kernel.net.snapshot cimport (
-    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData, code_snapshot,
+    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData,
+    code_snapshot,
 )
 from tanksim._kernel.sim.state cimport Bullet, State, Tank
 
@@ -180,8 +182,8 @@ cdef inline void describe_arrivals(
 
 
 cdef inline uint32_t write_snapshot(
-    Interest* interest, State* world, Baseline* baseline, int32_t own_slot, uint32_t inputs_received,
-    uint32_t input_arrival_tick, uint8_t* out,
+    Interest* interest, State* world, Baseline* baseline, int32_t own_slot,
+    uint32_t inputs_received, uint32_t input_arrival_tick, uint8_t* out,
 ) noexcept nogil:
     """Write at most SNAPSHOT_BYTES, and return how many. The client must be sent them."""
     cdef const Tank* own = &world.tanks[own_slot]

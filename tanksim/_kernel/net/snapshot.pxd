@@ -1,4 +1,5 @@
-# The snapshot format. These functions both write it and read it, and update the baseline as they go.
+# The snapshot format, with delta compression against the baseline. The same functions write it and
+# read it, and update the baseline as they go.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
@@ -6,16 +7,16 @@ from libc.string cimport memcpy, memset
 from tanksim._kernel.base.bits cimport (
     BITS_SLACK, Bits, bits_left, code_bits, code_flag, code_signed, code_unsigned, open_bits,
 )
-from tanksim._kernel.sim.looks cimport LOOK_BITS, Placing
 from tanksim._kernel.base.maths cimport signed_bits
+from tanksim._kernel.base.tuning cimport Tuning, is_sound_tuning
+from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.net.baseline cimport (
     HEADING, MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID,
     OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS,
-    STATUS_BYTES, TURRET, X, Y, Baseline, PackedStatus, SeenBullet, SeenProp, SeenTank,
+    STATUS_BYTES, TURRET, Baseline, PackedStatus, SeenBullet, SeenProp, SeenTank, X, Y,
     is_sound_status,
 )
-from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
-from tanksim._kernel.base.tuning cimport Tuning, is_sound_tuning
+from tanksim._kernel.sim.looks cimport LOOK_BITS, Placing
 
 cdef enum:
     SNAPSHOT_KIND = 2
@@ -69,7 +70,9 @@ cdef inline int32_t code_near(
     return signed_bits(guess + code_signed(bits, signed_bits(value - guess, width), order), width)
 
 
-cdef inline void code_header(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
+cdef inline void code_header(
+    Bits* bits, Baseline* baseline, const SnapshotData* current
+) noexcept nogil:
     cdef uint32_t word, tick
     cdef size_t offset
     bits.broken |= code_bits(bits, SNAPSHOT_KIND, 8) != SNAPSHOT_KIND
@@ -86,7 +89,9 @@ cdef inline void code_header(Bits* bits, Baseline* baseline, const SnapshotData*
     baseline.ticks_elapsed, baseline.tick = tick - baseline.tick, tick
 
 
-cdef inline void code_input_report(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
+cdef inline void code_input_report(
+    Bits* bits, Baseline* baseline, const SnapshotData* current
+) noexcept nogil:
     cdef uint32_t fresh = code_unsigned(bits, current.inputs_received - baseline.inputs_received, 1)
     if fresh:
         baseline.inputs_received += fresh
@@ -103,7 +108,8 @@ cdef inline void code_status(Bits* bits, PackedStatus* known, PackedStatus now) 
 
 
 cdef inline void code_own_field(
-    Bits* bits, Baseline* baseline, const SnapshotData* current, int field, int width, uint32_t order
+    Bits* bits, Baseline* baseline, const SnapshotData* current, int field, int width,
+    uint32_t order
 ) noexcept nogil:
     """The guess is that the field changes as it did last time."""
     cdef uint32_t old = baseline.own[field], guess = old + baseline.own_change[field]
@@ -113,7 +119,9 @@ cdef inline void code_own_field(
     baseline.own_change[field] = signed_bits(guess - old, width) if baseline.ticks_elapsed else 0
 
 
-cdef inline void code_own(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
+cdef inline void code_own(
+    Bits* bits, Baseline* baseline, const SnapshotData* current
+) noexcept nogil:
     cdef int field, changes = 0
     code_own_field(bits, baseline, current, OWN_X, 32, 6)
     code_own_field(bits, baseline, current, OWN_Y, 32, 6)
@@ -165,7 +173,9 @@ cdef inline bint code_bullet(Bits* bits, SeenBullet* known, const SeenBullet* no
     return True
 
 
-cdef inline void code_known(Bits* bits, Baseline* baseline, const SnapshotData* current) noexcept nogil:
+cdef inline void code_known(
+    Bits* bits, Baseline* baseline, const SnapshotData* current
+) noexcept nogil:
     cdef int32_t i, kept = 0
     for i in range(baseline.tank_count):
         if code_tank(bits, &baseline.tanks[i], &current.tanks[i]):
@@ -205,7 +215,9 @@ cdef inline void code_new_tank(Bits* bits, Baseline* baseline, const SeenTank* n
     baseline.tank_count += 1
 
 
-cdef inline void code_new_bullet(Bits* bits, Baseline* baseline, const SeenBullet* now) noexcept nogil:
+cdef inline void code_new_bullet(
+    Bits* bits, Baseline* baseline, const SeenBullet* now
+) noexcept nogil:
     cdef SeenBullet* known = &baseline.bullets[baseline.bullet_count]
     known.x = code_place(bits, baseline, now.x, OWN_X)
     known.y = code_place(bits, baseline, now.y, OWN_Y)
@@ -231,7 +243,9 @@ cdef inline void code_new_prop(Bits* bits, Baseline* baseline, const SeenProp* n
     baseline.prop_count += 1
 
 
-cdef inline void code_arrival(Bits* bits, Baseline* baseline, const Arrival* arrival) noexcept nogil:
+cdef inline void code_arrival(
+    Bits* bits, Baseline* baseline, const Arrival* arrival
+) noexcept nogil:
     cdef uint32_t family = code_bits(bits, arrival.family, 2)
     baseline.arrivals += 1
     if family == A_TANK and baseline.tank_count < MAX_SEEN_TANKS:
@@ -244,14 +258,19 @@ cdef inline void code_arrival(Bits* bits, Baseline* baseline, const Arrival* arr
         bits.broken = True
 
 
-cdef inline void code_arrivals(Bits* bits, Baseline* baseline, SnapshotData* current) noexcept nogil:
+cdef inline void code_arrivals(
+    Bits* bits, Baseline* baseline, SnapshotData* current
+) noexcept nogil:
     current.arrivals_sent = 0
-    while code_flag(bits, current.arrivals_sent < current.arrival_count and has_room(bits, RECORD_BITS)):
+    while code_flag(bits, current.arrivals_sent < current.arrival_count
+                    and has_room(bits, RECORD_BITS)):
         code_arrival(bits, baseline, &current.arrivals[current.arrivals_sent])
         current.arrivals_sent += 1
 
 
-cdef inline void code_snapshot(Bits* bits, Baseline* baseline, SnapshotData* current) noexcept nogil:
+cdef inline void code_snapshot(
+    Bits* bits, Baseline* baseline, SnapshotData* current
+) noexcept nogil:
     code_header(bits, baseline, current)
     code_input_report(bits, baseline, current)
     code_own(bits, baseline, current)

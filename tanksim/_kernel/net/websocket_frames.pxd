@@ -1,4 +1,4 @@
-# WebSocket frame headers (RFC 6455, section 5.2), for the server's link and the load generator.
+# WebSocket frame headers (RFC 6455, section 5.2), for the server and the load generator.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 

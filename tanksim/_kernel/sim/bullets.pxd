@@ -1,23 +1,25 @@
-# Firing and flight. A bullet is a swept segment, so no speed lets it skip anything.
+# Firing and flight, with continuous collision detection: a bullet is a swept segment, so no speed
+# lets it tunnel through anything.
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.sim.body cimport pull_trigger
-from tanksim._kernel.collision.geometry cimport around_segment
-from tanksim._kernel.sim.impacts cimport damage_tank, end_line
-from tanksim._kernel.base.simd cimport Integers
 from tanksim._kernel.base.maths cimport Vec, along, between, clamp, dot, endless, ticks_after
-from tanksim._kernel.sim.pool cimport free_slot_at, new_id, take_slot, tidy
+from tanksim._kernel.base.simd cimport Integers
+from tanksim._kernel.base.tuning cimport Tuning, hull_radius
+from tanksim._kernel.collision.geometry cimport around_segment
 from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors, sift,
 )
+from tanksim._kernel.collision.terrain cimport is_clear_between
+from tanksim._kernel.sim.body cimport pull_trigger
+from tanksim._kernel.sim.impacts cimport damage_tank, end_line
+from tanksim._kernel.sim.lag_compensation cimport allowed_lag
+from tanksim._kernel.sim.pool cimport free_slot_at, new_id, take_slot, tidy
+from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
 from tanksim._kernel.sim.shots cimport (
-    HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Shot, aim_shot, allowed_lag, barrel_length,
+    HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Shot, aim_shot, barrel_length,
 )
 from tanksim._kernel.sim.state cimport Bullet, State, Tank, are_allies, in_batches, nobody, ref_to
-from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
-from tanksim._kernel.collision.terrain cimport is_clear_between
-from tanksim._kernel.base.tuning cimport Tuning, hull_radius
 
 cdef enum:
     CLASH_DISTANCE = 10  # between two bullets that destroy each other
@@ -97,7 +99,7 @@ cdef inline int32_t linger_ticks(const Tuning* tuning) noexcept nogil:
 
 
 cdef inline void fire_gun(State* world, int32_t slot) noexcept nogil:
-    """A lagged shot is born in the past that its shooter saw, and catches up at once."""
+    """Lag compensation: the shot is born in the past that its shooter saw, and catches up."""
     cdef Tank* tank = &world.tanks[slot]
     cdef int32_t lag = allowed_lag(world.controls[slot], &world.tuning)
     cdef int32_t bullet_slot = take_slot(&world.bullet_pool)

@@ -2,21 +2,21 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from tanksim._kernel.sim.body cimport HUNTED, SHIELD, has_perk, set_perk
-from tanksim._kernel.collision.geometry cimport around, nearest_normal
-from tanksim._kernel.sim.looks cimport CRATE, placed_at
 from tanksim._kernel.base.maths cimport (
     Vec, along, angle_steps, bearing, between, clamp, direction, dot, step_angle, wrap_angle,
 )
+from tanksim._kernel.collision.geometry cimport around, nearest_normal
+from tanksim._kernel.collision.sectors cimport NO_SLOT
+from tanksim._kernel.collision.terrain cimport wall_shape
+from tanksim._kernel.sim.body cimport HUNTED, SHIELD, has_perk, set_perk
+from tanksim._kernel.sim.looks cimport CRATE, placed_at
 from tanksim._kernel.sim.pool cimport new_id
 from tanksim._kernel.sim.props cimport prop_ref, remove_prop
-from tanksim._kernel.collision.sectors cimport NO_SLOT
+from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
 from tanksim._kernel.sim.shots cimport BOUNCING, HIT_WALL, HOMING, SPENT, Shot, find_end
 from tanksim._kernel.sim.state cimport (
     BREAK, HIT, KILL, Bullet, State, Tank, nobody, raise_event, ref_to,
 )
-from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
-from tanksim._kernel.collision.terrain cimport wall_shape
 
 cdef enum:
     LOCK_RANGE = 700

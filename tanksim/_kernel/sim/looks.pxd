@@ -1,10 +1,10 @@
-# What a prop is to a client: a place and a look. tanksim.LOOKS names the looks in this order.
+# What a prop is to a client: a place and a look. tanksim.views.LOOKS names the looks in order.
 
 from libc.stdint cimport int32_t, uint8_t
 
-from tanksim._kernel.collision.wall_grid cimport add_box
 from tanksim._kernel.base.maths cimport Vec, step_direction
 from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.collision.wall_grid cimport add_box
 
 cdef enum:
     NO_LOOK

@@ -2,23 +2,23 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim._kernel.sim.body cimport (
-    FROZEN, SPEED, Body, Control, clean_aim, clean_axis, count_down, has_perk,
-)
-from tanksim._kernel.collision.geometry cimport (
-    Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
-)
-from tanksim._kernel.base.simd cimport BATCH, Floats, Integers
 from tanksim._kernel.base.maths cimport (
     Vec, along, angle_steps, at_most, between, clamp, dot, length, scaled, signed_bits, snap,
     step_angle, step_direction,
 )
+from tanksim._kernel.base.simd cimport BATCH, Floats, Integers
+from tanksim._kernel.base.tuning cimport HULL_WIDTH, Tuning, fastest, half_hull, top_speed
 from tanksim._kernel.collision.depenetration cimport (
     Hulls, depth_in_walls, depth_of, hull_at, hull_forward, hull_half, push_out, set_hull,
     snap_position, wall_slack,
 )
+from tanksim._kernel.collision.geometry cimport (
+    Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
+)
 from tanksim._kernel.collision.terrain cimport WALL_REACH, Terrain
-from tanksim._kernel.base.tuning cimport HULL_WIDTH, Tuning, fastest, half_hull, top_speed
+from tanksim._kernel.sim.body cimport (
+    FROZEN, SPEED, Body, Control, clean_aim, clean_axis, count_down, has_perk,
+)
 
 cdef enum:
     VELOCITY_STEPS = 16  # a unit a second. As with positions, a snapshot carries them exactly.
@@ -184,7 +184,9 @@ cdef inline void absorb_pushes(MoveBatch* batch, Tuning tuning) noexcept nogil:
         batch.vx[i], batch.vy[i] = velocity.x, velocity.y
 
 
-cdef inline void drive(MoveBatch* batch, const Tuning* tuning, const Terrain* terrain) noexcept nogil:
+cdef inline void drive(
+    MoveBatch* batch, const Tuning* tuning, const Terrain* terrain
+) noexcept nogil:
     """One tick of living tanks, among the walls."""
     cdef int32_t i, strides = strides_for(fastest(tuning) * tuning.tick_seconds
                                           + tuning.hull_turn * WALL_REACH)

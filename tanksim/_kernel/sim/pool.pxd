@@ -1,4 +1,4 @@
-# Hands out the slots of a preallocated array, and lists those in use without gaps.
+# An object pool: hands out the slots of a preallocated array, and lists those in use without gaps.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 

@@ -2,22 +2,22 @@
 
 from libc.stdint cimport int32_t, int64_t
 
+from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, random_below, whole
+from tanksim._kernel.base.tuning cimport LEVELS, fastest, hull_radius
+from tanksim._kernel.collision.depenetration cimport depth_in_walls
 from tanksim._kernel.collision.geometry cimport Polygon, around, bounds_hold, ray_entry
+from tanksim._kernel.collision.sectors cimport NO_SLOT, enter_sectors, gather, leave_sectors
+from tanksim._kernel.collision.terrain cimport WALL_REACH, is_clear_between, wall_shape
 from tanksim._kernel.collision.wall_grid cimport remove_box
 from tanksim._kernel.sim.looks cimport (
     CRATE, FIRST_ITEM, WALL, Placing, build_box, is_solid, placed_at,
 )
-from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, random_below, whole
 from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
-from tanksim._kernel.collision.depenetration cimport depth_in_walls
-from tanksim._kernel.collision.sectors cimport NO_SLOT, enter_sectors, gather, leave_sectors
 from tanksim._kernel.sim.shots cimport find_end
 from tanksim._kernel.sim.spawning cimport random_ground
 from tanksim._kernel.sim.state cimport (
     EXPIRE, PICKUP, Bullet, Prop, Ref, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
-from tanksim._kernel.collision.terrain cimport WALL_REACH, is_clear_between, wall_shape
-from tanksim._kernel.base.tuning cimport LEVELS, fastest, hull_radius
 
 cdef enum:
     ITEM_RADIUS = 12
@@ -122,7 +122,7 @@ cdef inline int32_t place_box(State* world, int look, Vec at, int angle) noexcep
 
 
 cdef inline int32_t scatter_box(State* world, int look) noexcept nogil:
-    cdef int32_t slot = NO_SLOT, tries = GROWTH_TRIES if world.ground.point_count else 0
+    cdef int32_t slot = NO_SLOT, tries = GROWTH_TRIES if world.navigation.point_count else 0
     cdef Vec at
     while tries and slot == NO_SLOT:
         at, tries = random_ground(world), tries - 1

@@ -1,14 +1,14 @@
-# Finding tanks: the first along a ray, and the nearest that can be seen.
+# Ray casts against tanks: the first along a ray, and the nearest in line of sight.
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, length
+from tanksim._kernel.base.tuning cimport half_hull, hull_radius
 from tanksim._kernel.collision.geometry cimport Bounds, Quad, around_segment, ray_entry, rectangle
-from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, length, step_direction
-from tanksim._kernel.sim.movement cimport SHOVE_SPEED
 from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
-from tanksim._kernel.sim.state cimport Pose, State, Tank, are_allies, poses_at
 from tanksim._kernel.collision.terrain cimport is_clear_between
-from tanksim._kernel.base.tuning cimport Tuning, fastest, half_hull, hull_radius
+from tanksim._kernel.sim.lag_compensation cimport rewind_margin, rewind_tank
+from tanksim._kernel.sim.state cimport State, Tank, are_allies
 
 cdef enum:
     SIGHT_LINES = 3  # tried, nearest first, before a search gives up
@@ -33,27 +33,19 @@ cdef inline bint is_enemy(const Tank* tank, uint32_t id, uint8_t team) noexcept 
 cdef inline float hull_distance(const State* world, const Ray* ray, int32_t slot) noexcept nogil:
     cdef const Tank* tank = &world.tanks[slot]
     cdef Vec at = tank.body.at, forward = tank.body.forward
-    cdef Pose then
     cdef Quad quad
     if not is_enemy(tank, ray.shooter_id, ray.team):
         return endless()
-    if ray.ticks_ago:
-        then = poses_at(world, world.tick - ray.ticks_ago)[slot]
-        if then.life != tank.life:
-            return endless()
-        at, forward = then.at, step_direction(then.heading_steps)
+    if ray.ticks_ago and not rewind_tank(world, slot, ray.ticks_ago, &at, &forward):
+        return endless()
     cdef Vec half = half_hull(&world.tuning, tank.body.hull_level)
     return ray_entry(rectangle(&quad, at, forward, half), ray.start, ray.forward, ray.reach)
 
 
 cdef inline TankHit first_tank(State* world, const Ray* ray) noexcept nogil:
-    cdef const Tuning* tuning = &world.tuning
-    # Driving, being shoved and turning against a wall are the ways a tank can have moved since.
-    cdef float radius = hull_radius(tuning, world.top_level)
-    cdef float drift = ((fastest(tuning) + SHOVE_SPEED) * tuning.tick_seconds
-                        + tuning.hull_turn * radius) * ray.ticks_ago
-    cdef Bounds near = around_segment(ray.start, along(ray.start, ray.forward, ray.reach),
-                                      radius + drift)
+    cdef float radius = hull_radius(&world.tuning, world.top_level)
+    cdef float margin = radius + rewind_margin(&world.tuning, radius, ray.ticks_ago)
+    cdef Bounds near = around_segment(ray.start, along(ray.start, ray.forward, ray.reach), margin)
     cdef int32_t count = gather(&world.tank_sectors, near, world.found), slot
     cdef TankHit first = TankHit(NO_SLOT, endless())
     cdef float distance

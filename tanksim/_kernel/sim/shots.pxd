@@ -3,10 +3,10 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from tanksim._kernel.sim.body cimport MISSILE, RICOCHET, Body, Control, has_perk
 from tanksim._kernel.base.maths cimport Vec, along, direction
-from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, WallHit, first_wall
 from tanksim._kernel.base.tuning cimport BARREL_LENGTH, Tuning, hull_scale
+from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, WallHit, first_wall
+from tanksim._kernel.sim.body cimport MISSILE, RICOCHET, Body, has_perk
 
 cdef enum Ending:
     SPENT
@@ -37,10 +37,6 @@ cdef inline float barrel_length(const Body* body, const Tuning* tuning) noexcept
     return BARREL_LENGTH * hull_scale(tuning, body.hull_level)
 
 
-cdef inline int32_t allowed_lag(Control control, const Tuning* tuning) noexcept nogil:
-    return min(<int32_t>control.lag_ticks, tuning.max_lag_ticks)
-
-
 cdef inline void find_end(Shot* shot, const Terrain* terrain, float flown) noexcept nogil:
     """Look for walls from `flown` on."""
     cdef WallHit hit = first_wall(terrain, along(shot.muzzle, shot.forward, flown), shot.forward,
@@ -58,7 +54,7 @@ cdef inline Shot aim_shot(
     cdef Shot shot = Shot(along(pivot, forward, barrel), forward, body.turret, tuning.bullet_range,
                           0, NO_WALL, born, SPENT, PLAIN, 0, 0)
     if has_perk(body, MISSILE):
-        # It starts straight, for as long as its shooter may have to draw it without news.
+        # It starts straight, for as long as its shooter may have to draw it without a snapshot.
         shot.style = HOMING
         shot.length = min(tuning.bullet_stride * (tuning.tick_rate // 4), shot.length)
     elif has_perk(body, RICOCHET):

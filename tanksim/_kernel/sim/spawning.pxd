@@ -3,23 +3,23 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from tanksim._kernel.collision.spawn_areas cimport Area, is_in_area
-from tanksim._kernel.sim.body cimport SHIELD, Body, Control, set_heading, set_perk
-from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
-from tanksim._kernel.collision.navigation_grid cimport OPEN, Spawn, lattice_index, lattice_point
 from tanksim._kernel.base.maths cimport (
     TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, random_signed,
     step_direction,
 )
+from tanksim._kernel.base.tuning cimport full_health
+from tanksim._kernel.collision.depenetration cimport snap_position
+from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
+from tanksim._kernel.collision.navigation_grid cimport OPEN, Spawn, lattice_index, lattice_point
+from tanksim._kernel.collision.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
+from tanksim._kernel.collision.spawn_areas cimport Area, is_in_area
+from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall
+from tanksim._kernel.sim.body cimport SHIELD, Body, Control, set_heading, set_perk
 from tanksim._kernel.sim.movement cimport contact_push, grow_hull, is_in_wall
 from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
-from tanksim._kernel.collision.depenetration cimport snap_position
-from tanksim._kernel.collision.sectors cimport enter_sectors, gather, leave_sectors, move_in_sectors
 from tanksim._kernel.sim.state cimport (
     SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
-from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall
-from tanksim._kernel.base.tuning cimport full_health
 
 cdef enum:
     SAFE_DISTANCE = 400  # an enemy further off than this is of no account
@@ -83,8 +83,8 @@ cdef inline float safety(State* world, const Body* body, uint8_t team) noexcept 
 
 cdef inline Vec random_ground(State* world) noexcept nogil:
     """Only for a map that has some."""
-    cdef int32_t choice = random_below(&world.seed, world.ground.point_count)
-    return lattice_point(world.ground, world.ground.points[choice])
+    cdef int32_t choice = random_below(&world.seed, world.navigation.point_count)
+    return lattice_point(world.navigation, world.navigation.points[choice])
 
 
 cdef inline bint consider(State* world, Search* search, Vec at) noexcept nogil:
@@ -124,7 +124,7 @@ cdef inline bint search_area(State* world, Search* search, const Area* area) noe
         at, draws = random_in(world, area.bounds), draws - 1
         if is_in_area(area, at):
             tries -= 1
-            if world.ground.states[lattice_index(world.ground, at)] == OPEN and consider(
+            if world.navigation.states[lattice_index(world.navigation, at)] == OPEN and consider(
                     world, search, at):
                 return True
     return False
@@ -132,11 +132,11 @@ cdef inline bint search_area(State* world, Search* search, const Area* area) noe
 
 cdef inline const Spawn* search_spawns(State* world, Search* search) noexcept nogil:
     """A tank with no team may use any spawn. Returns one that is its team's alone, or NULL."""
-    cdef int32_t count = world.ground.spawn_count, first = random_below(&world.seed, count), i
+    cdef int32_t count = world.navigation.spawn_count, first = random_below(&world.seed, count), i
     cdef const Spawn* spawn
     cdef const Spawn* base = NULL
     for i in range(count):
-        spawn = &world.ground.spawns[(first + i) % count]
+        spawn = &world.navigation.spawns[(first + i) % count]
         if are_allies(spawn.team, search.team):
             base = spawn
         elif spawn.team and search.team:
@@ -151,10 +151,10 @@ cdef inline bint search_around(
 ) noexcept nogil:
     cdef int32_t i, index
     for i in range(tries):
-        index = lattice_index(world.ground, along(
+        index = lattice_index(world.navigation, along(
             centre, step_direction(random_below(&world.seed, TURN)), distance + widening * i))
-        if world.ground.states[index] == OPEN and consider(
-                world, search, lattice_point(world.ground, index)):
+        if world.navigation.states[index] == OPEN and consider(
+                world, search, lattice_point(world.navigation, index)):
             return True
     return False
 
@@ -168,7 +168,7 @@ cdef inline void search_ground(
                  or search.safety > CAMPED_DISTANCE):
         return
     search.choices = 0
-    for _ in range(tries if world.ground.point_count else 0):
+    for _ in range(tries if world.navigation.point_count else 0):
         if consider(world, search, random_ground(world)):
             return
 

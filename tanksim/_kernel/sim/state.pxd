@@ -3,17 +3,17 @@
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from tanksim._kernel.collision.spawn_areas cimport Area
-from tanksim._kernel.sim.body cimport Body, Control
-from tanksim._kernel.collision.navigation_grid cimport NavigationGrid
-from tanksim._kernel.base.simd cimport BATCH
-from tanksim._kernel.sim.looks cimport Placing
 from tanksim._kernel.base.maths cimport Vec
-from tanksim._kernel.sim.pool cimport Pool
-from tanksim._kernel.collision.sectors cimport NO_SLOT, Sectors
-from tanksim._kernel.sim.shots cimport Shot
-from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.base.simd cimport BATCH
 from tanksim._kernel.base.tuning cimport Tuning
+from tanksim._kernel.collision.navigation_grid cimport NavigationGrid
+from tanksim._kernel.collision.sectors cimport NO_SLOT, Sectors
+from tanksim._kernel.collision.spawn_areas cimport Area
+from tanksim._kernel.collision.terrain cimport Terrain
+from tanksim._kernel.sim.body cimport Body, Control
+from tanksim._kernel.sim.looks cimport Placing
+from tanksim._kernel.sim.pool cimport Pool
+from tanksim._kernel.sim.shots cimport Shot
 
 cdef enum:
     MAX_ZONES = 32
@@ -62,7 +62,7 @@ cdef struct Prop:
     uint32_t ticks_left  # 0 is for ever
     uint32_t barred_team  # cannot take it
 
-# A tank's past, against which lagged shots are judged.
+# An entry of the pose history: see lag_compensation.pxd.
 cdef struct Pose:
     Vec at
     uint16_t heading_steps
@@ -108,7 +108,7 @@ cdef struct Counters:
 cdef struct State:
     Tuning tuning
     Terrain* terrain  # changed only if it has spare walls, and is then the world's own
-    const NavigationGrid* ground
+    const NavigationGrid* navigation
     uint32_t tick
     uint64_t seed
     Counters counters
@@ -169,10 +169,6 @@ cdef inline Ref nobody() noexcept nogil:
 
 cdef inline bint are_allies(uint8_t team, uint8_t other_team) noexcept nogil:
     return team != 0 and team == other_team
-
-
-cdef inline Pose* poses_at(const State* world, uint32_t tick) noexcept nogil:
-    return world.history + <size_t>(tick & world.history_ticks - 1) * world.tank_pool.capacity
 
 
 cdef inline void raise_event(

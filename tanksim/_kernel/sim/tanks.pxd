@@ -1,15 +1,15 @@
 # The phases that move every tank of a world.
 
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t
 
-from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.base.maths cimport Vec, along, dot
 from tanksim._kernel.base.simd cimport Integers
-from tanksim._kernel.base.maths cimport Vec, along, angle_steps, dot
-from tanksim._kernel.sim.movement cimport MoveBatch, contact_push, drive, add_to_batch, shove
-from tanksim._kernel.sim.pool cimport tidy
-from tanksim._kernel.collision.sectors cimport Probes, gather_above, move_in_sectors, sift
-from tanksim._kernel.sim.state cimport Pose, State, Tank, in_batches, poses_at
 from tanksim._kernel.base.tuning cimport hull_radius
+from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.collision.sectors cimport Probes, gather_above, move_in_sectors, sift
+from tanksim._kernel.sim.movement cimport MoveBatch, add_to_batch, contact_push, drive, shove
+from tanksim._kernel.sim.pool cimport tidy
+from tanksim._kernel.sim.state cimport State, Tank, in_batches
 
 
 cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:
@@ -19,7 +19,7 @@ cdef inline void move_batch(State* world, const int32_t* slots, int32_t count) n
     for i in range(count):
         if world.tanks[slots[i]].alive:
             add_to_batch(&batch, &world.tanks[slots[i]].body, world.controls[slots[i]],
-                        &world.tuning)
+                         &world.tuning)
     drive(&batch, &world.tuning, world.terrain)
     for i in range(count):
         move_in_sectors(&world.tank_sectors, slots[i], world.tanks[slots[i]].body.at)
@@ -70,12 +70,3 @@ cdef inline void separate_tanks(State* world) noexcept nogil:
             shove(&world.tanks[slot].body, &world.tuning, world.terrain, world.pushes[slot])
             move_in_sectors(&world.tank_sectors, slot, world.tanks[slot].body.at)
             world.pushes[slot] = Vec(0, 0)
-
-
-cdef inline void record_poses(State* world) noexcept nogil:
-    cdef Pose* poses = poses_at(world, world.tick)
-    cdef const Tank* tank
-    cdef int32_t slot
-    for slot in world.tank_pool.slots[:world.tank_pool.count]:
-        tank = &world.tanks[slot]
-        poses[slot] = Pose(tank.body.at, <uint16_t>angle_steps(tank.body.heading), tank.life)

@@ -1,4 +1,4 @@
-# Tells a mode when a tank's pivot enters or leaves one of its zones.
+# Trigger zones: tells a mode when a tank's pivot enters or leaves one.
 
 from libc.stdint cimport int32_t, uint32_t
 
