@@ -3,15 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from tanksim._netcode import Replica, ViewEncoder
     from tanksim.maps import Zone
 
-# In the order of the kernel's Perk.
+# In the order of the kernel's Perk. After changing any of these, run `make constants`.
 PERKS = ("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted")
 ITEM_LOOKS = ("gold_star", "silver_star", "flag", "ball", "gem", "health", *PERKS[:5])
 # By the kernel's number for each. The numbers that are spare show as nothing.
@@ -51,7 +50,7 @@ class TankView(_Seen, frozen=True):
 
 
 class SightedTank(TankView, frozen=True):
-    """For the JSON dialect, whose clients have no map."""
+    """For the JSON protocol, whose clients have no map."""
 
     clear_shot: bool
 
@@ -96,6 +95,14 @@ def _place(target: Target) -> tuple[float, float]:
     return x, y
 
 
+class Walls(Protocol):
+    """The walls that a player knows of, on the client or on the server."""
+
+    def wall_distance(
+        self, x: float, y: float, angle: float, reach: float, low_walls_too: bool
+    ) -> float: ...
+
+
 class View(NamedTuple):
     """The helpers measure from the own tank, to a tank, a bullet, a prop or an (x, y)."""
 
@@ -115,7 +122,7 @@ class View(NamedTuple):
     """The areas that the mode draws."""
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
-    ground: "Replica | ViewEncoder"
+    ground: Walls
     """What `ray` and `can_see` look at."""
 
     @property

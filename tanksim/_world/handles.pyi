@@ -2,7 +2,7 @@ from typing import final
 
 from typing_extensions import disjoint_base
 
-from tanksim._core import World
+from tanksim._world.state import WorldState
 from tanksim.maps._points import Point
 from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
 from tanksim.views import LOOKS as LOOKS
@@ -13,7 +13,7 @@ __pyx_capi__: dict[str, object]
 @disjoint_base
 class Handle:
     @property
-    def world(self) -> World: ...
+    def world(self) -> WorldState: ...
     @property
     def slot(self) -> int: ...
     @property

@@ -1,12 +1,10 @@
 """The small records that a world hands out."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
+from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
-
-if TYPE_CHECKING:
-    from tanksim._world.handles import Prop, Tank
 
 EventKind = Literal["hit", "kill", "spawn", "pickup", "expire", "break", "enter", "exit"]
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
@@ -20,13 +18,13 @@ class Event(NamedTuple):
 
     kind: EventKind
     tick: int
-    tank: "Tank | None"
+    tank: Tank | None
     """Who was hit, killed or spawned, took an item, broke a crate, or crossed a zone's edge."""
-    by: "Tank | None"
+    by: Tank | None
     """The shooter, for a hit or a kill."""
     x: float
     y: float
-    prop: "Prop | None"
+    prop: Prop | None
     """The item that was taken or expired, or the crate that broke."""
     zone: Zone | None
 
@@ -37,7 +35,7 @@ class RayHit(NamedTuple):
     x: float
     y: float
     distance: float
-    tank: "Tank | None"
+    tank: Tank | None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ read them whatever its own structs have become.
 import json
 import zlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -17,15 +17,15 @@ from pydantic import BaseModel, Field
 from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
 from tanksim._world import save_arrays
 from tanksim._world.save_checks import Array, Scalars, check
+from tanksim._world.state import WorldState
 from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
-
-if TYPE_CHECKING:
-    from tanksim._core import World
 
 FORMAT_VERSION = 1
 SIGNATURE = b'{"format":"tanksim world",'
 MAX_HEADER_VALUES = 1_200_000
+
+W = TypeVar("W", bound=WorldState)
 
 _maps_in_use: WeakValueDictionary[bytes, Map] = WeakValueDictionary()
 
@@ -56,7 +56,7 @@ def _used_parts(arrays: Mapping[str, Array], scalars: Mapping[str, Any]) -> dict
     }
 
 
-def _bytes_of(world: "World", scalars: Mapping[str, Any], *parts: Array) -> bytes:
+def _bytes_of(world: WorldState, scalars: Mapping[str, Any], *parts: Array) -> bytes:
     """A copy of arrays, as they were while the world had these scalars.
 
     Another thread's commands hold the GIL, as one join of views does. Its steps do not, but each
@@ -68,7 +68,7 @@ def _bytes_of(world: "World", scalars: Mapping[str, Any], *parts: Array) -> byte
     return data
 
 
-def present_state(world: "World") -> list[bytes]:
+def present_state(world: WorldState) -> list[bytes]:
     """The bytes that the checksum covers. The history only repeats what they held before."""
     scalars = world._scalars()
     parts = _used_parts(world._arrays, scalars)
@@ -85,7 +85,7 @@ def _crc(data: bytes | memoryview) -> bytes:
     return zlib.crc32(data).to_bytes(4, "little")
 
 
-def save(world: "World", *, with_map: bool = True) -> bytes:
+def save(world: WorldState, *, with_map: bool = True) -> bytes:
     """A replay leaves the map's line empty, as it has the map already."""
     scalars, zones = world._scalars(), [*world._zones]
     parts = _used_parts(world._arrays, scalars)
@@ -130,10 +130,10 @@ def _map_from(text: bytes) -> Map:
 
 def load(
     data: bytes,
-    world_class: type["World"],
+    world_class: type[W],
     game_map: Map | None = None,
     slots: tuple[int, int] | None = None,
-) -> "World":
+) -> W:
     """A replay gives the map, and the slots for tanks and bullets that the world must have."""
     with reading_file("cannot load the saved world"):
         header, map_json, arrays = _unpack(data)
@@ -142,7 +142,7 @@ def load(
         game_map, rules = game_map or _map_from(map_json), Rules(**header.rules)
         world = world_class(game_map, rules, header.max_tanks, max_bullets=header.max_bullets)
         for zone in header.zones:
-            world.add_zone(zone)
+            world._watch_zone(zone)
         scalars = header.scalars.model_dump()
         parts = _used_parts(world._arrays, scalars)
         save_arrays.fill(parts, header.arrays, arrays)

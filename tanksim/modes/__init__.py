@@ -4,7 +4,7 @@ from tanksim.modes._engine.results import team_name
 from tanksim.modes._engine.timers import Timer
 from tanksim.modes._entities import Item, Player
 from tanksim.modes._game import Game
-from tanksim.modes._loading import BUILTIN_MODES, load_mode
-from tanksim.modes._mode import Mode
+from tanksim.modes._loading import BUILTIN_MODES
+from tanksim.modes._mode import Mode, load_mode
 
 __all__ = ["BUILTIN_MODES", "Game", "Item", "Mode", "Player", "Timer", "load_mode", "team_name"]

@@ -1,27 +1,30 @@
 """Finds the mistakes in a mode's class that would otherwise show late, or never."""
 
 import inspect
+import re
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 from weakref import WeakSet
 
 from tanksim._util.validation import error_context
 from tanksim.modes._attributes import Attributes
-from tanksim.modes._mode import Mode, takes_game
-from tanksim.modes._values import nearest
+from tanksim.modes._base_mode import BaseMode, takes_game
+from tanksim.modes._values import ModeWarning, nearest
+from tanksim.rules import Rules
 
-HOOKS = {name: hook for name, hook in vars(Mode).items() if name.startswith("on_")}
+HOOKS = {name: hook for name, hook in vars(BaseMode).items() if name.startswith("on_")}
 KNOWN_NAMES = (*HOOKS, *Attributes.model_fields, "check_map")
 
-_sound: WeakSet[type[Mode]] = WeakSet()
+_sound: WeakSet[type[BaseMode]] = WeakSet()
 
 
-def check_definition(mode: object) -> type[Mode]:
+def check_definition(mode: object) -> type[BaseMode]:
     """Raise a ValueError that names the attribute or hook."""
-    if not (isinstance(mode, type) and issubclass(mode, Mode)):
+    if not (isinstance(mode, type) and issubclass(mode, BaseMode)):
         raise ValueError(
             f"a mode is a subclass of tanksim.Mode, a name or a file, not {mode!r:.60}"
         )
@@ -31,6 +34,7 @@ def check_definition(mode: object) -> type[Mode]:
         )
         if mode not in _sound:
             _check_spelling(mode)
+            _warn_of_stray_hooks(mode)
             for name, hook in HOOKS.items():
                 _check_method(mode, name, [*inspect.signature(hook).parameters])
             _check_method(mode, "__init__", ["self", "game"] if takes_game(mode) else ["self"])
@@ -48,7 +52,7 @@ def check_runs_at_once(what: str, action: object) -> None:
         )
 
 
-def _check_method(mode: type[Mode], name: str, parameters: list[str]) -> None:
+def _check_method(mode: type[BaseMode], name: str, parameters: list[str]) -> None:
     check_runs_at_once(name, getattr(mode, name))
     if inspect.isfunction(method := inspect.getattr_static(mode, name)):
         try:
@@ -82,13 +86,56 @@ def _names_in_use(classes: list[type]) -> set[str]:
     return {name for f in functions if inspect.isfunction(f) for name in _names_in(f.__code__)}
 
 
-def _check_spelling(mode: type[Mode]) -> None:
+def _check_spelling(mode: type[BaseMode]) -> None:
     """A name that the mode's own code uses is the mode's own business."""
-    classes = [kind for kind in mode.__mro__ if kind not in Mode.__mro__]
+    classes = [kind for kind in mode.__mro__ if kind not in BaseMode.__mro__]
     own = {name for kind in classes for name in vars(kind) if name[0] != "_"} - {*KNOWN_NAMES}
     for name in sorted(own and own - _names_in_use(classes)):
-        if not name.isupper() and (meant := nearest(name, KNOWN_NAMES)):
+        if name in Rules.model_fields:
+            _warn_of_stray_rule(mode, name)
+        elif not name.isupper() and (meant := nearest(name, KNOWN_NAMES)):
             raise ValueError(f"nothing uses {name}: did you mean {meant}?")
         if name.startswith("on_"):
             hooks = ", ".join(HOOKS)
             warnings.warn(f"{mode.__name__}.{name} is not one of the hooks: {hooks}", stacklevel=1)
+
+
+def _place_of(kind: type, name: str) -> tuple[str, int]:
+    """The file and line that set a class's attribute, as nearly as its source tells."""
+    with suppress(OSError, TypeError):  # a class that was made by a call has no source
+        lines, first = inspect.getsourcelines(kind)
+        found = (n for n, line in enumerate(lines, first) if re.match(rf"\s+{name}\b", line))
+        return inspect.getfile(kind), next(found, first)
+    return kind.__module__, 1
+
+
+def _warn_of_stray_rule(mode: type[BaseMode], name: str) -> None:
+    """If the rules agree with it, the class body may have made them from it."""
+    value = getattr(mode, name)
+    if isinstance(value, int | float) and value != getattr(mode.rules, name):
+        owner = next(kind for kind in mode.__mro__ if name in vars(kind))
+        why = (
+            f"{owner.__name__}.{name} does nothing to the game, as it is one of the rules: "
+            f"write rules = Rules({name}={value!r}) in the class"
+        )
+        warnings.warn_explicit(why, ModeWarning, *_place_of(owner, name))
+
+
+def _warn_of_stray_hooks(mode: type[BaseMode]) -> None:
+    """A function beside the class is no slip if the file's code or classes have its name."""
+    own = {
+        name: value
+        for name, value in getattr(sys.modules.get(mode.__module__), "__dict__", {}).items()
+        if isinstance(value, type | FunctionType) and value.__module__ == mode.__module__
+    }
+    classes = [mode, *(value for value in own.values() if isinstance(value, type))]
+    for name in HOOKS:
+        if inspect.isfunction(hook := own.get(name)) and not (
+            any(name in vars(kind) for kind in classes) or name in _names_in_use([mode])
+        ):
+            why = (
+                f"{name} is never called, as it is outside the class: "
+                f"indent it into {mode.__name__}, with self as its first parameter"
+            )
+            code = hook.__code__
+            warnings.warn_explicit(why, ModeWarning, code.co_filename, code.co_firstlineno)

@@ -44,6 +44,14 @@ class Save:
         self.data = value if isinstance(value, dict) else {WHOLE_VALUE: value}
 
 
+@dataclass(slots=True)
+class LastValues:
+    """What a player's tank held when it left the world."""
+
+    team: int
+    score: int
+
+
 class Player(SpellChecked):
     """A person or a bot. Its level, health, perks and place are its tank's."""
 
@@ -51,12 +59,16 @@ class Player(SpellChecked):
         {name: f"player.{name}" for name in ("name", "score", "data", "saved")}
         | {name: f"player.tank.{name}" for name in ("hp", "level", "goal")}
     )
+    _read_only = MappingProxyType(
+        {"team": "set `teams` in the mode's class to have them dealt, or set player.tank.team"}
+    )
 
     def __init__(
         self, name: str, tank: Tank, id: str | None, on_rename: Callable[["Player"], None]
     ) -> None:
         self._name = self._unnumbered_name = name
         self._tank, self._id, self._is_bot, self._on_rename = tank, id, tank.bot, on_rename
+        self._last_values: LastValues | None = None
         self._item: Item | None = None
         self._zones: list[Zone] = []
         self._data: dict[str, Any] = {}
@@ -93,15 +105,15 @@ class Player(SpellChecked):
 
     @property
     def team(self) -> int:
-        return self._tank.team
+        return (self._last_values or self._tank).team
 
     @property
     def score(self) -> int:
-        return self._tank.score
+        return (self._last_values or self._tank).score
 
     @score.setter
     def score(self, score: int) -> None:
-        self._tank.score = score
+        (self._last_values or self._tank).score = score
 
     @property
     def item(self) -> "Item | None":
@@ -160,6 +172,10 @@ class Player(SpellChecked):
     @property
     def _round_counts(self) -> Counts:
         return self.counts.plus(self._before_rejoining)
+
+    def _keep_last_values(self) -> None:
+        """Call this just before its tank is removed. A timer may still name the player."""
+        self._last_values = LastValues(self._tank.team, self._tank.score)
 
     def _discount(self, counts: Counts) -> None:
         _ = self.counts  # so that an earlier clearing is noticed first

@@ -10,14 +10,14 @@ from typing import Any
 from tanksim._core import World
 from tanksim._util.player_names import given_name
 from tanksim.maps import Map, Zone
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._definition import check_runs_at_once
 from tanksim.modes._engine.display import Display, Message, check_marker, check_zones
 from tanksim.modes._engine.results import Winner, checked_winner, leader_of
 from tanksim.modes._engine.rounds import Rounds
 from tanksim.modes._engine.timers import Timer
 from tanksim.modes._entities import Item, Player
-from tanksim.modes._loading import load_map, load_mode
-from tanksim.modes._mode import Mode
+from tanksim.modes._loading import find_mode, load_map
 from tanksim.modes._values import CheckedList, SpellChecked, TeamScores, as_list, of_type, text
 from tanksim.rules import Rules
 
@@ -36,7 +36,7 @@ class Game(SpellChecked):
 
     def __init__(
         self,
-        mode: type[Mode] | str | PathLike[str],
+        mode: type[BaseMode] | str | PathLike[str],
         map: Map | None = None,
         rules: Rules | None = None,
         *,
@@ -44,7 +44,7 @@ class Game(SpellChecked):
         bots: int | None = None,
         max_players: int | None = None,
     ) -> None:
-        kind = load_mode(mode)
+        kind = find_mode(mode)
         map = load_map(kind) if map is None else of_type("map", map, Map)
         kind.check_map(map)
         rules = kind.rules.overridden_by(of_type("rules", rules, Rules)) if rules else kind.rules
@@ -77,7 +77,7 @@ class Game(SpellChecked):
         return self._random
 
     @property
-    def mode(self) -> Mode:
+    def mode(self) -> BaseMode:
         """This round's instance."""
         return self._hooks.mode
 

@@ -10,8 +10,8 @@ from types import ModuleType
 from tanksim._util.user_code import run_file
 from tanksim._util.validation import error_context
 from tanksim.maps import Map
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._definition import check_definition
-from tanksim.modes._mode import Mode
 
 BUILTIN_MODES = ("stars", "deathmatch", "duel", "ctf")
 """The default first."""
@@ -25,11 +25,8 @@ def _run_file(path: Path) -> ModuleType:
     return run_file(path, f"tanksim_mode_{path.stem}")
 
 
-def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
-    """A built-in mode, the last Mode that a Python file defines, or a class, once it is checked.
-
-    The file is run.
-    """
+def find_mode(given: str | PathLike[str] | type[BaseMode]) -> type[BaseMode]:
+    """What `load_mode` returns, as the engine knows it."""
     if not isinstance(given, str | PathLike):
         return check_definition(given)
     name = fspath(given)
@@ -44,7 +41,7 @@ def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
             value
             for value in vars(module).values()
             if isinstance(value, type)
-            and issubclass(value, Mode)
+            and issubclass(value, BaseMode)
             and value.__module__ == module.__name__
         ]
         if not modes:
@@ -52,7 +49,7 @@ def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
         return check_definition(modes[-1])
 
 
-def load_map(mode: type[Mode]) -> Map:
+def load_map(mode: type[BaseMode]) -> Map:
     """All the arenas of a mode share it."""
     if isinstance(mode.map, Map):
         return mode.map

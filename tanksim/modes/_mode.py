@@ -1,145 +1,29 @@
-"""The class that a game's author writes."""
+"""The class that a game's author writes. Its attributes and hooks are in _base_mode.py."""
 
-import inspect
-import warnings
 from os import PathLike
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, cast
 
-from tanksim._util.validation import error_context
-from tanksim.maps import Map, Zone
-from tanksim.modes._attributes import RoundAttributes
-from tanksim.modes._values import ModeWarning
-from tanksim.rules import Rules
+from tanksim.modes._base_mode import BaseMode
+from tanksim.modes._loading import find_mode
 
 if TYPE_CHECKING:
-    from tanksim.modes._entities import Item, Player
     from tanksim.modes._game import Game
 
-# The attributes that are read from the class alone, and the kinds of value that they take.
-FIXED = {
-    "rules": (Rules,),
-    "map": (Map,),
-    "teams": (int,),
-    "max_players": (int,),
-    "bots": (int,),
-    "resume_seconds": (int, float),
-}
 
-
-class Mode:
+class Mode(BaseMode):
     """Subclass this, set the attributes that differ, and override the hooks that you need.
 
     Each round gets a new instance, so a round's state is plain attributes set in `on_start`.
     Commands go through `self.game`. Hooks are not called between two rounds.
+    `BaseMode` lists the attributes and the hooks.
     """
 
-    name: ClassVar[str]
-    """For --mode and links. It defaults to the class's name in lower case."""
-    title: ClassVar[str]
-    """On the start screen, with the first line of the docstring. It defaults to the class name."""
-    rules: ClassVar[Rules] = Rules()
-    map: ClassVar[Map | str | PathLike[str]] = "outpost"
-    """A Map, a built-in map's name, or a path from the folder of the mode's file."""
-    teams: ClassVar[int] = 0
-    """Players are dealt into teams 1 to `teams`, which are kept even."""
-    max_players: ClassVar[int] = 200
-    bots: ClassVar[int | None] = 12
-    """Bots fill the arena up to this many tanks. With None they never do, even with --bots."""
-    round_seconds: ClassVar[float | None] = None
-    pause_seconds: ClassVar[float] = 8
-    """From the end of a round to what follows."""
-    one_round: ClassVar[bool] = False
-    """Whether the arena closes after its first round."""
-    resume_seconds: ClassVar[float] = 30
-    """How long a tank waits for a player whose connection dropped."""
-    score_name: ClassVar[str] = "Score"
     game: "Game"
 
-    def __init_subclass__(cls) -> None:
-        cls.name = vars(cls).get("name", cls.__name__.lower())
-        cls.title = vars(cls).get("title", cls.__name__)
 
-    def __init__(self, game: "Game | None" = None) -> None:
-        """`self.game` is set before this is called, so an override need not take `game`."""
-        if game is not None:
-            self.game = game
+def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
+    """A built-in mode, the last Mode that a Python file defines, or a class, once it is checked.
 
-    def _initialise(self) -> None:
-        self.__init__(*[self.game] * takes_game(type(self)))  # type: ignore[misc]
-
-    if not TYPE_CHECKING:  # or a type checker would accept any attribute
-
-        def __setattr__(self, name: str, value: object) -> None:
-            if name in RoundAttributes.model_fields:
-                with error_context(f"the mode {type(self).__name__}"):
-                    RoundAttributes(**{name: value})
-            elif type(value) in FIXED.get(name, ()):
-                _warn_if_changed(self, name, value)
-            super().__setattr__(name, value)
-            if name == "round_seconds" and "game" in vars(self):
-                self.game._set_time_limit()
-
-    @classmethod
-    def check_map(cls, game_map: Map) -> None:
-        """Raise ValueError, saying what is missing, if the mode cannot be played on `game_map`."""
-
-    def on_start(self) -> None:
-        """A round begins. `on_join` follows for each player who is already here."""
-
-    def on_join(self, player: "Player") -> None:
-        pass
-
-    def on_restore(self, player: "Player") -> None:
-        """`player.saved` has come from storage, a moment after a returning person joined."""
-
-    def on_leave(self, player: "Player") -> None:
-        """The player is no longer in `game.players`, but still has a tank."""
-
-    def on_spawn(self, player: "Player") -> None:
-        """A dead player has come back by the rules."""
-
-    def on_hit(self, player: "Player", by: "Player | None") -> None:
-        """`by` is None if the shooter has left, or is the same person in another tab."""
-
-    def on_kill(self, player: "Player", by: "Player | None") -> None:
-        pass
-
-    def on_pickup(self, player: "Player", item: "Item") -> None:
-        """The item is off the ground. It is gone, unless it is now carried or put down again."""
-
-    def on_drop(self, player: "Player", item: "Item") -> None:
-        """Its carrier has died or left, and the item is on the ground there."""
-
-    def on_break(self, player: "Player | None", x: float, y: float) -> None:
-        """A crate has been shot."""
-
-    def on_enter(self, player: "Player", zone: Zone) -> None:
-        pass
-
-    def on_exit(self, player: "Player", zone: Zone) -> None:
-        """Dying and leaving the game are exits too."""
-
-    def on_choice(self, player: "Player", choice: str) -> None:
-        """The player has pressed one of `game.choices`."""
-
-    def on_time_up(self) -> None:
-        self.game.end_round(self.game.leader, "time is up")
-
-
-def takes_game(mode: type[Mode]) -> bool:
-    """Whether its `__init__` wants the game as an argument."""
-    if mode.__init__ is Mode.__init__:
-        return False
-    parameters = [*inspect.signature(mode.__init__).parameters.values()][1:2]
-    return any(
-        p.name == "game" or (p.default is p.empty and p.kind is not p.VAR_KEYWORD)
-        for p in parameters
-    )
-
-
-def _warn_if_changed(mode: Mode, name: str, value: object) -> None:
-    """It is no error, because a mode may keep something of its own under that name."""
-    in_force = getattr(getattr(mode, "game", None), name, getattr(type(mode), name))
-    if value is not in_force and value != in_force:
-        why = f"self.{name} does not change the game: set it in the class"
-        warnings.warn(why, ModeWarning, stacklevel=3)
+    The file is run.
+    """
+    return cast(type[Mode], find_mode(given))

@@ -58,11 +58,15 @@ class SpellChecked:
 
     _settable: ClassVar[Mapping[str, str]] = MappingProxyType({})
     """How each name that a mode may mean to set is written in full."""
+    _read_only: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """What to do instead of setting each of these."""
 
     def __setattr__(self, name: str, value: object) -> None:
         declared = getattr(type(self), name, None)
         if callable(declared):
             raise AttributeError(f"{name} is a command: call it, as in {name}(...)")
+        if name in self._read_only:
+            raise AttributeError(f"{name} cannot be set here: {self._read_only[name]}")
         is_new = name[0] != "_" and declared is None and name not in vars(self)
         if is_new and (meant := nearest(name, self._settable)):
             why = f"{name} does nothing to the game: did you mean {self._settable[meant]}?"
@@ -124,7 +128,13 @@ class TeamScores(UserDict[int, int]):
         return [team_score(*pair) for pair in self.data.items()]
 
     def __getitem__(self, team: int) -> int:
-        return self.data[team]  # so that a Counter still has its zeros
+        try:
+            return self.data[team]  # so that a Counter still has its zeros
+        except KeyError:
+            raise KeyError(
+                f"game.team_scores has no team {team!r:.60}. Set `teams = 2` in the mode's class "
+                "to have teams 1 and 2, or use player.score in a game without teams"
+            ) from None
 
     def __setitem__(self, team: int, score: int) -> None:
         team_score(team, score)

@@ -6,11 +6,11 @@ from functools import partial
 from tanksim._core import World
 from tanksim._world.handles import Prop
 from tanksim._world.records import EVENT_KINDS, Event, EventKind
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.display import Display, check_zones
 from tanksim.modes._engine.hooks import Hooks
 from tanksim.modes._engine.roster import Roster
 from tanksim.modes._entities import Counts, Item, Player
-from tanksim.modes._mode import Mode
 
 
 class Events:
@@ -20,7 +20,7 @@ class Events:
         self._zones_added = self._zone_clearings = self._clearings_at_step = 0
         kind = type(hooks.mode)
         unhooked = [
-            k for k in ("hit", "break") if getattr(kind, f"on_{k}") is getattr(Mode, f"on_{k}")
+            k for k in ("hit", "break") if getattr(kind, f"on_{k}") is getattr(BaseMode, f"on_{k}")
         ]
         # A mode should not pay for events that neither its hooks nor the game act on.
         world.raise_only(kind for kind in EVENT_KINDS if kind not in unhooked)

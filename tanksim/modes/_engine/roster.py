@@ -113,6 +113,7 @@ class Roster:
             if player.item:
                 player.item.remove()
             if player.tank.present:
+                player._keep_last_values()
                 self._tanks_removed += 1
                 self._world.remove_tank(player.tank)
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import chain
 
 from tanksim._core import World
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.display import Clock, Display, Message
 from tanksim.modes._engine.events import Events
 from tanksim.modes._engine.hooks import Failure, Hooks
@@ -12,7 +13,6 @@ from tanksim.modes._engine.results import Winner, own_result, results
 from tanksim.modes._engine.roster import Roster
 from tanksim.modes._engine.timers import Timer, Timers
 from tanksim.modes._entities import NO_COUNTS, Player
-from tanksim.modes._mode import Mode
 from tanksim.modes._values import TeamScores
 
 MOST_TIMEOUTS = 2  # each stalls every arena, so this many close the one that causes them
@@ -23,7 +23,7 @@ LONGEST_DELAY_SECONDS = 1e15
 class Rounds:
     """It owns the parts of a game. `game` is only handed to each round's mode."""
 
-    def __init__(self, game: object, kind: type[Mode], world: World, filled_to: int) -> None:
+    def __init__(self, game: object, kind: type[BaseMode], world: World, filled_to: int) -> None:
         self._game, self._world = game, world
         self.display, self._timers = Display(world), Timers()
         self.hooks = hooks = Hooks(object.__new__(kind), self._follow_world, self._fail)
