@@ -1,9 +1,9 @@
 """What the server and its clients agree on, apart from the kernel's binary formats."""
 
-import json
 from enum import IntEnum
 from typing import Annotated, Any, Literal
 
+import msgspec
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from tanksim._util.player_names import typed_name
@@ -64,6 +64,18 @@ class Choice(BaseModel, frozen=True, strict=True):
     choice: str
 
 
+def _as_builtin(value: object) -> object:
+    """msgspec refuses subclasses of these, such as the numpy values that a mode may pick."""
+    for kind, convert in (str, str.__str__), (int, int.__int__), (float, float.__float__):
+        if isinstance(value, kind):
+            return convert(value)  # type: ignore[arg-type]
+    raise TypeError(f"JSON has no form for {value!r:.60}")
+
+
+to_json = msgspec.json.Encoder(enc_hook=_as_builtin).encode
+"""Compact UTF-8, for the wire and for replays."""
+
+
 def encode(type: str, **fields: Any) -> bytes:
     """A text message."""
-    return json.dumps({"type": type, **fields}, separators=(",", ":"), ensure_ascii=False).encode()
+    return to_json({"type": type, **fields})

@@ -1,17 +1,12 @@
 // The socket: it joins, moves bytes to and from the kernel, and comes back after a drop.
 
+import {
+  CLOSE, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, PROTOCOL_VERSION, RECONNECT_SECONDS, RETRIED, SILENCE_SECONDS,
+} from "./constants.js";
 import { remembered } from "./dom.js";
-import { current, fetchFrom, isAlone, itinerary } from "./fleet.js";
+import { current, fetchFrom, isAlone, serversToTry } from "./fleet.js";
 /** @import { GameMap, Kernel } from "./kernel.js" */
 
-const PROTOCOL = 1;
-// The close codes after which the tank may still be there: see tanksim/protocol.py.
-const RETRIED = new Set([1001, 1006, 1011, 4001]);
-const GOING_AWAY = 1001;
-const TRY_LATER = 1013;
-const TIMED_OUT = 4001;
-const SILENT_SECONDS = 5;
-const RECONNECT_SECONDS = 60;
 const MOST_EARLY_SNAPSHOTS = 2000;
 
 /**
@@ -59,7 +54,7 @@ export class Connection {
     this.#startPass();
   }
 
-  /** Whether the kernel's picture is of a live game. */
+  /** Whether the kernel's render state is of a live game. */
   get isLive() {
     return this.#hasMap && this.#socket !== null;
   }
@@ -81,14 +76,14 @@ export class Connection {
     this.#isOver = true;
     clearInterval(this.#watchTimer);
     clearTimeout(this.#retryTimer);
-    this.#abandon(1000);
+    this.#abandon(CLOSE.NORMAL);
     this.listener.onEnd(reason);
   }
 
   #startPass() {
     this.#untried = null;
     if (this.#home) this.#open(this.#home);
-    else this.#moveOn(1006, "");
+    else this.#moveOn(CLOSE.DROPPED, "");
   }
 
   /**
@@ -98,8 +93,8 @@ export class Connection {
    */
   async #moveOn(code, reason) {
     // A lone server that does not answer cannot be asked for another. One that is leaving can.
-    if (this.#home && isAlone() && code !== GOING_AWAY) return this.#retryLater(code, reason);
-    this.#untried ??= (await itinerary(this.hello)).filter((url) => url !== this.#home);
+    if (this.#home && isAlone() && code !== CLOSE.GOING_AWAY) return this.#retryLater(code, reason);
+    this.#untried ??= (await serversToTry(this.hello)).filter((url) => url !== this.#home);
     if (this.#isOver) return;
     const next = this.#untried.shift();
     if (next) this.#open(next);
@@ -139,7 +134,7 @@ export class Connection {
       if (message.type === "welcome") this.#welcome(message);
       if (this.#socket) this.listener.onMessage(message);
     } else if (!this.#hasMap) {
-      if (this.#early.push(data) > MOST_EARLY_SNAPSHOTS) this.#lost(TIMED_OUT, "the map is slow to load");
+      if (this.#early.push(data) > MOST_EARLY_SNAPSHOTS) this.#lost(CLOSE.TIMED_OUT, "the map is slow to load");
     } else if (this.kernel.receive(new Uint8Array(data), seconds())) {
       this.pump(seconds()); // a hidden tab draws no frames, so this is all that it sends by
     } else {
@@ -149,7 +144,7 @@ export class Connection {
 
   /** @param {{protocol: number, map: string, token: string, resume: string, player: string}} welcome */
   async #welcome({ protocol, map, token, resume, player }) {
-    if (protocol !== PROTOCOL) return this.end("The server has been updated. Reload the page.");
+    if (protocol !== PROTOCOL_VERSION) return this.end("The server has been updated. Reload the page.");
     const socket = this.#socket;
     this.hello = { ...this.hello, token, resume };
     this.#home = current.url = this.#server;
@@ -176,7 +171,7 @@ export class Connection {
   #watch() {
     if (!this.#socket) return;
     this.#silentSeconds += 1;
-    if (this.#silentSeconds > SILENT_SECONDS) this.#lost(TIMED_OUT, "the server does not answer");
+    if (this.#silentSeconds > SILENCE_SECONDS) this.#lost(CLOSE.TIMED_OUT, "the server does not answer");
     else if (this.#silentSeconds > 1 && this.#hasMap) this.listener.onStatus("Waiting for the server…");
   }
 
@@ -185,9 +180,9 @@ export class Connection {
    * @param {string} reason
    */
   #lost(code, reason) {
-    this.#abandon(TIMED_OUT);
-    if (code === 1000) return this.end("");
-    if (!this.#isWelcomed && (RETRIED.has(code) || code === TRY_LATER)) this.#moveOn(code, reason);
+    this.#abandon(CLOSE.TIMED_OUT);
+    if (code === CLOSE.NORMAL) return this.end("");
+    if (!this.#isWelcomed && (RETRIED.includes(code) || code === CLOSE.TRY_LATER)) this.#moveOn(code, reason);
     else this.#retryLater(code, reason);
   }
 
@@ -196,11 +191,12 @@ export class Connection {
    * @param {string} reason
    */
   #retryLater(code, reason) {
-    if (!RETRIED.has(code)) return this.end(`The server ended the connection: ${reason || code}.`);
+    if (!RETRIED.includes(code)) return this.end(`The server ended the connection: ${reason || code}.`);
     this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
     if (seconds() > this.#giveUpAt) return this.end("The server cannot be reached.");
-    const delay = Math.min(200 * 2 ** this.#failures++, 4000) * (0.5 + Math.random() / 2);
+    const backoffSeconds = Math.min(FIRST_RETRY_SECONDS * 2 ** this.#failures++, LONGEST_RETRY_SECONDS);
+    const delayMs = 1000 * backoffSeconds * (0.5 + Math.random() / 2);
     this.listener.onStatus(`Connection lost${reason && `: ${reason}`}. Reconnecting…`);
-    this.#retryTimer = setTimeout(() => this.#startPass(), delay);
+    this.#retryTimer = setTimeout(() => this.#startPass(), delayMs);
   }
 }

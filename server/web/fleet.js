@@ -1,11 +1,10 @@
 // The servers that this page can play on, and the order in which to try them.
 
+import { LATENCY_TOLERANCE_MS, PROBES_PER_REGION, REQUEST_TIMEOUT_MS } from "./constants.js";
+
 /** @typedef {{url: string, region: string, players: number, capacity: number, here: boolean}} Server */
 
 const HOME = new URL(".", location.href).href;
-const PATIENCE_MS = 2000;
-const PROBED_A_REGION = 2;
-const AS_NEAR_MS = 15; // regions this close count as one, so that noise does not part people
 
 /** @type {Server[]} */
 let known = [];
@@ -20,10 +19,10 @@ export const isAlone = () => known.every(({ url }) => url === HOME);
 
 /**
  * @param {string} url whole, or relative to the page so that a proxy's prefix is kept
- * @param {number} [patienceMs] without it, the wait has no limit
+ * @param {number} [timeoutMs] without it, the wait has no limit
  */
-export async function fetchFrom(url, patienceMs) {
-  const response = await fetch(url, { signal: patienceMs ? AbortSignal.timeout(patienceMs) : null });
+export async function fetchFrom(url, timeoutMs) {
+  const response = await fetch(url, { signal: timeoutMs ? AbortSignal.timeout(timeoutMs) : null });
   if (!response.ok) throw new Error(`${url} was answered with status ${response.status}.`);
   return response;
 }
@@ -32,8 +31,9 @@ export async function fetchFrom(url, patienceMs) {
 export async function listServers(mode = "") {
   for (const url of new Set([HOME, ...known.map((server) => server.url)])) {
     try {
+      const response = await fetchFrom(`${url}api/servers?${new URLSearchParams({ mode })}`, REQUEST_TIMEOUT_MS);
       /** @type {Server[]} */
-      const listed = await (await fetchFrom(`${url}api/servers?${new URLSearchParams({ mode })}`, PATIENCE_MS)).json();
+      const listed = await response.json();
       // A proxy that the server has not been told of is the only way to it that is sure to work.
       const servers = listed.map((server) => (server.here ? { ...server, url } : server));
       if (servers.length) return (known = servers);
@@ -47,7 +47,7 @@ export async function listServers(mode = "") {
 /** @param {string} url */
 async function roundTrip(url) {
   const start = performance.now();
-  await fetchFrom(`${url}healthz`, PATIENCE_MS);
+  await fetchFrom(`${url}healthz`, REQUEST_TIMEOUT_MS);
   return performance.now() - start;
 }
 
@@ -65,11 +65,11 @@ async function nearestFirst(servers) {
   if (regions.length < 2) return servers;
   const measured = await Promise.all(
     regions.map(async (name) => {
-      const probed = servers.filter(({ region }) => region === name).slice(0, PROBED_A_REGION);
-      return Math.min(PATIENCE_MS, ...(await Promise.all(probed.map(({ url }) => latencyOf(url)))));
+      const probed = servers.filter(({ region }) => region === name).slice(0, PROBES_PER_REGION);
+      return Math.min(REQUEST_TIMEOUT_MS, ...(await Promise.all(probed.map(({ url }) => latencyOf(url)))));
     }),
   );
-  const near = Math.min(...measured) + AS_NEAR_MS;
+  const near = Math.min(...measured) + LATENCY_TOLERANCE_MS;
   const distance = (/** @type {Server} */ { region }) => Math.max(near, measured[regions.indexOf(region)]);
   const isFull = (/** @type {Server} */ { players, capacity }) => Number(players >= capacity);
   return [...servers].sort((a, b) => isFull(a) - isFull(b) || distance(a) - distance(b));
@@ -77,9 +77,9 @@ async function nearestFirst(servers) {
 
 /**
  * The URLs to try, in order. A link can name a server, but only one that the fleet lists.
- * @param {{mode?: string, arena?: string}} wish
+ * @param {{mode?: string, arena?: string}} hello
  */
-export async function itinerary({ mode, arena }) {
+export async function serversToTry({ mode, arena }) {
   const servers = await listServers(mode);
   // Friends who lose their arena's server must all pick the same one next, wherever they are.
   const urls = arena ? servers.map(({ url }) => url).sort() : (await nearestFirst(servers)).map(({ url }) => url);

@@ -48,7 +48,7 @@ export class Game {
   }
 
   get isPlaying() {
-    return this.#connection?.isLive === true && this.kernel.picture.summary[SUMMARY.playing] === 1;
+    return this.#connection?.isLive === true && this.kernel.renderState.summary[SUMMARY.playing] === 1;
   }
 
   /** @param {Hello} hello */
@@ -75,7 +75,7 @@ export class Game {
 
   /** What the net graph shows, the predicted pose, and the other tanks as they are drawn. */
   stats() {
-    const { summary, tanks } = this.kernel.picture;
+    const { summary, tanks } = this.kernel.renderState;
     const [own, ...others] = Array.from({ length: summary[SUMMARY.tankCount] }, (_, row) => {
       const tank = named(TANK, tanks, row);
       return { ...tank, name: this.#roster.nameOf(tank.id) };
@@ -116,7 +116,7 @@ export class Game {
   /** @param {number} now */
   #sendControls(now) {
     if (!this.isPlaying || this.kernel.pace) return;
-    this.controls.read(this.kernel.picture.tanks, this.renderer.camera, now);
+    this.controls.read(this.kernel.renderState.tanks, this.renderer.camera, now);
     this.kernel.setControls(this.controls);
     this.#connection?.pump(now);
   }
@@ -129,13 +129,13 @@ export class Game {
     this.#sendControls(now);
     this.kernel.draw(now);
     if (!this.isPlaying) return;
-    this.renderer.draw(this.kernel.picture, now);
+    this.renderer.draw(this.kernel.renderState, now);
     this.#playSounds();
     this.#frameMs += (1000 * (seconds() - now) - this.#frameMs) / Math.min(++this.#frames, 30);
   };
 
   #playSounds() {
-    const { summary, tanks, effects } = this.kernel.picture;
+    const { summary, tanks, effects } = this.kernel.renderState;
     for (let at = 0; at < summary[SUMMARY.effectCount] * EFFECT.size; at += EFFECT.size) {
       const dx = effects[at + EFFECT.x] - tanks[TANK.x], dy = effects[at + EFFECT.y] - tanks[TANK.y];
       this.sound.play(effects[at + EFFECT.kind], dx, dy);
@@ -145,9 +145,9 @@ export class Game {
   #updatePanels() {
     if (!this.isPlaying || document.hidden) return;
     byId("hud").hidden = false;
-    this.#hud.update(this.kernel.picture);
+    this.#hud.update(this.kernel.renderState);
     this.match.update();
-    this.#minimap.update(this.kernel.picture);
-    this.netGraph.update(this.kernel.picture.summary, this.#frameMs);
+    this.#minimap.update(this.kernel.renderState);
+    this.netGraph.update(this.kernel.renderState.summary, this.#frameMs);
   }
 }

@@ -3,7 +3,7 @@
 import { byId, coloured, element, say } from "./dom.js";
 import { SUMMARY, TANK } from "./kernel.js";
 import { PERK_COLOURS, teamColour } from "./view/palette.js";
-/** @import { Picture } from "./kernel.js" */
+/** @import { RenderState } from "./kernel.js" */
 /** @import { Roster } from "./roster.js" */
 
 const FEED_LINES = 5;
@@ -36,7 +36,7 @@ export class Hud {
     if (message.scores || message.type === "following") this.#showScores();
   }
 
-  /** @param {Picture} picture */
+  /** @param {RenderState} renderState */
   update({ summary, tanks }) {
     this.#showHealth(tanks[TANK.hp], tanks[TANK.fullHp]);
     this.#showPerks(summary);

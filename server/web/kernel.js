@@ -1,5 +1,7 @@
 // The WebAssembly kernel: the server's own codec and movement, and the client's netcode.
 
+import { LOOKS, PERKS } from "./constants.js";
+
 /**
  * Numbers the fields of one of the structs in tanksim/_kernel/client/render_state.pxd.
  * @template {string} Name
@@ -12,7 +14,7 @@ function layout(...names) {
 }
 
 /**
- * One row of a picture as an object. This allocates, so the draw loop indexes instead.
+ * One row of a render state as an object. This allocates, so the draw loop indexes instead.
  * @param {Readonly<Record<string, number>>} layout
  * @param {Float64Array} values
  * @param {number} row
@@ -37,13 +39,9 @@ export const EFFECT = layout("kind", "x", "y", "angle", "mine");
 export const EFFECT_KIND = layout(
   "muzzleFlash", "wallImpact", "tankImpact", "explosion", "itemTaken", "boxBroken",
 );
-// These two are in the order of PERKS and LOOKS in tanksim/views.py.
-export const PERK = layout("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted");
-export const LOOK = layout(
-  "none", "wall", "crate", "gold_star", "silver_star", "flag", "ball", "gem", "health", "shield",
-  "speed", "rapid_fire", "ricochet", "missile",
-);
-/** The lists of a picture, in order. */
+export const PERK = layout(...PERKS);
+export const LOOK = layout(...LOOKS);
+/** The lists of a render state, in order. */
 export const LAYOUTS = { tanks: TANK, bullets: BULLET, props: PROP, effects: EFFECT };
 
 const PAGE_BYTES = 65536;
@@ -53,7 +51,7 @@ const EDGE_WALLS = 4;
  * @typedef {{points: number[][], stopsBullets: boolean}} Wall
  * @typedef {{left: number, top: number, right: number, bottom: number, walls: Wall[]}} GameMap
  * @typedef {{summary: Float64Array, tanks: Float64Array, bullets: Float64Array,
- *   props: Float64Array, effects: Float64Array}} Picture The own tank is the first.
+ *   props: Float64Array, effects: Float64Array}} RenderState The own tank is the first.
  */
 
 export class Kernel {
@@ -66,7 +64,7 @@ export class Kernel {
     /** For a spectator, game seconds to a second. For a player, 0. */
     this.pace = 0;
     this.bytes = new Uint8Array(this.memory.buffer);
-    this.picture = this.#findPicture();
+    this.renderState = this.#findRenderState();
     this.input = new Uint8Array(this.call.input_size());
   }
 
@@ -75,8 +73,8 @@ export class Kernel {
     return new Kernel((await WebAssembly.instantiate(module)).instance);
   }
 
-  /** @returns {Picture} */
-  #findPicture() {
+  /** @returns {RenderState} */
+  #findRenderState() {
     const [summary, tanks, bullets, props, effects] = [0, 1, 2, 3, 4].map((part) => {
       const start = this.call.render_part(part);
       return new Float64Array(this.memory.buffer, start, (this.call.render_part(part + 1) - start) / 8);
@@ -88,7 +86,7 @@ export class Kernel {
   #reserve(end) {
     this.memory.grow(Math.max(0, Math.ceil((end - this.bytes.length) / PAGE_BYTES)));
     this.bytes = new Uint8Array(this.memory.buffer);
-    this.picture = this.#findPicture();
+    this.renderState = this.#findRenderState();
   }
 
   /**
@@ -126,7 +124,7 @@ export class Kernel {
     this.#buildMap();
     this.call.start();
     this.call.watch(this.pace);
-    this.picture.summary.fill(0);
+    this.renderState.summary.fill(0);
   }
 
   /** @param {number} pace */
@@ -163,7 +161,7 @@ export class Kernel {
     return this.input;
   }
 
-  /** Bring `picture` up to date. @param {number} seconds */
+  /** Bring `renderState` up to date. @param {number} seconds */
   draw(seconds) {
     this.call.draw(seconds);
   }

@@ -3,7 +3,7 @@
 import { byId, pen } from "./dom.js";
 import { SUMMARY, TANK } from "./kernel.js";
 import { css, markColour, tankColour } from "./view/palette.js";
-/** @import { GameMap, Picture } from "./kernel.js" */
+/** @import { GameMap, RenderState } from "./kernel.js" */
 /** @import { Zone } from "./view/zones.js" */
 
 const PIXELS = 376;
@@ -54,7 +54,7 @@ export class Minimap {
     }
   }
 
-  /** @param {Picture} picture */
+  /** @param {RenderState} renderState */
   update({ summary, tanks }) {
     this.#dots.clearRect(-1e6, -1e6, 2e6, 2e6);
     this.#dots.globalAlpha = 0.45;

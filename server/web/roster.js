@@ -14,7 +14,7 @@ export class Roster {
       this.#leaving = [];
       this.ownId = message.tank;
     }
-    // A name outlasts its tank by one message, as the picture and the feed are a little behind.
+    // A name outlasts its tank by one message, as the render state and the feed are a little behind.
     for (const id of this.#leaving) this.#names.delete(id);
     this.#leaving = message.left ?? [];
     for (const [id, name] of message.joined ?? []) this.#names.set(id, name);

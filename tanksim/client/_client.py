@@ -15,13 +15,17 @@ from tanksim._util.validation import error_context, explain
 from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
 from tanksim.client._hud_state import HudState
 from tanksim.client._server_selection import ServerSelection
+from tanksim.client._timings import (
+    FIRST_RETRY_SECONDS,
+    LONGEST_RETRY_SECONDS,
+    RECONNECT_SECONDS,
+    SILENCE_SECONDS,
+)
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
 from tanksim.views import View
 
 JOIN_SECONDS = 15
 HANDSHAKE_SECONDS = 3  # for a node, while there are others to try
-SILENCE_SECONDS = 5  # without a snapshot, then the connection counts as dropped
-RECONNECT_SECONDS = 30
 KEPT_MESSAGES = 256
 
 
@@ -60,7 +64,7 @@ class Client:
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
         self._hud = HudState()
-        self._has_news = False
+        self._has_new_view = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
         self._sender_sleep = trio.CancelScope()
         self._failure: Disconnected | None = None
@@ -99,13 +103,13 @@ class Client:
 
         Raises Disconnected when the connection has ended for good.
         """
-        if self._has_news or self._failure:
+        if self._has_new_view or self._failure:
             await trio.lowlevel.checkpoint()
-        while not (self._has_news or self._failure):
+        while not (self._has_new_view or self._failure):
             await self._changed.park()
-        if not self._has_news and self._failure:
+        if not self._has_new_view and self._failure:
             raise Disconnected(self._failure.code, self._failure.reason)
-        self._has_news = False
+        self._has_new_view = False
         return self._hud.view(self._playing_replica())
 
     async def choose(self, choice: str) -> None:
@@ -130,13 +134,13 @@ class Client:
         while True:
             before, why = self._replica, await self._try_nodes()
             if self._replica is not before:
-                delay, give_up_at = 0.1, trio.current_time() + RECONNECT_SECONDS
+                delay, give_up_at = FIRST_RETRY_SECONDS, trio.current_time() + RECONNECT_SECONDS
             if why.code not in RETRIED or trio.current_time() + delay >= give_up_at or not delay:
                 self._failure = why
                 self._changed.unpark_all()
                 return
             await trio.sleep(delay * random.uniform(0.5, 1))
-            delay = min(2 * delay, 4)
+            delay = min(2 * delay, LONGEST_RETRY_SECONDS)
 
     async def _try_nodes(self) -> Disconnected:
         """The node that has the tank first. Returns when a game ends, or none will have us."""
@@ -159,10 +163,10 @@ class Client:
 
     async def _attempt(self, node: Endpoint, *, is_last: bool) -> Disconnected:
         try:
-            with trio.fail_after(JOIN_SECONDS if is_last else HANDSHAKE_SECONDS) as patience:
+            with trio.fail_after(JOIN_SECONDS if is_last else HANDSHAKE_SECONDS) as time_limit:
                 async with node.websocket() as socket:
-                    patience.relative_deadline = JOIN_SECONDS
-                    await self._play(node, socket, patience)
+                    time_limit.relative_deadline = JOIN_SECONDS
+                    await self._play(node, socket, time_limit)
         except* (ConnectionClosed, *NETWORK_ERRORS) as errors:
             why = _as_disconnection(_first_leaf(errors))
         self._socket = None
@@ -170,7 +174,7 @@ class Client:
 
     async def _join(self, node: Endpoint, socket: WebSocketConnection) -> Replica:
         with suppress(ConnectionClosed):  # reading tells why
-            await socket.send_message(self._hello.model_dump_json(exclude_none=True))
+            await socket.send_message(encode(**self._hello.model_dump(exclude_none=True)).decode())
         with _understanding("welcome"):
             welcome = json.loads(await socket.get_message())
             if welcome.get("protocol") != PROTOCOL_VERSION:
@@ -185,7 +189,7 @@ class Client:
             return Replica(self._maps[path])
 
     async def _play(
-        self, node: Endpoint, socket: WebSocketConnection, patience: trio.CancelScope
+        self, node: Endpoint, socket: WebSocketConnection, time_limit: trio.CancelScope
     ) -> NoReturn:
         replica = await self._join(node, socket)
         async with trio.open_nursery() as nursery:
@@ -197,7 +201,7 @@ class Client:
                         self._take_text(json.loads(message))
                 else:
                     self._take_snapshot(replica, message)
-                    patience.relative_deadline = SILENCE_SECONDS
+                    time_limit.relative_deadline = SILENCE_SECONDS
         raise AssertionError
 
     def _take_text(self, message: dict[str, Any]) -> None:
@@ -215,7 +219,7 @@ class Client:
         if replica.playing:
             if self._replica not in (None, replica):
                 replica.keep_controls_of(self._playing_replica())
-            self._replica, self._has_news = replica, True
+            self._replica, self._has_new_view = replica, True
             self._changed.unpark_all()
         self._sender_sleep.deadline = replica.input_due(now)
 

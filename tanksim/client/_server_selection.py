@@ -9,10 +9,11 @@ import trio
 from pydantic import AfterValidator, BaseModel, TypeAdapter
 
 from tanksim.client._endpoint import NETWORK_ERRORS, Endpoint
-
-PATIENCE_SECONDS = 2
-PROBED_A_REGION = 2
-AS_NEAR_SECONDS = 0.015  # regions this close count as one, so that noise does not part people
+from tanksim.client._timings import (
+    LATENCY_TOLERANCE_SECONDS,
+    PROBES_PER_REGION,
+    REQUEST_TIMEOUT_SECONDS,
+)
 
 
 class _Node(BaseModel):
@@ -27,7 +28,7 @@ _NODES = TypeAdapter(list[_Node])
 
 
 async def _fetch(url: str, path: str) -> bytes:
-    with trio.fail_after(PATIENCE_SECONDS):
+    with trio.fail_after(REQUEST_TIMEOUT_SECONDS):
         return await Endpoint(url).get(path)
 
 
@@ -46,9 +47,9 @@ async def _nearest_first(nodes: list[_Node]) -> list[_Node]:
         return nodes
     async with trio.open_nursery() as nursery:
         for region in latencies:
-            for node in [node for node in nodes if node.region == region][:PROBED_A_REGION]:
+            for node in [node for node in nodes if node.region == region][:PROBES_PER_REGION]:
                 nursery.start_soon(_probe, node, latencies)
-    near = min(latencies.values()) + AS_NEAR_SECONDS
+    near = min(latencies.values()) + LATENCY_TOLERANCE_SECONDS
     return sorted(nodes, key=lambda n: (n.players >= n.capacity, max(near, latencies[n.region])))
 
 

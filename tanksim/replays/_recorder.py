@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from pydantic_core import to_json
 
 from tanksim import Game, World
 from tanksim._util.validation import error_context
 from tanksim._world import save as saved_world
+from tanksim.protocol import to_json
 from tanksim.replays._capture import COLUMNS, Capture
 from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
 
@@ -42,7 +42,7 @@ def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) 
         "slots": {name: len(world._arrays[name]) for name in Slots.model_fields},
         "columns": COLUMNS,
     }
-    return SIGNATURE + record(msgspec.json.encode(header), start)
+    return SIGNATURE + record(to_json(header), start)
 
 
 def _stretch(notes: dict[str, Any], tables: dict[str, bytes], ticks: int) -> bytes:

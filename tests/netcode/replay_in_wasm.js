@@ -16,10 +16,10 @@ const CALLS = {
   take_input: (seconds) => digest.update(kernel.takeInput(seconds) ?? ""),
   picture_at: (seconds) => {
     kernel.draw(seconds);
-    const { summary } = kernel.picture;
+    const { summary } = kernel.renderState;
     add(summary, SUMMARY.size);
     for (const [part, layout] of Object.entries(LAYOUTS)) {
-      add(kernel.picture[part], layout.size * summary[SUMMARY[`${part.slice(0, -1)}Count`]]);
+      add(kernel.renderState[part], layout.size * summary[SUMMARY[`${part.slice(0, -1)}Count`]]);
     }
   },
 };
@@ -33,6 +33,6 @@ const fields = Object.entries({ summary: SUMMARY, ...LAYOUTS }).map(([part, layo
 ]);
 console.log(JSON.stringify({
   digest: digest.digest("hex"),
-  summary: named(SUMMARY, kernel.picture.summary, 0),
+  summary: named(SUMMARY, kernel.renderState.summary, 0),
   fields: Object.fromEntries(fields),
 }));

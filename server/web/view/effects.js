@@ -4,7 +4,7 @@ import { BULLET, EFFECT, EFFECT_KIND, PERK, SUMMARY, TANK } from "../kernel.js";
 import { GUN_HEIGHT } from "./camera.js";
 import { rgb } from "./palette.js";
 import { Particles, particleProgram } from "./particles.js";
-/** @import { Picture } from "../kernel.js" */
+/** @import { RenderState } from "../kernel.js" */
 /** @import { Kind } from "./particles.js" */
 
 /**
@@ -67,7 +67,7 @@ export class Effects {
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {Float32Array} eye whose last number is the time
    */
   begin({ summary, bullets, effects }, eye) {

@@ -4,7 +4,7 @@ import { pen } from "../dom.js";
 import { SUMMARY, TANK } from "../kernel.js";
 import { Instances, SQUARE, TEXTURE_UNITS, compile, texture } from "./gl.js";
 import { MOST_TANKS } from "./tanks.js";
-/** @import { Picture } from "../kernel.js" */
+/** @import { RenderState } from "../kernel.js" */
 /** @import { Roster } from "../roster.js" */
 
 const CELL_WIDTH = 256, CELL_HEIGHT = 40, COLUMNS = 4, ROWS = 48;
@@ -89,7 +89,7 @@ export class Labels {
     return cell;
   }
 
-  /** @param {Picture} picture */
+  /** @param {RenderState} renderState */
   draw({ summary, tanks }) {
     const { instances } = this, { data } = instances;
     this.#frame++;

@@ -1,11 +1,11 @@
-// Poses the props of a picture, and the items that tanks carry.
+// Poses the props of a render state, and the items that tanks carry.
 
 import { LOOK, PROP, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
 import { markColour } from "./palette.js";
 import { propMeshes } from "./prop_models.js";
 import { SOLID } from "./solids.js";
-/** @import { Picture } from "../kernel.js" */
+/** @import { RenderState } from "../kernel.js" */
 
 const MOST_OF_A_LOOK = 256;
 const GROW_SECONDS = 0.35;
@@ -20,7 +20,7 @@ export class Props {
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {Float32Array} eye whose last number is the time
    */
   update({ summary, props, tanks }, eye) {

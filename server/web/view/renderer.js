@@ -3,7 +3,7 @@
 import { TANK } from "../kernel.js";
 import { Camera } from "./camera.js";
 import { Scene } from "./scene.js";
-/** @import { GameMap, Picture } from "../kernel.js" */
+/** @import { GameMap, RenderState } from "../kernel.js" */
 /** @import { Roster } from "../roster.js" */
 /** @import { Zone } from "./zones.js" */
 
@@ -63,12 +63,12 @@ export class Renderer {
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {number} now
    */
-  draw(picture, now) {
-    this.camera.x = picture.tanks[TANK.x];
-    this.camera.y = picture.tanks[TANK.y];
-    this.#scene?.draw(picture, this.camera, now);
+  draw(renderState, now) {
+    this.camera.x = renderState.tanks[TANK.x];
+    this.camera.y = renderState.tanks[TANK.y];
+    this.#scene?.draw(renderState, this.camera, now);
   }
 }

@@ -9,7 +9,7 @@ import { Props } from "./props.js";
 import { SOLID, Solids } from "./solids.js";
 import { Tanks } from "./tanks.js";
 import { Zones } from "./zones.js";
-/** @import { GameMap, Picture } from "../kernel.js" */
+/** @import { GameMap, RenderState } from "../kernel.js" */
 /** @import { Roster } from "../roster.js" */
 /** @import { Camera } from "./camera.js" */
 
@@ -75,16 +75,16 @@ export class Scene {
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {Camera} camera
    * @param {number} now
    */
-  draw(picture, camera, now) {
+  draw(renderState, camera, now) {
     const { gl, effects } = this;
     this.#aim(camera, now);
-    effects.begin(picture, this.#eye);
-    this.tanks.update(picture, this.#eye);
-    this.props.update(picture, this.#eye);
+    effects.begin(renderState, this.#eye);
+    this.tanks.update(renderState, this.#eye);
+    this.props.update(renderState, this.#eye);
 
     gl.enable(gl.DEPTH_TEST);
     gl.depthMask(true);
@@ -101,6 +101,6 @@ export class Scene {
     effects.drawOnGround();
     gl.disable(gl.DEPTH_TEST);
     effects.drawInAir();
-    this.labels.draw(picture);
+    this.labels.draw(renderState);
   }
 }

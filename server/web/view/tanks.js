@@ -1,11 +1,11 @@
-// Poses a tank model for each tank in the picture, and keeps what is only for show.
+// Poses a tank model for each tank in the render state, and keeps what is only for show.
 
 import { EFFECT, EFFECT_KIND, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
 import { tankMesh } from "./models.js";
 import { tankColour } from "./palette.js";
 import { SOLID } from "./solids.js";
-/** @import { Picture } from "../kernel.js" */
+/** @import { RenderState } from "../kernel.js" */
 /** @import { Effects } from "./effects.js" */
 
 export const MOST_TANKS = 129;
@@ -28,22 +28,22 @@ export class Tanks {
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {Float32Array} eye whose last number is the time
    */
-  update(picture, eye) {
+  update(renderState, eye) {
     this.#time[1] = Math.min(eye[3] - this.#time[0], 0.1);
     this.#time[0] = eye[3];
-    this.instances.count = picture.summary[SUMMARY.tankCount];
+    this.instances.count = renderState.summary[SUMMARY.tankCount];
     for (let row = 0; row < this.instances.count; row++) {
-      this.#animate(picture, row * TANK.size);
-      this.#pose(picture.tanks, row);
+      this.#animate(renderState, row * TANK.size);
+      this.#pose(renderState.tanks, row);
     }
     this.instances.upload(0, this.instances.count);
   }
 
   /**
-   * @param {Picture} picture
+   * @param {RenderState} renderState
    * @param {number} at
    */
   #animate({ summary, tanks, effects }, at) {
