@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: serve test lint dist-check
+.PHONY: serve test lint dist-check constants
 
 serve: .venv/built
 	$(BIN)/tanksim serve $(ARGS)
@@ -16,12 +16,18 @@ lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(COMPILED))
+	$(BIN)/python .ci/check_imports.py
 	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml -p tanksim
-	$(BIN)/mypy setup.py .ci/check_wheel.py
+	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml ../.ci/page_constants.py
+	$(BIN)/mypy setup.py .ci/check_wheel.py .ci/check_imports.py
 	cd .typing && ../$(BIN)/stubtest --mypy-config-file ../pyproject.toml \
 		$$(find -L tanksim -name '*.pyi' | sed 's/\.pyi$$//; s,/,.,g')
 	npx eslint --max-warnings 0
 	npx tsc
+
+# The page's copy of what Python defines. It is committed, and a test says when it is stale.
+constants: .venv/built
+	$(BIN)/python .ci/page_constants.py
 
 # sdist -> wheel -> a clean environment, where a client joins a server away from the checkout.
 dist-check: .venv/has-lint
