@@ -5,17 +5,20 @@ import runpy
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from tanksim import Map, World
 from tanksim._world import save as saved_world
-from tanksim.replays import Replay, _verify, verify
+from tanksim.replays import Replay, _playback, _verify, verify
 from tanksim.replays._playback import Playback, map_and_rules_of
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "0.1.0"
 EXPECTED = json.loads((FOLDER / "files.json").read_text())
-maker = SimpleNamespace(**runpy.run_path(str(FOLDER / "make_files.py")))
+# The script is as 0.1.0 ran it, so it imports that release's name for one function.
+with mock.patch.object(_playback, "scenery_of", map_and_rules_of, create=True):
+    maker = SimpleNamespace(**runpy.run_path(str(FOLDER / "make_files.py")))
 
 
 def test_a_map_opens_whole_and_is_saved_as_it_was(tmp_path):
