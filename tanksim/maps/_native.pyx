@@ -5,13 +5,15 @@ from libc.stdint cimport int32_t, uint8_t
 
 import numpy as np
 
-from tanksim._kernel.collision.spawn_areas cimport Area
-from tanksim._kernel.collision.geometry cimport Quad
-from tanksim._kernel.collision.navigation_grid cimport NavigationGrid, Spawn, plan_ground, survey_ground
 from tanksim._kernel.base.maths cimport Vec
+from tanksim._kernel.collision.geometry cimport Quad
+from tanksim._kernel.collision.navigation_grid cimport (
+    NavigationGrid, Spawn, plan_ground, survey_ground,
+)
 from tanksim._kernel.collision.packed_map cimport (
     PACKED_MAP_VERSION, PackedMap, bounds_of, build_terrain, plan_terrain,
 )
+from tanksim._kernel.collision.spawn_areas cimport Area
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain
 
 COORDINATE_LIMIT = MAX_COORDINATE

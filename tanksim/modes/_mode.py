@@ -1,13 +1,11 @@
 """The class that a game's author writes. Its attributes and hooks are in _base_mode.py."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from tanksim.modes._base_mode import BaseMode
+from tanksim.modes._game import Game
 from tanksim.modes._loading import find_mode
-
-if TYPE_CHECKING:
-    from tanksim.modes._game import Game
 
 
 class Mode(BaseMode):
@@ -18,7 +16,7 @@ class Mode(BaseMode):
     `BaseMode` lists the attributes and the hooks.
     """
 
-    game: "Game"
+    game: Game
 
 
 def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:

@@ -21,7 +21,7 @@ from tanksim.protocol import Close
 from tanksim.replays import verify
 
 SEED = os.environ.get("TANKSIM_TEST_SEED", "1")
-HOOKS = ["__init__", *(name for name in vars(Mode) if name.startswith("on_"))]
+HOOKS = ["__init__", *(name for name in dir(Mode) if name.startswith("on_"))]
 
 
 class Colour(enum.Enum):

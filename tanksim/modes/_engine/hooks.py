@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from traceback import TracebackException, walk_tb
 from typing import ClassVar, NamedTuple
 
-from tanksim.modes._mode import Mode
+from tanksim.modes._base_mode import BaseMode
 
 ENTRY_HOOKS = ("_initialise", "on_start", "on_join")
 
@@ -27,7 +27,7 @@ class HookSkipped(HookTimeout):
 
 class _CircuitBreaker(threading.local):
     def __init__(self) -> None:
-        self.is_open_for: Callable[[type[Mode]], bool] | None = None
+        self.is_open_for: Callable[[type[BaseMode]], bool] | None = None
         """Whether a mode's hooks fail without being run. The thread's watchdog sets it."""
 
 
@@ -47,7 +47,7 @@ class Hooks:
     """Not the mode's errors. A process that takes Ctrl-C as a signal empties this."""
 
     def __init__(
-        self, mode: Mode, on_return: Callable[[], None], on_failure: Callable[[Failure], None]
+        self, mode: BaseMode, on_return: Callable[[], None], on_failure: Callable[[Failure], None]
     ) -> None:
         self.mode, self._on_return, self._on_failure = mode, on_return, on_failure
         self.are_enabled = False
@@ -112,9 +112,9 @@ class Hooks:
         )
 
 
-def _place(error: BaseException, kind: type[Mode]) -> str:
+def _place(error: BaseException, kind: type[BaseMode]) -> str:
     """The innermost line in the mode's own files, or else the outermost that is not tanksim's."""
-    own = {base.__module__ for base in kind.__mro__ if base is not Mode}
+    own = {base.__module__ for base in kind.__mro__ if base is not BaseMode}
     place = ""
     for frame, line in walk_tb(error.__traceback__):
         module = str(frame.f_globals.get("__name__"))

@@ -16,8 +16,8 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any, NoReturn
 
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.hooks import Hooks, HookTimeout, circuit_breaker
-from tanksim.modes._mode import Mode
 
 SAMPLE_SECONDS = 0.1
 SAMPLES_KEPT, SAMPLES_ALLOWED = 12, 9  # one mode may be running in that many of the latest
@@ -41,7 +41,7 @@ class Sampler:
         self._interrupted: dict[int, set[int]] = {}  # each mode's arenas, in the tick below
         self._interrupted_tick = -1
 
-    def has_hung_too_often(self, mode: type[Mode]) -> bool:
+    def has_hung_too_often(self, mode: type[BaseMode]) -> bool:
         return (
             self._interrupted_tick == self.ticks
             and len(self._interrupted.get(id(mode), ())) >= TIMEOUTS_A_TICK
