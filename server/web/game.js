@@ -3,14 +3,14 @@
 import { Connection, seconds } from "./connection.js";
 import { Controls } from "./controls.js";
 import { byId, remembered, say } from "./dom.js";
-import { Hud } from "./hud.js";
+import { Hud } from "./hud/hud.js";
 import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
-import { Match } from "./match.js";
-import { Minimap } from "./minimap.js";
-import { NetGraph } from "./net_graph.js";
-import { Roster } from "./roster.js";
+import { Match } from "./hud/match.js";
+import { Minimap } from "./hud/minimap.js";
+import { NetGraph } from "./hud/net_graph.js";
+import { Roster } from "./hud/roster.js";
 import { Renderer } from "./view/renderer.js";
-import { WatchBar } from "./watch_bar.js";
+import { WatchBar } from "./hud/watch_bar.js";
 /** @import { Hello } from "./connection.js" */
 /** @import { Kernel } from "./kernel.js" */
 /** @import { Sound } from "./sound.js" */

@@ -1,7 +1,7 @@
 // A mode's lines for a moment. Those that come together are shown together, a few at a time.
 
-import { seconds } from "./connection.js";
-import { byId, element } from "./dom.js";
+import { seconds } from "../connection.js";
+import { byId, element } from "../dom.js";
 
 const MOST_SHOWN = 4;
 const MOST_WAITING = 64;

@@ -1,9 +1,9 @@
 // The text and panels over the game. None of this runs in the draw loop.
 
-import { byId, coloured, element, say } from "./dom.js";
-import { SUMMARY, TANK } from "./kernel.js";
-import { PERK_COLOURS, teamColour } from "./view/palette.js";
-/** @import { RenderState } from "./kernel.js" */
+import { byId, coloured, element, say } from "../dom.js";
+import { SUMMARY, TANK } from "../kernel.js";
+import { PERK_COLOURS, teamColour } from "../view/palette.js";
+/** @import { RenderState } from "../kernel.js" */
 /** @import { Roster } from "./roster.js" */
 
 const FEED_LINES = 5;

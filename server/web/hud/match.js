@@ -1,9 +1,9 @@
 // What a mode shows: team scores, the clock, its status line and buttons, announcements, results.
 
 import { Announcements } from "./announcements.js";
-import { seconds } from "./connection.js";
-import { byId, coloured, element, say } from "./dom.js";
-import { teamColour } from "./view/palette.js";
+import { seconds } from "../connection.js";
+import { byId, coloured, element, say } from "../dom.js";
+import { teamColour } from "../view/palette.js";
 /** @import { Roster } from "./roster.js" */
 
 /** @param {number} left seconds */

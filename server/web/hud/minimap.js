@@ -1,10 +1,10 @@
 // The whole map in a corner, with the tanks that are in view.
 
-import { byId, pen } from "./dom.js";
-import { SUMMARY, TANK } from "./kernel.js";
-import { css, markColour, tankColour } from "./view/palette.js";
-/** @import { GameMap, RenderState } from "./kernel.js" */
-/** @import { Zone } from "./view/zones.js" */
+import { byId, pen } from "../dom.js";
+import { SUMMARY, TANK } from "../kernel.js";
+import { css, markColour, tankColour } from "../view/palette.js";
+/** @import { GameMap, RenderState } from "../kernel.js" */
+/** @import { Zone } from "../view/zones.js" */
 
 const PIXELS = 376;
 

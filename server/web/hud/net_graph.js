@@ -1,7 +1,7 @@
 // Round trips over time, with corrections in red, and the netcode's figures.
 
-import { byId, pen } from "./dom.js";
-import { SUMMARY, named } from "./kernel.js";
+import { byId, pen } from "../dom.js";
+import { SUMMARY, named } from "../kernel.js";
 
 const FULL_HEIGHT_MS = 400;
 

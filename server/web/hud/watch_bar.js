@@ -1,6 +1,6 @@
 // A spectator's controls: whom to follow and, in a replay, pause, speed and seek.
 
-import { byId, say } from "./dom.js";
+import { byId, say } from "../dom.js";
 import { clockFace } from "./match.js";
 
 const SEEK_MS = 150; // between two seeks of one drag, which keeps within the server's rate limit

@@ -5,7 +5,7 @@ import { SUMMARY, TANK } from "../kernel.js";
 import { Instances, SQUARE, TEXTURE_UNITS, compile, texture } from "./gl.js";
 import { MOST_TANKS } from "./tanks.js";
 /** @import { RenderState } from "../kernel.js" */
-/** @import { Roster } from "../roster.js" */
+/** @import { Roster } from "../hud/roster.js" */
 
 const CELL_WIDTH = 256, CELL_HEIGHT = 40, COLUMNS = 4, ROWS = 48;
 const NEW_NAMES_A_FRAME = 3;

@@ -4,7 +4,7 @@ import { TANK } from "../kernel.js";
 import { Camera } from "./camera.js";
 import { Scene } from "./scene.js";
 /** @import { GameMap, RenderState } from "../kernel.js" */
-/** @import { Roster } from "../roster.js" */
+/** @import { Roster } from "../hud/roster.js" */
 /** @import { Zone } from "./zones.js" */
 
 const MOST_PIXELS = 3840 * 2160;

@@ -10,7 +10,7 @@ import { SOLID, Solids } from "./solids.js";
 import { Tanks } from "./tanks.js";
 import { Zones } from "./zones.js";
 /** @import { GameMap, RenderState } from "../kernel.js" */
-/** @import { Roster } from "../roster.js" */
+/** @import { Roster } from "../hud/roster.js" */
 /** @import { Camera } from "./camera.js" */
 
 const SHADOW_MARGIN = 60;
