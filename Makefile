@@ -1,6 +1,8 @@
 # Each target makes the virtual environment that it needs, and rebuilds what has changed.
 
 PYTHON ?= python3
+# Many tests wait for a server, so it pays to run more of them at once than there are cores.
+JOBS ?= 3
 BIN := .venv/bin
 COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
 
@@ -10,7 +12,7 @@ serve: .venv/built
 	$(BIN)/tanksim serve $(ARGS)
 
 test: .venv/built .venv/has-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
 lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
 	$(BIN)/ruff check

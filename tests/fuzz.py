@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the native parsers: python tests/fuzz.py TARGET -max_total_time=120
 
-It needs atheris, and a build with Clang's instrumentation: see docs/architecture.md.
+It needs atheris, and a build with Clang's instrumentation: see CONTRIBUTING.md.
 """
 
 import sys
@@ -42,7 +42,7 @@ SCRATCH = tempfile.TemporaryDirectory()
 FORGERY = Forgery(Path(SCRATCH.name, "forged.replay"))
 
 
-def link(data):
+def websocket(data):
     """Frames, and the inputs in them, split at a place that the first byte chooses."""
     table = Lockstep(World(GAME_MAP, max_tanks=1))
     transport, step = table.seat(table.world.add_tank()).transport, 1 + sum(data[:1])
@@ -87,7 +87,7 @@ def replay(data):
 
 
 SEEDS = {
-    link: [
+    websocket: [
         b"\5" + frame(0x82, input_message(9, 99, fire=True)) + d[:99]
         for d, _ in BAD_FRAMES.values()
     ],

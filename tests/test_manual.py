@@ -147,6 +147,12 @@ def test_every_link_leads_somewhere(page):
     assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`((?:server|tanksim)/[\w/.]+)`", prose(ROOT / "docs/architecture.md"))
+    assert len(named) > 15
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text(), re.MULTILINE)
     assert sorted(ROOT / name for name in listed) == PAGES[1:]

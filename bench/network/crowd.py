@@ -99,7 +99,7 @@ class Trial:
         cost = {
             "players": scene.players,
             "cpu_us": 1e6 * (cpu_seconds + database_seconds) / player_seconds,
-            "of_that_database": 1e6 * database_seconds / player_seconds,
+            "of_that_keeper": 1e6 * database_seconds / player_seconds,
             "messages_in": tally["inputs_sent"] / player_seconds,
             "snapshots_out": tally["snapshots"] / player_seconds,
             "bytes_out": tally["bytes_received"] / player_seconds,
@@ -171,9 +171,9 @@ def _phases(done: Run) -> Results:
     player_seconds = done.cost["players"] * seconds
     phases = {k: ns / 1000 / player_seconds for k, ns in done.after.phase_nanoseconds.items()}
     whole = 1e6 * sum(duration for *_, duration in done.after.ticks) / player_seconds
-    database = done.cost["of_that_database"]
+    database = done.cost["of_that_keeper"]
     between = max(done.cost["cpu_us"] - database - whole, 0)
-    return phases | {"news": whole - sum(phases.values()), "between": between, "database": database}
+    return phases | {"news": whole - sum(phases.values()), "between": between, "keeper": database}
 
 
 def results_of(scene: Crowd, done: Run) -> Results:

@@ -82,7 +82,7 @@ class _Writer:
         cpu_seconds, size = time.process_time() - cpu_seconds, min(BATCH_SIZE, self._players)
         return {
             "a_second": 1e6 * size / microseconds,
-            "database_cpu_us": 1e6 * cpu_seconds / TIMED_CALLS / size,
+            "keeper_cpu_us": 1e6 * cpu_seconds / TIMED_CALLS / size,
         }
 
 

@@ -3,12 +3,12 @@
 import math
 from typing import Annotated, Literal
 
-import msgspec
 from pydantic import BaseModel, Field
 
 from tanksim import Game, Tank
 from tanksim._netcode import ViewEncoder
 from tanksim.modes._values import text
+from tanksim.protocol import to_json
 
 RAY_ANGLES = [math.tau * eighth / 8 for eighth in range(8)]
 RAY_REACH = 400
@@ -47,7 +47,7 @@ class JsonViews:
     def describe(self) -> bytes:
         view = self._encoder.view(self._names)
         heading = view.me.heading
-        return msgspec.json.encode(
+        return to_json(
             {
                 "type": "view",
                 "tick": view.tick,

@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import json
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +13,8 @@ from urllib.parse import parse_qsl
 
 import h11
 import trio
+
+from tanksim.protocol import to_json
 
 MAX_HEAD_BYTES = 16384
 READ_BYTES = 4096
@@ -95,7 +96,7 @@ Headers = list[tuple[str, str]]
 
 
 def json_response(document: object) -> Response:
-    return Response(json.dumps(document).encode(), "application/json")
+    return Response(to_json(document), "application/json")
 
 
 class HttpError(Exception):

@@ -87,7 +87,7 @@ cdef int make_props(WorldState world) except -1:
     if walls or crates:
         own = NativeMap(world.map.packed, spare_walls=capacity)
     world._native_maps = shared, own
-    state.terrain, state.navigation = &own.terrain, shared.free_ground()
+    state.terrain, state.navigation = &own.terrain, shared.navigation_grid()
 
 
 cdef dict describe_pool(const Pool* pool):

@@ -13,7 +13,7 @@ cdef class NativeMap:
 
     cdef void* keep(self, object array) except? NULL
     cdef int set_spawns(self, object spawns, dict areas) except -1
-    cdef const NavigationGrid* free_ground(self) except NULL
+    cdef const NavigationGrid* navigation_grid(self) except NULL
 
 
 cdef inline void* address_of(object array) except? NULL:

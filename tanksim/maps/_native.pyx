@@ -8,7 +8,7 @@ import numpy as np
 from tanksim._kernel.base.maths cimport Vec
 from tanksim._kernel.collision.geometry cimport Quad
 from tanksim._kernel.collision.navigation_grid cimport (
-    NavigationGrid, Spawn, plan_ground, survey_ground,
+    NavigationGrid, Spawn, plan_navigation_grid, build_navigation_grid,
 )
 from tanksim._kernel.collision.packed_map cimport (
     PACKED_MAP_VERSION, PackedMap, bounds_of, build_terrain, plan_terrain,
@@ -26,7 +26,7 @@ cdef enum:
 
 cdef bint is_quickly_surveyed(const Terrain* terrain) noexcept:
     cdef NavigationGrid ground
-    return (terrain.listed_quads * plan_ground(&ground, terrain)
+    return (terrain.listed_quads * plan_navigation_grid(&ground, terrain)
             // (terrain.columns * terrain.rows) <= MAX_SURVEYED_QUADS)
 
 
@@ -62,15 +62,15 @@ cdef class NativeMap:
                 self.spawns[index].area = Area(bounds_of(points, len(outline)), points,
                                                len(outline))
 
-    cdef const NavigationGrid* free_ground(self) except NULL:
+    cdef const NavigationGrid* navigation_grid(self) except NULL:
         """Surveyed on first use, because a client never needs it."""
         cdef NavigationGrid ground
         if self.ground_memory is None:
-            size = plan_ground(&ground, &self.terrain)
+            size = plan_navigation_grid(&ground, &self.terrain)
             memory = seen, points = np.zeros(size, np.uint8), np.empty(size, np.int32)
             ground.points, ground.point_count = <int32_t*>address_of(points), 0
             ground.spawns, ground.spawn_count = self.spawns, self.spawn_count
-            survey_ground(&ground, &self.terrain, <uint8_t*>address_of(seen))
+            build_navigation_grid(&ground, &self.terrain, <uint8_t*>address_of(seen))
             if self.ground_memory is None:  # or another thread's world is using its own survey
                 self.ground, self.ground_memory = ground, memory
         return &self.ground

@@ -2,7 +2,8 @@
 again, and `stage` shows their rows.
 
 Each table is rows of 32-bit integers: a tick, a slot, and then the columns that COLUMNS names.
-A row is added only when its slot has changed, and holds the change. docs/bots.md has the units.
+A row is added only when its slot has changed, and holds the change.
+docs/replay-format.md has the units.
 """
 
 cimport cython

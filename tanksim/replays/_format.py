@@ -1,7 +1,7 @@
 """The replay file: a line that names the format, then checked and compressed records.
 
 A record is JSON and some bytes. The first is the header, with the starting world; each of the
-others is a stretch of about two seconds, with its tables. docs/bots.md describes every field.
+others is a stretch of about two seconds, with its tables. docs/replay-format.md has every field.
 """
 
 import os

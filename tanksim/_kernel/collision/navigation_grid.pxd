@@ -31,7 +31,9 @@ cdef struct NavigationGrid:
     int32_t spawn_count
 
 
-cdef inline int32_t plan_ground(NavigationGrid* grid, const Terrain* terrain) noexcept nogil:
+cdef inline int32_t plan_navigation_grid(
+    NavigationGrid* grid, const Terrain* terrain
+) noexcept nogil:
     """Lay out the lattice, and return how many points it has."""
     cdef float width = terrain.bounds.right - terrain.bounds.left
     cdef float height = terrain.bounds.bottom - terrain.bounds.top
@@ -94,7 +96,7 @@ cdef inline void flood(
         done += 1
 
 
-cdef inline void survey_ground(
+cdef inline void build_navigation_grid(
     NavigationGrid* grid, const Terrain* terrain, uint8_t* seen
 ) noexcept nogil:
     """Keep the points around the map's spawns or, failing that, its largest open region."""
