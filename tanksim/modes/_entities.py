@@ -202,12 +202,13 @@ class Item(SpellChecked):
     A new `look` or `team` shows once it is next put down or carried.
     """
 
+    _carrier: Player | None = None
+    _prop: Prop | None = None
+    _place = 0.0, 0.0
+
     def __init__(self, world: World, lying: "dict[Prop, Item]", look: str, team: int) -> None:
         self.look, self.team = look, team
         self._world, self._lying = world, lying
-        self._carrier: Player | None = None
-        self._prop: Prop | None = None
-        self._place = 0.0, 0.0
 
     @property
     def look(self) -> str:

@@ -62,12 +62,15 @@ class SpellChecked:
     """What to do instead of setting each of these."""
 
     def __setattr__(self, name: str, value: object) -> None:
+        if name[0] == "_":  # the engine's own, which it sets for every event
+            self.__dict__[name] = value
+            return
         declared = getattr(type(self), name, None)
         if callable(declared):
             raise AttributeError(f"{name} is a command: call it, as in {name}(...)")
         if name in self._read_only:
             raise AttributeError(f"{name} cannot be set here: {self._read_only[name]}")
-        is_new = name[0] != "_" and declared is None and name not in vars(self)
+        is_new = declared is None and name not in vars(self)
         if is_new and (meant := nearest(name, self._settable)):
             why = f"{name} does nothing to the game: did you mean {self._settable[meant]}?"
             warnings.warn(why, ModeWarning, stacklevel=2)
