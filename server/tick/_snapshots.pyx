@@ -12,7 +12,7 @@ from tanksim.server._kernel.broadcast_ring cimport RING_BYTES, RingReader, read_
 from tanksim.server._kernel.memory cimport fetch
 from tanksim.server._kernel.packed_baseline cimport pack_baseline, unpack_baseline
 from tanksim.server._kernel.websocket cimport NOT_READING, fail
-from tanksim.server.transport._transport cimport Transport
+from tanksim.server.transport._transport cimport Transport, fetch_for_io
 
 cdef uint8_t[<int>RING_BYTES + <int>FRAME_BYTES] joined  # used only while the GIL is held
 
@@ -60,7 +60,7 @@ cdef class SnapshotBatch:
         for i in range(count):
             each = &self.sends[i]
             if i + 1 < count:
-                fetch(each[1].transport, &(<Transport>each[1].transport).websocket.inputs)
+                fetch_for_io(each[1].transport, &(<Transport>each[1].transport).websocket.inputs)
                 fetch(each[1].broadcasts, each[1].broadcasts + 1)
             send_after_broadcasts(<Transport>each.transport, each.broadcasts, each.frame, each.size)
 

@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from tanksim.server._kernel.memory cimport fetch
 from tanksim.server._kernel.websocket cimport Traffic, WebSocket
 
 
@@ -36,3 +37,13 @@ cdef class TransportSet:
 
 
 cdef bytes framed(uint8_t opcode, bytes payload)
+
+
+cdef inline void fetch_for_io(void* transport, const void* end) noexcept:
+    """A busy server finds each client's data cold, so it is loaded a few clients early.
+
+    That is the fields before `end`, and the first of a subclass, which follow the WebSocket.
+    """
+    cdef const char* own_fields = <const char*>(&(<Transport>transport).websocket + 1)
+    fetch(transport, end)
+    fetch(own_fields, own_fields + 1)

@@ -169,11 +169,13 @@ cdef class TransportSet:
         """Each is read while the poller's look at it is still in the cache."""
         cdef epoll_event[<int>EVENTS_AT_ONCE] events
         cdef int i, count = EVENTS_AT_ONCE
+        cdef void* later
         while count == EVENTS_AT_ONCE:
             count = poll(self.poller, events)
             for i in range(count):
                 if i + 2 < count:
-                    fetch_transport(events[i + 2].data.ptr)
+                    later = events[i + 2].data.ptr
+                    fetch_for_io(later, (<Transport>later).websocket.incoming + CACHE_LINE)
                 (<Transport>events[i].data.ptr).on_polled(readiness_of(&events[i]))
 
     cdef int tend_all(self) except -1:
@@ -207,8 +209,3 @@ cdef inline int tend(Transport transport) except -1:
     if (state.up_size or state.fault) and transport.reader is not None and not transport.is_waking:
         transport.is_waking = True
         transport.owner.waking.append(transport)
-
-
-cdef inline void fetch_transport(void* transport) noexcept:
-    """A busy server finds each client's data cold, so it is loaded a few clients early."""
-    fetch(transport, (<Transport>transport).websocket.incoming + CACHE_LINE)
