@@ -5,6 +5,7 @@ It knows nothing of games. The game server and the replay server each put their 
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 
 import trio
 
@@ -32,12 +33,15 @@ class Frontend:
         ticker: Ticker,
         registry: Registry,
         statistics: Callable[[], dict[str, int]],
+        is_draining: Callable[[], bool] = lambda: False,
     ) -> None:
         self.url, self.port = "", 0
         self._settings, self._ticker, self._registry = settings, ticker, registry
-        self.metrics, self._metrics_access = Metrics(statistics), MetricsAccess(settings)
+        self._statistics, self._is_draining = statistics, is_draining
+        self.metrics, self._metrics_access = Metrics(self.statistics), MetricsAccess(settings)
         self.routes: dict[bytes, http.Route] = http.page_routes() | {
             b"/healthz": http.Response(b"ok\n"),
+            b"/readyz": self._readiness,
             b"/metrics": self._scrape,
         }
         tls, limits = context_for(settings), RateLimits(settings)
@@ -83,6 +87,7 @@ class Frontend:
             "nodes": len(self._registry.urls()),
             "log_lines_dropped": logs.lines_dropped(),
             **self._ticker.statistics(),
+            **self._statistics(),
         }
 
     async def _run(self, connection: Connection) -> None:
@@ -90,6 +95,14 @@ class Frontend:
             await connection.run()
         finally:
             self._connections.remove(connection)
+
+    async def _readiness(self, _: http.Request) -> http.Response:
+        """The database has no say in it, since games go on without."""
+        if self._is_draining():
+            return http.Response(b"draining\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+        if self._ticker.is_overloaded:
+            return http.Response(b"overloaded\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+        return http.Response(b"ok\n")
 
     async def _scrape(self, request: http.Request) -> http.Response:
         self._metrics_access.check(request)

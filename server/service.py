@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from http import HTTPStatus
 
 import trio
 
@@ -36,9 +35,14 @@ class Server:
         self._stats = StatsTracker(self._database, settings.max_per_address)
         self.lobby = Lobby(self.ticker.loop, configs, self._stats, settings)
         self.registry = Registry(settings, list(configs), fleet, self._load)
-        self.frontend = Frontend(settings, self.ticker, self.registry, self.statistics)
+        self.frontend = Frontend(
+            settings,
+            self.ticker,
+            self.registry,
+            self._game_statistics,
+            lambda: self.lobby.is_draining,
+        )
         self.frontend.routes |= {
-            b"/readyz": self._readiness,
             **Api(self.registry, self._database).routes(),
             b"/api/modes": http.json_response([config.listing() for config in configs.values()]),
             **dict(config.download.route for config in configs.values()),
@@ -63,8 +67,7 @@ class Server:
 
     def statistics(self) -> dict[str, int]:
         """How much is going on now, and counts since the start."""
-        games = {"players": len(self.lobby.sessions), "arenas": len(self.lobby.arenas)}
-        return games | self.frontend.statistics() | self._stats.statistics()
+        return self.frontend.statistics()
 
     async def drain(self, seconds: float) -> None:
         """Leave the registry, give rounds that long to finish, and send each player elsewhere."""
@@ -73,17 +76,13 @@ class Server:
         if had_players and len(self.registry.urls()) > 1:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
 
+    def _game_statistics(self) -> dict[str, int]:
+        games = {"players": len(self.lobby.sessions), "arenas": len(self.lobby.arenas)}
+        return games | self._stats.statistics()
+
     def _load(self) -> Load:
         refuses = self.lobby.is_draining or self.ticker.is_overloaded
         return Load(len(self.lobby.sessions), self.lobby.waiting(), refuses)
-
-    async def _readiness(self, _: http.Request) -> http.Response:
-        """The database has no say in it, since games go on without."""
-        if self.lobby.is_draining:
-            return http.Response(b"draining\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
-        if self.ticker.is_overloaded:
-            return http.Response(b"overloaded\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
-        return http.Response(b"ok\n")
 
     @asynccontextmanager
     async def _serving(self, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:

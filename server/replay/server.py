@@ -92,7 +92,7 @@ class ReplayServer:
         self._quota = ClientQuota("spectators", settings.max_spectators, settings)
         self._ticker = Ticker(self._rules.tick_rate)
         registry = Registry(settings, ["replay"], "replay", lambda: Load(0, {}, False))
-        self.frontend = Frontend(settings, self._ticker, registry, self._ticker.statistics)
+        self.frontend = Frontend(settings, self._ticker, registry, statistics=dict)
         listing = {"name": "replay", "title": "Replay", "description": "", "replay": True}
         self.frontend.routes |= Api(registry, None).routes()
         self.frontend.routes.update(

@@ -33,3 +33,12 @@ async def test_each_viewer_pauses_seeks_and_speeds_up_on_their_own(record, autoj
             assert 8 <= (await after(ada, "play"))[0]["seconds"] <= 11
             report, _ = await after(ada, "seek 1e99")
             assert (report["seconds"], report["length"], report["paused"]) == (30, 30, True)
+
+
+async def test_it_answers_probes_and_counts_its_connections(record, autojump_clock):
+    with Replay(record(1)) as replay:
+        async with open_replay_server(replay, listen=False) as server:
+            served = MemoryServer(server, None, None)
+            await served.raw()
+            assert server.statistics()["connections"] == 1
+            assert [await served.status_of(path) for path in (b"/healthz", b"/readyz")] == [200] * 2

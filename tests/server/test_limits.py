@@ -25,9 +25,7 @@ ADDRESS = "192.0.2.1"
 
 
 async def status_of(served, path=b"/healthz", peer=ADDRESS):
-    async with await served.dial(peer) as stream:
-        await stream.send_all(b"GET %s HTTP/1.1\r\nHost: x\r\n\r\n" % path)
-        return int((await stream.receive_some())[9:12])
+    return await served.status_of(path, peer)
 
 
 async def refusal(served, peer=ADDRESS, **hello):

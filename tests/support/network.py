@@ -35,6 +35,11 @@ class MemoryServer:
         self.server.accept(far, peer)
         return near
 
+    async def status_of(self, path, peer=""):
+        async with await self.dial(peer) as stream:
+            await stream.send_all(b"GET %s HTTP/1.1\r\nHost: x\r\n\r\n" % path)
+            return int((await stream.receive_some())[9:12])
+
     async def _relay(self, scope, a, b):
         with scope:
             await relay(a, b, self.network)
