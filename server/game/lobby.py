@@ -58,11 +58,17 @@ class Lobby:
         """Seat a newcomer, or give a tank back."""
         resumed = self._tank_to_resume(request.hello)
         session = resumed or self._new_session(request.hello, request.address)
+        try:
+            seat = new_seat(session)
+        except BaseException:
+            if not resumed:
+                self._remove(session)
+            raise
         if session.seat and session.end_connection:
             session.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
             self._unseat(session, session.seat)
         self._held.release(session)
-        session.seat, session.end_connection = (seat := new_seat(session)), request.end
+        session.seat, session.end_connection = seat, request.end
         session.arena.connected += 1
         session.arena.welcome(session, seat, resumed=resumed is not None)
         self._count_against(request.address, session)

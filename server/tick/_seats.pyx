@@ -79,7 +79,10 @@ cdef class Seat:
         self.transport, self.room = transport, room
         self.recipient.broadcasts = RingReader(&room.broadcasts, room.broadcasts.written)
         self.recipient.baseline = reserve(sizeof(Baseline))
-        self.send_group = min(room.send_groups, key=len)
+
+    def __init__(self, *_):
+        """This follows every `__cinit__`, so a seat that a subclass refuses is in no group."""
+        self.send_group = min(self.room.send_groups, key=len)
         self.send_group.append(self)
 
     def __dealloc__(self):

@@ -7,6 +7,7 @@ from wsproto import events
 from support.network import RawClient, memory_server, quiet_settings, until
 from tanksim import Mode
 from tanksim.protocol import Close
+from tanksim.server.game import admission
 from tanksim.server.http.client_address import client_address
 
 GREEDY, OTHER = "192.0.2.1", "192.0.2.2"
@@ -137,3 +138,13 @@ async def test_two_tabs_of_one_token_are_never_matched_in_a_public_duel(autojump
 def test_a_forwarded_address_may_have_a_port(forwarded, address):
     proxies = quiet_settings(trusted_proxy="10.0.0.0/8").trusted_proxy
     assert client_address("10.0.0.1", forwarded, proxies) == address
+
+
+async def test_a_newcomer_who_cannot_be_seated_leaves_nothing(autojump_clock, monkeypatch):
+    def no_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(admission, "PlayerSeat", no_memory)
+    async with memory_server() as served:
+        assert (await refusal(served, OTHER)).code == 1011
+        assert (served.server.lobby.sessions, served.server.lobby.arenas) == ({}, {})

@@ -1,11 +1,14 @@
 import random
 import socket
+import sys
 
 import pytest
 from wsproto.frame_protocol import FrameProtocol, Opcode
 
+from tanksim import Map, World
 from tanksim.bench.network.bad_clients import input_message
 from tanksim.server.tick._loop import TickLoop
+from tanksim.server.tick._seats import PlayerSeat, Room
 from tanksim.server.transport._sockets import SocketTransport
 from tanksim.server.transport._transport import StreamTransport
 
@@ -80,3 +83,11 @@ def test_nothing_is_written_after_a_close_frame():
     transport.send_close(1000, b"bye")
     transport.send_text(b"more")
     assert transport.backlog() == b"\x88\x05\x03\xe8bye"
+
+
+def test_a_refused_seat_does_not_stay_in_its_room():
+    room, stranger = Room(World(Map(500, 500))), World(Map(500, 500)).add_tank()
+    references = sys.getrefcount(room)
+    with pytest.raises(ValueError, match="not of the room's world"):
+        PlayerSeat(StreamTransport(TickLoop(60).transports), room, stranger)
+    assert sys.getrefcount(room) == references
