@@ -187,7 +187,7 @@ cdef class Replica:
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""
         return wall_distance(&self.map.terrain, x, y, angle, reach, low_walls_too)
 
-    def picture_at(self, seconds):
+    def render_state_at(self, seconds):
         """What the page would draw: the kernel's RenderState, as dictionaries."""
         cdef RenderState* render = self.render
         netcode.draw(self.replica, render, moment(seconds))

@@ -59,7 +59,7 @@ def snapshots(data):
             replica.drive(throttle=1, fire=True)
             replica.take_input(number / 20)
             replica.receive(snapshot, number / 20)
-            replica.picture_at(number / 20 + 0.02)
+            replica.render_state_at(number / 20 + 0.02)
             replica.view({})
 
 

@@ -1,4 +1,4 @@
-// A bot in the JSON dialect. Run: node node_bot.mjs http://127.0.0.1:8000
+// A bot in the JSON protocol. Run: node node_bot.mjs http://127.0.0.1:8000
 // Node 22 has WebSocket built in. Node 20 needs --experimental-websocket.
 
 const url = new URL("ws", process.argv[2] ?? "http://127.0.0.1:8000");

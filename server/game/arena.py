@@ -210,7 +210,7 @@ class Arena:
             self._recorder.tend()
         if game.display.is_urgent:
             self._publish()
-        self._serve_onlookers()
+        self._serve_spectators()
         if game.display.outbox:
             self._send_outbox()
         self.room.alarm_ticks = min(filter(None, self._alarms()), default=0)
@@ -269,7 +269,7 @@ class Arena:
             self._aiming_ticks if self.spectators else None,
         )
 
-    def _serve_onlookers(self) -> None:
+    def _serve_spectators(self) -> None:
         game = self.game
         if self.spectators and (game.world.tick - self._aimed_tick) % 2**32 >= self._aiming_ticks:
             self._aimed_tick = game.world.tick

@@ -123,7 +123,7 @@ class Client:
 
         While this is being called, shots are judged against it instead of the newest snapshot.
         """
-        return self._playing_replica().picture_at(trio.current_time())
+        return self._playing_replica().render_state_at(trio.current_time())
 
     def _playing_replica(self) -> Replica:
         assert self._replica, "connect returns only once there is one"

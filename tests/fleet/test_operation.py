@@ -75,7 +75,7 @@ async def test_draining_lets_a_round_finish_up_to_the_deadline(autojump_clock, s
     assert ada.result["reason"] == reason
 
 
-async def test_sigterm_leaves_the_directory_saves_the_round_and_sends_players_on(postgres):
+async def test_sigterm_leaves_the_registry_saves_the_round_and_sends_players_on(postgres):
     db = postgres.new_database()
     serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--bots", 2
     with running(*serve, "--drain-seconds", 4, stderr=subprocess.PIPE) as leaving:

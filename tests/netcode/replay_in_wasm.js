@@ -14,7 +14,7 @@ const CALLS = {
   receive: (hex, seconds) => kernel.receive(Buffer.from(hex, "hex"), seconds),
   drive: (throttle, steer, aim, fire) => kernel.setControls({ throttle, steer, aim, fire }),
   take_input: (seconds) => digest.update(kernel.takeInput(seconds) ?? ""),
-  picture_at: (seconds) => {
+  render_state_at: (seconds) => {
     kernel.draw(seconds);
     const { summary } = kernel.renderState;
     add(summary, SUMMARY.size);

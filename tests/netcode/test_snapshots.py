@@ -168,7 +168,7 @@ def test_a_damaged_snapshot_is_refused_or_harmless():
             for number, snapshot in enumerate(seat.snapshots):
                 replica.take_input(number / 20)
                 replica.receive(bytes(damaged) if number == cut else snapshot, number / 20)
-                replica.picture_at(number / 20)
+                replica.render_state_at(number / 20)
         except ValueError:
             refused += 1
     assert refused > 500

@@ -36,7 +36,7 @@ class Recorder:
         def call(*values):
             self.calls.append([name, *(v.hex() if type(v) is bytes else v for v in values)])
             answer = getattr(self.replica, name)(*values)
-            if name == "picture_at":
+            if name == "render_state_at":
                 for part, names in self.fields.items():
                     for row in [answer] if part == "summary" else answer[part]:
                         self.digest.update(array("d", [row[name] for name in names]))

@@ -1,4 +1,4 @@
-"""The hub's own carrying of TLS, against the ssl module at the other end of a socket."""
+"""The TLS transport, against the ssl module at the other end of a socket."""
 
 import gc
 import random

@@ -263,7 +263,7 @@ async def test_a_visit_that_does_nothing_stores_nothing(autojump_clock, node):
     assert sql(node.db, "SELECT * FROM players") == []
 
 
-async def test_someone_who_returns_waits_for_the_keeper_but_not_for_ever(autojump_clock, node):
+async def test_someone_who_returns_waits_for_storage_but_not_for_ever(autojump_clock, node):
     node.is_up = None
     await node.stats.wait_for_start()
     with trio.move_on_after(1) as waiting:

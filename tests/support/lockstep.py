@@ -10,7 +10,7 @@ from tanksim.server.tick._seats import PlayerSeat, Room
 from tanksim.server.transport._transport import StreamTransport
 
 
-class Seat:
+class DelayedClient:
     """One client, `delay_ticks` from the server each way."""
 
     def __init__(self, table, tank, delay_ticks):
@@ -55,7 +55,9 @@ class Seat:
         return self.replica.view({})
 
     def picture(self, into_tick=0.0):
-        return self.replica.picture_at(self.table.seconds + into_tick / self.table.loop.tick_rate)
+        return self.replica.render_state_at(
+            self.table.seconds + into_tick / self.table.loop.tick_rate
+        )
 
 
 class Lockstep:
@@ -69,7 +71,7 @@ class Lockstep:
         return self.ticks / self.loop.tick_rate
 
     def seat(self, tank, delay_ticks=0):
-        self.seats.append(Seat(self, tank, delay_ticks))
+        self.seats.append(DelayedClient(self, tank, delay_ticks))
         return self.seats[-1]
 
     def tick(self, count=1):
