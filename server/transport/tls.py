@@ -18,7 +18,8 @@ def context_for(settings: Settings) -> ssl.SSLContext | None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.options |= ssl.OP_NO_RENEGOTIATION  # it would be a handshake in the middle of a tick
-    with error_context(f"the certificate {settings.tls_cert} and its key {settings.tls_key}"):
+    key = settings.tls_key or "the same file, as there is no --tls-key"
+    with error_context(f"expected a PEM certificate in {settings.tls_cert}, and its key in {key}"):
         context.load_cert_chain(settings.tls_cert or "", settings.tls_key, password="")
     return context
 

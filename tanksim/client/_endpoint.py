@@ -17,6 +17,21 @@ MAX_DOWNLOAD_BYTES = 1 << 28
 SECURE_SCHEMES = ("https", "wss")
 
 
+class _ReaderWatch:
+    """Stands in for a nursery. trio-websocket still awaits a handshake after its reader ends."""
+
+    def __init__(self, nursery: trio.Nursery) -> None:
+        self._nursery, self.is_open = nursery, False
+
+    def start_soon(self, read: Callable[[], Awaitable[None]]) -> None:
+        self._nursery.start_soon(self._run, read)
+
+    async def _run(self, read: Callable[[], Awaitable[None]]) -> None:
+        await read()
+        if not self.is_open:
+            raise ConnectionError("it closed the connection without an answer")
+
+
 class Endpoint:
     """A server's address, which may have a path prefix."""
 
@@ -44,6 +59,8 @@ class Endpoint:
     async def _stream(self) -> AsyncIterator[trio.abc.Stream]:
         stream = await self._dial()
         try:
+            if isinstance(stream, trio.SSLStream):
+                await stream.do_handshake()  # here, as trio-websocket would hide why it failed
             yield stream
         finally:
             await trio.aclose_forcefully(stream)
@@ -52,13 +69,16 @@ class Endpoint:
     async def websocket(self) -> AsyncIterator[WebSocketConnection]:
         """The stream is ours, because the library leaks its own when the server closes first."""
         async with self._stream() as stream, trio.open_nursery() as nursery:
-            yield await wrap_client_stream(
-                nursery,
+            reader = _ReaderWatch(nursery)
+            socket = await wrap_client_stream(
+                cast(Any, reader),
                 cast(Any, stream),
                 self._authority,
                 self._prefix + "ws",
                 message_queue_size=64,
             )
+            reader.is_open = True
+            yield socket
             nursery.cancel_scope.cancel()
 
     async def get(self, path: str) -> bytes:

@@ -207,6 +207,18 @@ async def test_the_game_is_played_over_tls_beside_clients_that_speak_none(certif
     assert not caplog.records
 
 
+async def test_a_client_says_that_it_does_not_trust_a_certificate(certificate, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    cert, key = map(str, certificate)
+    async with open_server(quiet_settings(tls_cert=cert, tls_key=key)) as server:
+        with pytest.raises(tanksim.Disconnected, match="CERTIFICATE_VERIFY_FAILED"):
+            await drives(server.url)
+
+
+def test_a_forgotten_key_is_asked_for(certificate):
+    assert "there is no --tls-key" in run("serve", "--tls-cert", certificate[0]).stderr
+
+
 def test_a_certificate_that_cannot_be_used_is_named(certificate):
     done = run("serve", "--tls-cert", certificate[1], "--tls-key", "nowhere.pem")
     assert "nowhere.pem" in done.stderr

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import trio
+import trio.testing
 from wsproto import events
 
 import tanksim
@@ -152,6 +153,23 @@ async def test_a_client_gives_up_on_a_server_that_stays_away(autojump_clock):
         served.drop_connections()
         with pytest.raises(tanksim.Disconnected, match="cannot reach"):
             await view_where(ada, lambda view: False, seconds=40)
+
+
+@pytest.mark.parametrize("reads_first", [False, True])
+async def test_a_server_that_hangs_up_is_not_waited_for(reads_first, autojump_clock, nursery):
+    async def hang_up(stream):
+        async with stream:
+            if reads_first:
+                await stream.receive_some()
+
+    async def dial():
+        ours, theirs = trio.testing.memory_stream_pair()
+        nursery.start_soon(hang_up, theirs)
+        return ours
+
+    with pytest.raises(tanksim.Disconnected, match="closed the connection without an answer"):
+        async with tanksim.connect("http://server", "ada", dial=dial):
+            pass
 
 
 async def test_an_error_in_the_block_comes_out_bare_and_frees_the_tank(autojump_clock):
