@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 import trio
-from trio.testing import memory_stream_pair
+from trio.testing import memory_stream_pair, wait_all_tasks_blocked
 from trio_websocket import wrap_server_stream
 
 from tanksim.bench.network.bad_clients import UPGRADE, frame
@@ -31,6 +31,7 @@ async def test_a_websocket_works_without_its_http_parser_and_frees_its_frame_par
     library_internals.release_http_parser(protocol)
     await near.send_all(frame(0x81, b"hi"))
     assert (await socket.get_message(), parser()) == ("hi", None)
+    await wait_all_tasks_blocked()  # or the reader may still be inside the parser
     frames = weakref.ref(protocol.connection._proto)
     library_internals.release_frame_parser(protocol)
     protocol.connection._proto = None

@@ -182,9 +182,9 @@ vars(socket).pop("TCP_NOTSENT_LOWAT", None), vars(trio.socket).pop("TCP_NOTSENT_
 from tanksim.server.net import listener
 
 async def main():
-    (listener,) = await listener.open_listeners("127.0.0.1", 0)
-    with socket.create_connection(listener.socket.getsockname()):
-        await listener._accept(listener, lambda s, peer: print(s.getsockopt(6, 25), peer))
+    (opened,) = await listener.open_listeners("127.0.0.1", 0)
+    with socket.create_connection(opened.socket.getsockname()):
+        await listener._accept(opened, lambda s, peer: print(s.getsockopt(6, 25), peer))
 
 trio.run(main)
 """

@@ -12,7 +12,7 @@ import pytest
 
 from support import run
 from support.databases import PASSWORD, board, free_port, result, sql, tally, write
-from tanksim.server.game.sessions import player_id
+from tanksim.server.game.arena import player_id
 from tanksim.server.storage import database_url
 from tanksim.server.storage.worker.store import Store
 
