@@ -1,8 +1,16 @@
+import secrets
+
 import pytest
 
 from support.network import memory_venue
 from tanksim.bench.network import latency
 from tanksim.bench.network.proxy import Network
+
+
+@pytest.fixture(autouse=True)
+def one_arena_seed(monkeypatch):
+    """It decides where the tank starts, and so how much of its drive is along walls."""
+    monkeypatch.setattr(secrets, "randbits", lambda _: 1)
 
 
 async def test_without_jitter_a_minute_along_walls_needs_no_correction(autojump_clock):
