@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tanksim._util.player_names import MAX_NAME_LENGTH
 from tanksim.client import _timings as timings
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close
 from tanksim.views import ITEM_LOOKS, LOOKS, PERKS
@@ -17,6 +18,7 @@ CONSTANTS = {
     "PROTOCOL_VERSION": PROTOCOL_VERSION,
     "CLOSE": {code.name: code for code in Close},
     "RETRIED": sorted(RETRIED),
+    "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
     "REQUEST_TIMEOUT_MS": round(1000 * timings.REQUEST_TIMEOUT_SECONDS),
     "PROBES_PER_REGION": timings.PROBES_PER_REGION,
     "LATENCY_TOLERANCE_MS": round(1000 * timings.LATENCY_TOLERANCE_SECONDS),

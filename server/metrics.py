@@ -52,7 +52,7 @@ class Metrics:
         """Only for the server's own reasons. Whatever follows a colon may quote the client."""
         if isinstance(why, http.HttpError):
             self._refusals.labels(why.response.status.phrase.lower()).inc()
-        elif why and why.code != Close.DROPPED:
+        elif why and why.code not in (Close.DROPPED, Close.ELSEWHERE):
             self._refusals.labels(why.reason.partition(":")[0]).inc()
 
     async def answer(self, request: http.Request | None) -> http.Response:

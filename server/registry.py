@@ -53,16 +53,22 @@ class Registry:
         self, settings: Settings, modes: list[str], fleet: str, load: Callable[[], Load]
     ) -> None:
         self._settings, self._load, self._modes = settings, load, modes
-        self._fleet = "" if is_shared(settings.db) else fleet
+        self.fleet = "" if is_shared(settings.db) else fleet
         self._others: dict[str, Listing] = {}
         self._departed: dict[str, float] = {}
+        self._trusted_from = 0.0
         self.url = ""
+
+    @property
+    def trusts_heartbeats(self) -> bool:
+        """After a database outage every heartbeat is old, until each node has had its turn."""
+        return trio.current_time() >= self._trusted_from
 
     def locate(self, listening_url: str, port: int) -> None:
         """Work out the URL by which players reach this node."""
         if public_url := self._settings.public_url:
             self.url = public_url.replace("{port}", str(port))
-        elif not self._fleet and urlsplit(listening_url).hostname in EVERY_INTERFACE:
+        elif not self.fleet and urlsplit(listening_url).hostname in EVERY_INTERFACE:
             self.url = _with_host(listening_url, socket.gethostname())
         else:
             self.url = listening_url
@@ -79,20 +85,20 @@ class Registry:
             "draining": load.refuses_newcomers,
         }
 
-    def _as_seen_from(self, url: str, host_header: bytes) -> str:
+    def as_seen_from(self, url: str, host_header: bytes) -> str:
         """The workers of one command share a machine, by whichever name the client has for it."""
         named = HOST_HEADER.fullmatch(host_header)
-        if url and named and self._fleet and not self._settings.public_url:
+        if url and named and self.fleet and not self._settings.public_url:
             return _with_host(url, named[1].decode())
         return url
 
     def urls(self, host_header: bytes = b"") -> list[str]:
         """This node's first. Those that are draining count: their pages are still open."""
-        return [self._as_seen_from(url, host_header) for url in (self.url, *self._others)]
+        return [self.as_seen_from(url, host_header) for url in (self.url, *self._others)]
 
     def page_urls(self, host_header: bytes) -> list[str]:
         """Also of the nodes that have lately gone, whose players have to come to the others."""
-        departed = [self._as_seen_from(url, host_header) for url in self._departed]
+        departed = [self.as_seen_from(url, host_header) for url in self._departed]
         return [*self.urls(host_header), *departed]
 
     def servers(self, mode: str | None, host_header: bytes = b"") -> list[Listing]:
@@ -105,23 +111,21 @@ class Registry:
         nodes.sort(key=lambda node: preference(node, mode or self._modes[0]))
         return [
             {key: value for key, value in node.items() if key != "draining"}
-            | {"url": self._as_seen_from(node["url"], host_header)}
+            | {"url": self.as_seen_from(node["url"], host_header)}
             | {"here": node["url"] == self.url and not self._settings.public_url}
             for node in nodes
         ]
 
     async def run(self, database: DatabaseClient) -> NoReturn:
-        trusted_from = 0.0
         while True:
             try:
                 found = await database.call(
-                    "heartbeat", self._fleet, self._own_listing(), EXPIRY_SECONDS
+                    "heartbeat", self.fleet, self._own_listing(), EXPIRY_SECONDS
                 )
             except UnavailableError:
-                # When it is back every heartbeat is old, until each node has had its turn.
-                trusted_from = trio.current_time() + 3 * HEARTBEAT_SECONDS
+                self._trusted_from = trio.current_time() + 3 * HEARTBEAT_SECONDS
             else:
-                kept = self._others if trio.current_time() < trusted_from else {}
+                kept = {} if self.trusts_heartbeats else self._others
                 self._update(kept | {node["url"]: node for node in found})
             await trio.sleep(HEARTBEAT_SECONDS)
 

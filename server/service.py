@@ -10,6 +10,7 @@ from tanksim.server import logs, process
 from tanksim.server.frontend import Frontend
 from tanksim.server.game import draining
 from tanksim.server.game.admission import Admission
+from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.lobby import Lobby
 from tanksim.server.game.mode_config import mode_configs
 from tanksim.server.http import core as http
@@ -28,13 +29,16 @@ FLUSH_SECONDS = 10
 class Server:
     """Made by `open_server`."""
 
-    def __init__(self, settings: Settings, fleet: str) -> None:
+    def __init__(self, settings: Settings, fleet: str | None) -> None:
         configs, self.settings = mode_configs(settings), settings
         self.ticker = Ticker(next(iter(configs.values())).rules.tick_rate)
         self._database = DatabaseClient(settings.db) if settings.db else None
         self._stats = StatsTracker(self._database, settings.max_per_address)
         self.lobby = Lobby(self.ticker.loop, configs, self._stats, settings)
-        self.registry = Registry(settings, list(configs), fleet, self._load)
+        self.registry = Registry(settings, list(configs), fleet or secrets.token_hex(8), self._load)
+        self._claims: ArenaClaims | None = None
+        if self._database and (fleet or not self.registry.fleet):  # it may have peers
+            self._claims = ArenaClaims(self.lobby, self.registry, self._database)
         self.frontend = Frontend(
             settings,
             self.ticker,
@@ -87,13 +91,17 @@ class Server:
     @asynccontextmanager
     async def _serving(self, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:
         """Storage outlasts the connections, so that what their players did is written."""
-        admission = Admission(self.lobby, self.ticker, self.settings, self.frontend.check_room)
+        admission = Admission(
+            self.lobby, self._claims, self.ticker, self.settings, self.frontend.check_room
+        )
         async with trio.open_nursery() as storage:
             async with self.frontend.serving(listeners, admission.admit, self.lobby):
                 if self._database:
                     storage.start_soon(self._database.run)
                     storage.start_soon(self._stats.run, self.ticker.wait_for_idle)
                     storage.start_soon(self.registry.run, self._database)
+                if self._claims:
+                    storage.start_soon(self._claims.run)
                 yield
                 await draining.drain(self.lobby, 0)
             self.lobby.give_up_on_all_absent()
@@ -109,7 +117,7 @@ async def open_server(
 
     Servers on one SQLite file form a fleet only if they are given the same `fleet`.
     """
-    server = Server(settings, fleet or secrets.token_hex(8))
+    server = Server(settings, fleet)
     if settings.db:
         database_url.prepare(settings.db)
     with logs.queued_last_resort():

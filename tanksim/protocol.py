@@ -27,9 +27,14 @@ class Close(IntEnum):
     DISPLACED = 4000
     TIMED_OUT = 4001
     REMOVED = 4002
+    ELSEWHERE = 4004
+    REPLACED = 4005
 
 
-RETRIED = frozenset({Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT})
+RETRIED = frozenset(
+    {Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT}
+    | {Close.ELSEWHERE, Close.REPLACED}
+)
 
 
 class Disconnected(ConnectionError):  # noqa: N818
@@ -51,6 +56,7 @@ class Hello(BaseModel, frozen=True, strict=True):
     name: Name
     mode: str | None = None
     arena: Name | None = None
+    switch: bool | None = None
     token: Secret | None = None
     resume: Secret | None = None
     spectate: bool | None = None

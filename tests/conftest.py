@@ -48,5 +48,7 @@ def pytest_runtest_makereport():
 
 
 def pytest_configure():
-    """A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt."""
+    """The commands that tests interrupt would ignore what a background job or nohup ignores."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from tanksim._util.validation import explain
 from tanksim.protocol import Choice, Close, Disconnected
 from tanksim.server.game.arena import Session
+from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.client_quotas import ClientQuota
 from tanksim.server.game.json_protocol import JsonViews, TextControls
 from tanksim.server.game.lobby import Lobby
@@ -38,9 +39,15 @@ def _take_controls(session: Session, seat: JsonSeat, message: str | bytes) -> No
 
 class Admission:
     def __init__(
-        self, lobby: Lobby, ticker: Ticker, settings: Settings, check_room: Callable[[], None]
+        self,
+        lobby: Lobby,
+        claims: ArenaClaims | None,
+        ticker: Ticker,
+        settings: Settings,
+        check_room: Callable[[], None],
     ) -> None:
-        self._lobby, self._ticker, self._check_room = lobby, ticker, check_room
+        self._lobby, self._claims = lobby, claims
+        self._ticker, self._check_room = ticker, check_room
         self._idle_seconds = settings.idle_seconds
         self._spectators = ClientQuota("spectators", settings.max_spectators, settings)
         self._json_clients = ClientQuota("JSON clients", settings.max_json_clients, settings)
@@ -49,6 +56,9 @@ class Admission:
         hello = request.hello
         if hello.token and not hello.spectate:
             await self._lobby.stats.wait_for_start()
+        if self._claims and hello.arena and self._lobby.would_open(hello):
+            self._check_room()
+            await self._claims.claim(hello.arena, request.host_header)
         await self._ticker.wait_for_slack()  # opening an arena can take most of a tick
         if hello.resume not in self._lobby.sessions:
             self._check_room()

@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from tanksim import Player
 from tanksim.modes._engine.display import MAX_ANNOUNCEMENTS
 from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
-from tanksim.replays._recorder import shared_result
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.results import PendingResults
 from tanksim.server.game.spectators import Spectator
@@ -84,6 +83,7 @@ class Host(Protocol):
     stats: StatsTracker
     replay_store: ReplayStore | None
     limits_addresses: bool
+    run_id: str
 
     def note_room(self, arena: "Arena") -> None: ...
     def remove_soon(self, session: Session) -> None: ...
@@ -117,6 +117,17 @@ class Arena:
         return bool(self.connected or self.spectators)
 
     @property
+    def is_over(self) -> bool:
+        """Whether it will have no other round."""
+        game = self.game
+        return self.has_failed or game.is_finished or not (game.is_playing or game.has_next_round)
+
+    @property
+    def is_in_match(self) -> bool:
+        """Whether it has only one round, and that has begun."""
+        return self.game.is_playing and self.game.mode.one_round and not self.game.is_open
+
+    @property
     def is_holding_results(self) -> bool:
         return self.is_attended and self._results.seconds_left is not None
 
@@ -139,7 +150,8 @@ class Arena:
             raise Disconnected(Close.SERVER_ERROR, FAILED) from None
 
     def welcome(self, session: Session, seat: PlayerSeat, *, resumed: bool) -> None:
-        self.run(lambda: seat.send_text(self._welcome(**session.credentials(), resumed=resumed)))
+        own = session.credentials() | {"resumed": resumed}
+        self.run(lambda: seat.send_text(self._welcome(session.player.result, **own)))
         if self._recorder and self.config.is_match and self._host.limits_addresses:
             # One address can open many public matches too, by filling both seats.
             addresses = [each.address for each in self.sessions.values()]
@@ -148,7 +160,7 @@ class Arena:
 
     def show_to(self, spectator: Spectator) -> None:
         def show() -> None:
-            spectator.seat.send_text(self._welcome(spectating=True))
+            spectator.seat.send_text(self._welcome(None, spectating=True))
             spectator.aim(anew=True)
 
         self.spectators.append(spectator)
@@ -178,16 +190,23 @@ class Arena:
         except Exception:
             log.exception("an arena of the mode %s did not close cleanly", self.config.mode.name)
 
-    def _welcome(self, **personal: object) -> bytes:
+    def _welcome(self, own_result: dict[str, Any] | None, **personal: object) -> bytes:
+        rules, display = self.game.rules, self.game.whole_display()
+        if own_result and "result" in display:
+            display["result"] = own_result | display["result"]
         return encode(
             "welcome",
             protocol=PROTOCOL_VERSION,
             **personal,
             arena=self.name,
+            public=self.public,
             mode=self.config.mode.name,
+            run=self._host.run_id,
+            resume_seconds=self.config.resume_seconds,
+            respawn=rules.respawn,
             map=self.config.download.path,
-            view=[self.game.rules.view_width, self.game.rules.view_height],
-            **self.game.whole_display(),
+            view=[rules.view_width, rules.view_height],
+            **display,
         )
 
     def _react(self) -> None:
@@ -199,7 +218,7 @@ class Arena:
         self.has_failed, self.game.is_open = True, False
         self.room.on_events = None
         self._results.release()
-        self._dismiss_all(Disconnected(Close.SERVER_ERROR, FAILED))
+        self.dismiss_all(Disconnected(Close.SERVER_ERROR, FAILED))
 
     def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
@@ -215,7 +234,7 @@ class Arena:
             self._send_outbox()
         self.room.alarm_ticks = min(filter(None, self._alarms()), default=0)
         if game.is_finished:
-            self._dismiss_all(Disconnected(Close.NORMAL, "the match is over"))
+            self.dismiss_all(Disconnected(Close.NORMAL, "the match is over"))
         elif self.public and game.has_room:
             self._host.note_room(self)
 
@@ -251,7 +270,7 @@ class Arena:
             else:
                 self._host.remove_soon(session)
 
-    def _dismiss_all(self, why: Disconnected) -> None:
+    def dismiss_all(self, why: Disconnected) -> None:
         self.send_everyone_away(why)
         for session in self.sessions.values():
             self.dismiss(session, why)
@@ -277,7 +296,7 @@ class Arena:
                 spectator.aim()
         if not game.is_playing and self._ended_round != game.round:
             self._ended_round = game.round
-            if result := shared_result(game):
+            if result := game.result:
                 for spectator in self.spectators:
                     spectator.seat.send_text(encode(**result))
                 if self._recorder:

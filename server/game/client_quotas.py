@@ -31,9 +31,9 @@ class ClientQuota:
             newest(Disconnected(Close.TRY_LATER, why))
         self._holders.add(address, evict := handler.evict or request.end)
 
-        def leave(may_return: bool) -> None:
+        def leave(code: int) -> None:
             self._holders.remove(address, evict)
-            handler.leave(may_return)
+            handler.leave(code)
 
         return ClientHandler(handler.hear, leave)
 

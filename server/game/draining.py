@@ -11,8 +11,7 @@ POLL_SECONDS = 0.05
 
 def _is_in_round(arena: Arena) -> bool:
     """A game with no end, or a duel that still waits for a player, has no round to finish."""
-    game, mode = arena.game, arena.game.mode
-    return game.is_playing and bool(mode.round_seconds or (mode.one_round and not game.is_open))
+    return arena.is_in_match or (arena.game.is_playing and bool(arena.game.mode.round_seconds))
 
 
 def _is_worth_waiting_for(arena: Arena) -> bool:

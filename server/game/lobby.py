@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tanksim.protocol import STOPPING, Close, Disconnected, Hello
-from tanksim.server.game.arena import FAILED, Arena, Session, player_id
+from tanksim.server.game.arena import Arena, Session, player_id
 from tanksim.server.game.held_tanks import HeldTanks
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.spectators import Spectator
@@ -23,6 +23,7 @@ from tanksim.server.tick._seats import PlayerSeat
 NEWS_A_SECOND = 4
 LEAST_HELD_SEATS = 8
 MOST_WAITING_TABS = 2  # of one token, in public matches
+RELOAD_SECONDS = 10  # for which a tank waits for a page that has been unloaded
 
 S = TypeVar("S", bound=PlayerSeat)
 
@@ -30,6 +31,13 @@ S = TypeVar("S", bound=PlayerSeat)
 def _crowd(arena: Arena) -> tuple[int, int]:
     """Newcomers go to the largest, so that people meet."""
     return arena.connected, len(arena.sessions)
+
+
+def _seconds_to_hold(config: ModeConfig, code: int) -> float:
+    """A browser says that it is going away alike for a reload and for a closed tab."""
+    if code == Close.GOING_AWAY:
+        return RELOAD_SECONDS
+    return config.resume_seconds if code in (Close.DROPPED, Close.TIMED_OUT) else 0
 
 
 class Lobby:
@@ -44,6 +52,8 @@ class Lobby:
         self._loop, self._configs, self.stats = loop, configs, stats
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
+        self.run_id = secrets.token_hex(4)
+        """From which a client can tell that its server has restarted."""
         self.limits_addresses = settings.max_per_address > 0
         record, most_bytes = settings.record, settings.record_megabytes * 10**6
         self.replay_store = ReplayStore(Path(record), most_bytes) if record else None
@@ -75,13 +85,13 @@ class Lobby:
         self._review(session.arena)
         return session, seat
 
-    def part(self, session: Session, seat: PlayerSeat, may_return: bool) -> None:
-        """The connection that had `seat` has ended."""
+    def part(self, session: Session, seat: PlayerSeat, code: int) -> None:
+        """The connection that had `seat` has ended with that close code."""
         if session.seat is not seat:
             return
         self._unseat(session, seat)
-        seconds = session.arena.config.resume_seconds
-        if may_return and seconds and not session.is_dismissed:
+        seconds = _seconds_to_hold(session.arena.config, code)
+        if seconds and not session.is_dismissed:
             self._held.hold(session, seconds)
             session.arena.run(session.player.tank.drive, 0, 0, None, False)
             self._review(session.arena)
@@ -91,19 +101,29 @@ class Lobby:
 
     def watch(self, request: JoinRequest) -> ClientHandler:
         """Seat a spectator, who keeps the arena open as a player does."""
-        self._check_open()
-        arena = self._named_arena(request.hello) or self._busiest_arena(
-            request.hello, request.address
-        )
+        hello = request.hello
+        self._check_open(hello)
+        arena = self._named_arena(hello) or self._busiest_arena(hello, request.address)
         arena.show_to(spectator := Spectator(request, arena.room))
         self._review(arena)
 
-        def leave(_: bool) -> None:
+        def leave(_: int) -> None:
             spectator.seat.leave()
             arena.spectators.remove(spectator)
             self._review(arena)
 
         return ClientHandler(spectator.hear, leave)
+
+    def would_open(self, hello: Hello) -> bool:
+        """Whether the arena that it names would be a new one of this node's."""
+        is_here = hello.arena in self.arenas or hello.resume in self.sessions
+        return not (is_here or self.is_draining)
+
+    def replace(self, arena: Arena, why: str) -> None:
+        """Send its people to whichever arena has its name next."""
+        if self.arenas.get(arena.name) is arena:
+            self._free_name(arena)
+            arena.dismiss_all(Disconnected(Close.REPLACED, why))
 
     def note_room(self, arena: Arena) -> None:
         self._welcoming.add(arena.config, arena)
@@ -140,8 +160,11 @@ class Lobby:
 
     # Choosing a tank and an arena.
 
-    def _check_open(self) -> None:
-        if self.is_draining:
+    def _check_open(self, hello: Hello) -> None:
+        """A draining node still lets people join their friends, whose arena no other can open."""
+        arena = self.arenas.get(hello.arena or "")
+        is_joinable = arena and arena.is_attended and not (arena.is_over or hello.switch)
+        if self.is_draining and not is_joinable:
             raise Disconnected(Close.GOING_AWAY, STOPPING)
 
     def _config_for(self, hello: Hello) -> ModeConfig:
@@ -151,10 +174,22 @@ class Lobby:
         return config
 
     def _named_arena(self, hello: Hello) -> Arena | None:
+        """One that is over gives its name up, so that a rematch need not wait for it to close."""
         arena = self.arenas.get(hello.arena or "")
-        if arena and arena.has_failed:
-            raise Disconnected(Close.SERVER_ERROR, FAILED)
+        if arena and arena.is_over:
+            self._free_name(arena)
+            return None
         return arena
+
+    def _wants_another_game(self, hello: Hello, arena: Arena) -> bool:
+        """Spectators who came before any player do not decide what is played."""
+        may_choose = hello.switch or not (arena.sessions or arena.public)
+        return bool(may_choose and hello.mode) and self._config_for(hello) is not arena.config
+
+    def _free_name(self, arena: Arena) -> None:
+        del self.arenas[arena.name]
+        arena.name = secrets.token_hex(6)
+        self.arenas[arena.name] = arena
 
     def _tank_to_resume(self, hello: Hello) -> Session | None:
         """The one that the hello names, or else one that is held for its token in that game."""
@@ -166,16 +201,24 @@ class Lobby:
                 not hello.arena and arena.public and arena.config is self._config_for(hello)
             )
             is_wanted = is_same_game or arena.name == hello.arena
+            is_wanted &= not (arena.is_over or self._wants_another_game(hello, arena))
             if is_wanted and session.name == hello.name and not session.is_dismissed:
                 return session
         return None
 
     def _new_session(self, hello: Hello, address: str) -> Session:
-        self._check_open()
+        self._check_open(hello)
         token = hello.token or secrets.token_urlsafe(24)
-        if arena := self._named_arena(hello):
+        arena, name = self._named_arena(hello), hello.arena
+        if arena and not self._wants_another_game(hello, arena):
             return self._join(arena, hello, token, address)
-        config, name, id = self._config_for(hello), hello.arena, player_id(token)
+        config, id = self._config_for(hello), player_id(token)
+        if arena and arena.public:  # strangers keep their game
+            name = None
+        elif arena and arena.is_in_match:  # or a losing player could call it off
+            raise Disconnected(Close.TRY_LATER, "a match is being played in that arena")
+        elif arena:
+            self.replace(arena, f"{hello.name} chose {config.mode.title}")
         public = [] if name else self._with_room(config)
         # In a match nobody meets their own other tab, and strangers do not each get an idle one.
         others = [a for a in public if not (config.is_match and a.game.has_person(id))]

@@ -40,9 +40,10 @@ class ModeConfig:
     def download(self) -> MapDownload:
         return MapDownload(self.map)
 
-    def listing(self) -> dict[str, str]:
+    def listing(self) -> dict[str, object]:
         summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""
-        return {"name": self.mode.name, "title": self.mode.title, "description": summary}
+        names = {"name": self.mode.name, "title": self.mode.title}
+        return names | {"description": summary, "max_players": self.max_players}
 
     def new_game(self, seed: int) -> Game:
         return Game(

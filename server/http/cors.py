@@ -13,8 +13,10 @@ MAX_SOURCES_BYTES = 2048
 POLICY_HOST = re.compile(r"[a-z0-9.-]+")  # a policy cannot name any other, such as an IPv6 address
 POLICY = (
     "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; "
-    "connect-src {}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+    "connect-src {connect}; frame-src {frames}; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors {ancestors}"
 )
+IDENTITY_PATH = b"/identity.html"  # which the fleet's other pages put in a frame
 
 
 def _origin_of(url: str) -> str:
@@ -46,9 +48,13 @@ class Cors:
         self._registry = registry
 
     def _of_nodes(self, request: http.Request) -> list[str]:
-        """The page's own IPv6 address is left to 'self', which is narrower than a wildcard."""
+        """A node that has lately gone counts, since it may be back while the page is open.
+
+        The page's own IPv6 address is left to 'self', which is narrower than a wildcard.
+        """
         own = request.host.decode("latin-1").lower()
-        origins = dict.fromkeys(_origin_of(u) for u in self._registry.urls(request.host) if u)
+        urls = self._registry.page_urls(request.host)
+        origins = dict.fromkeys(_origin_of(url) for url in urls if url)
         return [each for each in origins if not ("[" in own and each.endswith(f"//{own}"))]
 
     def _is_of_fleet(self, request: http.Request, origin: str) -> bool:
@@ -64,9 +70,16 @@ class Cors:
             raise http.HttpError(HTTPStatus.FORBIDDEN, why)
 
     def headers(self, request: http.Request | None, response: http.Response) -> http.Headers:
-        sources, headers = "'self'", [("Vary", "Origin")]
+        allowed = dict.fromkeys(("connect", "frames", "ancestors"), "'self'")
+        headers = [("Vary", "Origin")]
         if request and response.content_type == http.CONTENT_TYPES[".html"]:
-            sources += _sources(self._of_nodes(request))
+            sources = _sources(self._of_nodes(request))
+            pages = "".join(f" {each}" for each in sources.split() if each.startswith("http"))
+            if request.path == IDENTITY_PATH:
+                allowed["ancestors"] += pages
+            else:
+                allowed["connect"] += sources
+                allowed["frames"] += pages
         if request and request.origin and self._is_of_fleet(request, request.origin):
             headers.append(("Access-Control-Allow-Origin", request.origin))
-        return [*headers, ("Content-Security-Policy", POLICY.format(sources))]
+        return [*headers, ("Content-Security-Policy", POLICY.format(**allowed))]

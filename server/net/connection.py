@@ -73,11 +73,12 @@ class Connection:
         stream = websocket_stream(self._services.ticker.loop.transports, self._handshake.stream)
         stream.begin_with(upgrade.request.head, upgrade.request.early)
         self._transport, address = stream.transport, upgrade.address
+        host_header = upgrade.request.host
         del upgrade  # it would be kept for as long as the game
         self._scope = trio.CancelScope()
         async with trio.open_nursery() as nursery:
             with self._scope:
-                self._ending = await self._converse(nursery, stream, address)
+                self._ending = await self._converse(nursery, stream, address, host_header)
             self._leave_game()
             await stream.hang_up(self._ending)
             nursery.cancel_scope.cancel()
@@ -85,7 +86,7 @@ class Connection:
     def _leave_game(self) -> None:
         if handler := self._handler:
             self._handler = None
-            handler.leave(self._ending.code in (Close.DROPPED, Close.TIMED_OUT))
+            handler.leave(self._ending.code)
 
     async def _accept(self, nursery: trio.Nursery, stream: WebSocketStream) -> WebSocketConnection:
         request = await wrap_server_stream(nursery, stream)
@@ -96,7 +97,7 @@ class Connection:
         return socket
 
     async def _converse(
-        self, nursery: trio.Nursery, stream: WebSocketStream, address: str
+        self, nursery: trio.Nursery, stream: WebSocketStream, address: str, host_header: bytes
     ) -> Disconnected:
         """Returns how the connection is to end."""
         transport, metrics = stream.transport, self._services.metrics
@@ -104,8 +105,9 @@ class Connection:
             socket = await self._accept(nursery, stream)
             with self._services.rate_limits.playing(address):
                 hello = await _read_hello(socket, transport)
-                self._handler = await self._admit(JoinRequest(hello, transport, self.end, address))
-                del hello
+                request = JoinRequest(hello, transport, self.end, address, host_header)
+                self._handler = await self._admit(request)
+                del hello, request
                 while True:  # binary inputs never come up this far
                     self._handler.hear(await socket.get_message())
         except Disconnected as why:

@@ -15,6 +15,7 @@ class JoinRequest(NamedTuple):
     transport: Transport
     end: End
     address: str
+    host_header: bytes
 
 
 class ClientHandler(NamedTuple):
@@ -22,8 +23,8 @@ class ClientHandler(NamedTuple):
 
     hear: Callable[[str | bytes], None]
     """Takes each text message. What is not understood is ignored, so that newer clients work."""
-    leave: Callable[[bool], None]
-    """Is told whether the client may be back."""
+    leave: Callable[[int], None]
+    """Is told the close code, from which it knows whether the client may be back."""
     evict: End | None = None
     """Sends a player away through no fault of their own."""
 

@@ -139,7 +139,9 @@ class ArenaRecorder:
         self._owner = self._file.owner = self._owner or address
 
     def tend(self) -> None:
-        self._recorder.tend()
+        """The new round's display must not get into the old round's file."""
+        if self._game.round == self._round:
+            self._recorder.tend()
         if self._game.round != self._round or self._is_full():
             self.close()
             self._begin()

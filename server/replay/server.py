@@ -130,11 +130,12 @@ class ReplayServer:
             replay=True,
             mode=self._replay.header.mode,
             map=self._download.path,
+            respawn=self._replay.header.rules.get("respawn") is not False,
             view=[self._rules.view_width, self._rules.view_height],
         )
         viewer.spectator.seat.send_text(welcome)
 
-        def leave(_: bool) -> None:
+        def leave(_: int) -> None:
             viewer.spectator.seat.leave()
             self._viewers.remove(viewer)
             self._ticker.loop.rooms.remove(viewer.room)

@@ -7,7 +7,7 @@ VERSION_TABLE = "tanksim_version"
 REVISIONS = ("1", "2")
 TABLES = (
     *("players", "totals", "standings", "results", "saves", "writers", "nodes"),
-    *("service_time", "expiries"),
+    *("service_time", "expiries", "arena_claims"),
 )
 OLDEST_SQLITE = (3, 24)  # for ON CONFLICT DO UPDATE
 ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores UTF-8 as it comes

@@ -14,14 +14,19 @@ export const CLOSE = {
   "TRY_LATER": 1013,
   "DISPLACED": 4000,
   "TIMED_OUT": 4001,
-  "REMOVED": 4002
+  "REMOVED": 4002,
+  "ELSEWHERE": 4004,
+  "REPLACED": 4005
 };
 export const RETRIED = [
   1001,
   1006,
   1011,
-  4001
+  4001,
+  4004,
+  4005
 ];
+export const MAX_NAME_LENGTH = 20;
 export const REQUEST_TIMEOUT_MS = 2000;
 export const PROBES_PER_REGION = 2;
 export const LATENCY_TOLERANCE_MS = 15;

@@ -1,6 +1,6 @@
 // Helpers for the document. Text only ever goes in as text.
 
-import { css } from "./view/palette.js";
+import { css, teamColour } from "./view/palette.js";
 
 /**
  * @template {HTMLElement} [Kind=HTMLElement]
@@ -34,6 +34,21 @@ export function coloured(target, colour) {
   target.style.background = css(colour);
   return target;
 }
+
+/** A team's mark, to go before a name. There is none for no team. @param {number} team */
+export const swatch = (team) => (team ? [coloured(element("i", "swatch"), teamColour(team))] : []);
+
+/**
+ * A <bdi>, so that a right-to-left name does not reorder what is around it.
+ * @param {string} name
+ * @param {boolean} isOwn
+ */
+export const nameTag = (name, isOwn) => element("bdi", isOwn ? "own" : "", name);
+
+/** Whether a key is meant for the control that has the focus. @param {KeyboardEvent} event */
+export const pressesButton = ({ code, target }) => code === "Space" && target instanceof HTMLButtonElement;
+
+export const seconds = () => performance.now() / 1000;
 
 /**
  * Show `text` in an element, or hide the element if there is none.

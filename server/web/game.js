@@ -1,47 +1,69 @@
 // One game in the page: it joins the connection, the controls, the renderer and the panels.
 
-import { Connection, seconds } from "./connection.js";
-import { Controls } from "./controls.js";
-import { byId, remembered, say } from "./dom.js";
+import { CLOSE } from "./constants.js";
+import { byId, remembered, say, seconds } from "./dom.js";
+import { Feed } from "./hud/feed.js";
 import { Hud } from "./hud/hud.js";
-import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
 import { Match } from "./hud/match.js";
 import { Minimap } from "./hud/minimap.js";
 import { NetGraph } from "./hud/net_graph.js";
+import { Pointers } from "./hud/pointers.js";
+import { Result } from "./hud/result.js";
 import { Roster } from "./hud/roster.js";
-import { Renderer } from "./view/renderer.js";
 import { WatchBar } from "./hud/watch_bar.js";
-/** @import { Hello } from "./connection.js" */
+import { Controls } from "./input/controls.js";
+import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
+import { Connection } from "./net/connection.js";
+import { Renderer } from "./view/renderer.js";
 /** @import { Kernel } from "./kernel.js" */
+/** @import { Hello, Seat } from "./net/connection.js" */
+/** @import { Route } from "./net/fleet.js" */
 /** @import { Sound } from "./sound.js" */
 
 const PANEL_MS = 50;
+
+/**
+ * @typedef {{name: string, seat: Seat, commands: string[]}} Bookmark What a reloaded page needs to go on.
+ * @typedef {object} Listener
+ * @property {(welcome: any, explanation: string) => void} onWelcome
+ * @property {(hasGrown: boolean) => void} onPeople Who is in the arena may have changed.
+ * @property {(problem: string) => void} onEnd The game is no longer shown.
+ */
 
 export class Game {
   /** @type {Connection | null} */
   #connection = null;
   #roster = new Roster();
   #hud = new Hud(this.#roster);
+  #feed = new Feed(this.#roster);
   #minimap = new Minimap();
-  match = new Match(this.#roster, (choice) => this.#connection?.choose(choice));
+  #match = new Match((choice) => this.#connection?.choose(choice));
   #watchBar = new WatchBar((command) => this.#connection?.choose(command));
+  /** A spectator's, from before a reload. @type {string[]} */
+  #keptCommands = [];
   #frameMs = 0;
   #frames = 0;
+  result = new Result(this.#roster);
   netGraph = new NetGraph();
-  /** The welcome message of the game that is being played. @type {any} */
+  /** The welcome message of the game that is shown. @type {any} */
   welcome = null;
+  /** The URL of its server. */
+  server = "";
+  /** How many people are in it. A last result stops the count. */
+  people = 0;
 
   /**
    * @param {Kernel} kernel
    * @param {Sound} sound
-   * @param {(reason: string) => void} onEnd
+   * @param {Listener} listener
    */
-  constructor(kernel, sound, onEnd) {
+  constructor(kernel, sound, listener) {
     const canvas = byId("game", HTMLCanvasElement);
     this.kernel = kernel;
     this.sound = sound;
-    this.onEnd = onEnd;
+    this.listener = listener;
     this.renderer = new Renderer(canvas, this.#roster, (text) => say(byId("status"), text));
+    this.pointers = new Pointers(this.renderer.camera);
     this.controls = new Controls(canvas, () => this.#sendControls(seconds()));
     setInterval(() => this.#updatePanels(), PANEL_MS);
     requestAnimationFrame(this.#frame);
@@ -51,26 +73,54 @@ export class Game {
     return this.#connection?.isLive === true && this.kernel.renderState.summary[SUMMARY.playing] === 1;
   }
 
-  /** @param {Hello} hello */
-  join(hello) {
-    this.#connection = new Connection(this.kernel, { ...hello, token: remembered("token") ?? undefined }, {
+  /** @returns {Bookmark | null} */
+  get bookmark() {
+    if (!this.#connection?.seat || this.result.isLast) return null;
+    return { name: this.#connection.hello.name, seat: this.#connection.seat, commands: this.#watchBar.bookmark };
+  }
+
+  /**
+   * Leave any game that is being played, and join another.
+   * @param {Hello} hello
+   * @param {Route} route
+   * @param {Bookmark} [bookmark]
+   */
+  join(hello, route, bookmark) {
+    this.#connection?.close(CLOSE.NORMAL);
+    this.welcome = null;
+    this.#keptCommands = bookmark?.commands ?? [];
+    this.result.hide();
+    this.#watchBar.hide();
+    this.#connection = new Connection(this.kernel, hello, route, {
       onMap: (map) => {
         this.renderer.setMap(map);
         this.#minimap.setMap(map);
       },
+      onWelcome: (welcome, explanation) => {
+        this.listener.onWelcome(welcome, explanation);
+        this.listener.onPeople(false);
+      },
       onMessage: (message) => this.#onMessage(message),
       onStatus: (text) => say(byId("status"), text),
-      onEnd: (reason) => this.#end(reason),
-    });
-    this.controls.enabled = !hello.spectate;
+      isGameOver: () => this.result.isLast,
+      onEnd: (problem) => (this.result.isLast ? this.#disconnect() : this.#end(problem)),
+    }, bookmark?.seat);
+    this.controls.setEnabled(!hello.spectate);
+    document.body.classList.toggle("watching", hello.spectate);
+    document.body.classList.add("joining");
+    this.#updatePanels();
+    byId("hud").hidden = false;
   }
 
-  get isConnected() {
-    return this.#connection !== null;
+  /** From now on, come back after a drop to this arena. @param {string} arena */
+  stayIn(arena) {
+    if (this.#connection) this.#connection.hello.arena = arena || undefined;
   }
 
-  leave() {
-    this.#connection?.end("");
+  /** @param {{keepsTank: boolean}} options whether the server is to keep it for a while */
+  leave({ keepsTank }) {
+    this.#connection?.close(keepsTank ? CLOSE.TIMED_OUT : CLOSE.NORMAL);
+    this.#end("");
   }
 
   /** What the net graph shows, the predicted pose, and the other tanks as they are drawn. */
@@ -81,36 +131,54 @@ export class Game {
       return { ...tank, name: this.#roster.nameOf(tank.id) };
     });
     const timing = { frameMs: this.#frameMs, frames: this.#frames };
-    return { ...named(SUMMARY, summary, 0), ...own, ...timing, tanks: others, playing: this.isPlaying };
+    const state = { playing: this.isPlaying, arena: this.welcome?.arena ?? null, hasSound: this.sound.isOn };
+    return { ...named(SUMMARY, summary, 0), ...own, ...timing, tanks: others, ...state };
   }
 
   /** @param {any} message */
   #onMessage(message) {
-    if (message.type === "welcome") {
-      this.welcome = message;
-      remembered("token", message.token);
-      this.renderer.camera.setView(message.view[0], message.view[1]);
-      this.kernel.setPace(message.spectating ? 1 : 0);
-    }
+    if (message.type === "welcome") this.#takeWelcome(message);
     this.#roster.update(message);
     if (message.type === "playback") this.kernel.setPace(message.speed);
-    if (message.type === "following") {
-      this.#roster.ownId = message.tank;
-      say(byId("status"), message.tank === null ? "There is nobody to watch yet." : "");
-    }
+    if (message.type === "following") say(byId("status"), message.tank === null ? "There is nobody to watch yet." : "");
     if (message.zones) this.renderer.setZones(message.zones);
-    for (const panel of [this.#hud, this.match, this.#minimap, this.#watchBar]) panel.onMessage(message);
+    if (!this.result.isLast) this.#countPeople(message.type === "welcome");
+    const panels = [this.#hud, this.#feed, this.#match, this.result, this.#minimap, this.pointers, this.#watchBar];
+    for (const panel of panels) panel.onMessage(message);
+    if (message.type === "result" && this.result.isLast) this.controls.setEnabled(false);
   }
 
-  /** @param {string} reason */
-  #end(reason) {
+  /** @param {any} welcome */
+  #takeWelcome(welcome) {
+    this.welcome = welcome;
+    this.server = this.#connection?.seat?.server ?? "";
+    remembered("token", welcome.token);
+    remembered("player", welcome.player);
+    this.renderer.camera.setView(welcome.view[0], welcome.view[1]);
+    this.kernel.setPace(welcome.spectating ? 1 : 0);
+    for (const command of [...this.#keptCommands.splice(0), ...this.#watchBar.bookmark]) this.#connection?.choose(command);
+  }
+
+  /** @param {boolean} isFirst */
+  #countPeople(isFirst) {
+    const before = this.people;
+    this.people = this.#roster.people.size;
+    if (!isFirst && this.people !== before) this.listener.onPeople(this.people > before);
+  }
+
+  #disconnect() {
     this.#connection = null;
-    this.controls.enabled = false;
-    this.controls.release();
-    byId("hud").hidden = true;
+    this.controls.setEnabled(false);
     this.#watchBar.hide();
     say(byId("status"), "");
-    this.onEnd(reason);
+  }
+
+  /** @param {string} problem */
+  #end(problem) {
+    this.#disconnect();
+    this.welcome = null;
+    byId("hud").hidden = true;
+    this.listener.onEnd(problem);
   }
 
   /** @param {number} now */
@@ -143,11 +211,16 @@ export class Game {
   }
 
   #updatePanels() {
+    const { classList } = document.body, { renderState } = this.kernel;
+    classList.toggle("waiting", !this.isPlaying);
+    classList.toggle("over", this.result.isLast);
+    this.result.update();
     if (!this.isPlaying || document.hidden) return;
-    byId("hud").hidden = false;
-    this.#hud.update(this.kernel.renderState);
-    this.match.update();
-    this.#minimap.update(this.kernel.renderState);
-    this.netGraph.update(this.kernel.renderState.summary, this.#frameMs);
+    classList.remove("joining");
+    this.#hud.update(renderState);
+    this.#match.update();
+    this.#minimap.update(renderState);
+    this.pointers.update(renderState);
+    this.netGraph.update(renderState.summary, this.#frameMs);
   }
 }

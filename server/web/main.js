@@ -1,62 +1,164 @@
-// Starts the page, and connects its buttons and keys to the game.
+// Starts the page, and takes the player between the start screen and a game.
 
-import { byId } from "./dom.js";
-import { fetchFrom, invitation } from "./fleet.js";
+import { byId, remembered } from "./dom.js";
 import { Game } from "./game.js";
+import { Notice } from "./hud/notice.js";
+import { Tools } from "./hud/tools.js";
 import { Kernel } from "./kernel.js";
+import { keepWhenUnloaded, noteGameInHistory, onHistoryMove, takeKept } from "./navigation.js";
+import { HOME, fetchFrom } from "./net/fleet.js";
+import { borrowIdentity } from "./net/identity.js";
+import { Place, newArenaName } from "./place.js";
 import { Sound } from "./sound.js";
-import { StartScreen } from "./start_screen.js";
+import { StartScreen } from "./start/start_screen.js";
+/** @import { Bookmark } from "./game.js" */
+/** @import { Mode } from "./start/start_screen.js" */
 
-const sound = new Sound();
-let isReplay = false;
-const startScreen = new StartScreen((hello) => {
-  if (navigator.userActivation?.isActive !== false) sound.wake();
-  else addEventListener("pointerdown", () => sound.wake(), { once: true }); // nobody pressed anything
-  loading.then((game) => game?.join({ ...hello, spectate: hello.spectate || isReplay }));
+/**
+ * How a game is joined, beyond what the place says.
+ * @typedef {{switches?: boolean, isNew?: boolean, bookmark?: Bookmark, greeting?: () => void}} Joining
+ */
+
+const place = new Place(), sound = new Sound(), notice = new Notice();
+const startScreen = new StartScreen(place, submit);
+const tools = new Tools(sound, {
+  invite, rematch, leave,
+  findOpponent: () => (place.change({ arena: "" }), join()),
+  changeGame: (mode) => (place.change({ mode }), join({ switches: true })),
+  toggleNetGraph: () => game?.netGraph.toggle(),
 });
 /** @type {Game | undefined} */
-let loaded;
-const loading = load().catch((error) => void startScreen.refuse(error.message));
-Object.assign(window, { tanksim: { stats: () => loaded?.stats() ?? { playing: false } } });
+let game;
+/** @type {Mode[]} */
+let modes = [];
+/** What to say once the game that is being joined is there. @type {(() => void) | undefined} */
+let greeting;
+/** The button that was pressed before the page had loaded. */
+let pressed = "";
+
+Object.assign(window, { tanksim: { stats: () => game?.stats() ?? { playing: false, arena: null } } });
+load().catch((error) => startScreen.refuse(error.message));
 
 async function load() {
-  const [module, modes] = await Promise.all([fetchFrom("kernel.wasm"), fetchFrom("api/modes")]);
-  const offered = await modes.json();
-  isReplay = byId("play").hidden = offered[0].replay === true;
-  startScreen.offer(offered);
-  const kernel = await Kernel.load(await module.arrayBuffer());
-  loaded = new Game(kernel, sound, (reason) => startScreen.show(reason, loaded?.match.verdict));
-  connectTools(loaded);
-  if (isReplay || new URLSearchParams(location.search).has("spectate")) byId("watch").click();
-  return loaded;
-}
-
-function showSound() {
-  byId("mute").textContent = sound.muted ? "Sound off" : "Sound on";
-}
-
-function toggleSound() {
-  sound.toggle();
-  showSound();
-}
-
-/** Put the arena's link in the address bar and, where that is allowed, on the clipboard. @param {Game} game */
-async function invite({ welcome: { arena, mode } }) {
-  history.replaceState(null, "", invitation(mode, arena));
-  const copying = navigator.clipboard?.writeText(location.href) ?? Promise.reject();
-  byId("invite").textContent = await copying.then(() => "Link copied", () => "Share this page’s address");
-  setTimeout(() => (byId("invite").textContent = "Invite"), 4000);
-}
-
-/** @param {Game} game */
-function connectTools(game) {
-  const buttons = { mute: toggleSound, invite: () => invite(game), leave: () => game.leave() };
-  /** @type {Record<string, (() => void) | undefined>} */
-  const keys = { KeyM: toggleSound, KeyN: () => game.netGraph.toggle() };
-  for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
-  addEventListener("keydown", ({ code, repeat, ctrlKey, metaKey }) => {
-    if (game.isConnected && !repeat && !ctrlKey && !metaKey) keys[code]?.();
+  const kept = takeKept();
+  const [module, listed] = await Promise.all([fetchFrom("kernel.wasm"), fetchFrom("api/modes"), borrowIdentity()]).catch(() => {
+    throw new Error("The game could not be loaded from the server. Reload the page.");
   });
-  addEventListener("pagehide", () => game.leave());
-  showSound();
+  modes = await listed.json();
+  const hasLinkedGame = startScreen.offer(modes);
+  startScreen.fillName();
+  tools.offer(modes);
+  game = new Game(await Kernel.load(await module.arrayBuffer()), sound, { onWelcome, onPeople, onEnd });
+  keepWhenUnloaded(() => game?.bookmark && { link: place.link.href, bookmark: game.bookmark });
+  onHistoryMove(moveInHistory);
+  if (!hasLinkedGame) return place.change({ isWatching: false });
+  if (kept?.link === place.link.href) join({ bookmark: kept.bookmark });
+  else if (pressed) submit(pressed);
+  else if (place.isWatching || modes[0].replay) submit("watch");
+}
+
+/** @param {string} button */
+function submit(button) {
+  if (!game) return void (pressed = button);
+  const isNew = button === "private", switches = button === "play" && startScreen.changesGame;
+  noteGameInHistory();
+  place.change({ isWatching: button === "watch" || modes[0].replay === true });
+  if (isNew) place.change({ arena: newArenaName(), server: "" });
+  join({ switches, isNew, greeting: isNew ? () => showInvitation(true) : undefined });
+}
+
+/** @param {Joining} [joining] */
+function join({ switches, isNew, bookmark, greeting: given } = {}) {
+  const hello = {
+    name: bookmark?.name ?? startScreen.name,
+    mode: place.mode,
+    arena: place.arena || undefined,
+    switch: switches,
+    spectate: place.isWatching,
+    token: remembered("token") ?? undefined,
+  };
+  greeting = given;
+  notice.hide();
+  startScreen.hide();
+  tools.showGame(null, 0);
+  game?.join(hello, { server: place.server, isNew }, bookmark);
+}
+
+/**
+ * The server has the last word on where the player is.
+ * @param {any} welcome
+ * @param {string} explanation of a new tank or game that the player did not ask for
+ */
+function onWelcome({ mode, arena, public: isPublic, resumed, replay }, explanation) {
+  if (replay) return;
+  const title = modes.find(({ name }) => name === mode)?.title ?? mode;
+  const surprise = mode === place.mode ? "" : `The people here are playing ${title}, so you have joined that.`;
+  const isElsewhere = isPublic && arena !== place.arena; // than in the public game that a link named
+  place.change({ mode });
+  if (place.arena) stayIn(resumed ? place.arena : isElsewhere ? "" : arena);
+  if (explanation || surprise) notice.show(explanation || surprise);
+  else greeting?.();
+  greeting = undefined;
+}
+
+/** Make an arena of the game's server the one to come back to. @param {string} arena */
+function stayIn(arena) {
+  place.change({ arena, server: game?.server === HOME ? "" : game?.server });
+  game?.stayIn(arena);
+}
+
+/** @param {boolean} hasGrown */
+function onPeople(hasGrown) {
+  const people = game?.people ?? 0;
+  const isOurs = place.arena !== "" && !place.isWatching && !place.isWithStranger && !game?.welcome.public;
+  tools.showGame(isOurs ? place.mode : null, people);
+  byId("new-opponent").hidden = place.isWatching || (place.arena !== "" && !place.isWithStranger) || people < 2;
+  byId("rematch").textContent = place.isWatching ? "Watch the next" : "Rematch";
+  if (hasGrown && notice.isWaitingForCompany) notice.hide();
+}
+
+/** @param {string} problem */
+function onEnd(problem) {
+  tools.closeQuestion();
+  place.change({ isWatching: false, arena: place.isWithStranger ? "" : place.arena });
+  startScreen.show(problem, game?.result.verdict);
+}
+
+function leave() {
+  game?.leave({ keepsTank: false });
+}
+
+/** Back leaves the tank waiting, so that Forward finds it. @param {boolean} isGame */
+function moveInHistory(isGame) {
+  place.change({});
+  if (isGame && startScreen.isShown) submit("play");
+  else if (!isGame && !startScreen.isShown) game?.leave({ keepsTank: true });
+}
+
+/** The arena's name is all that the players of a finished match share, so they meet under it. */
+function rematch() {
+  if (!game) return;
+  const hadCompany = game.people > 1;
+  if (hadCompany && !place.arena) {
+    stayIn(game.welcome.arena);
+    place.change({ isWithStranger: true });
+  }
+  const text = "Waiting for the other player to press Rematch.";
+  join({ greeting: () => hadCompany && !place.isWatching && game?.people === 1 && notice.show(text, { stays: true }) });
+}
+
+function invite() {
+  if (!game?.welcome) return;
+  stayIn(place.arena || game.welcome.arena);
+  place.change({ isWithStranger: false });
+  showInvitation(false);
+  notice.copyLink();
+}
+
+/** @param {boolean} stays until a friend comes */
+function showInvitation(stays) {
+  const text = game?.welcome.public
+    ? "This game is public, so strangers can join it too. For friends alone, choose Private game on the start screen."
+    : "This game is private. Send this link to your friends.";
+  notice.show(text, { link: place.link, stays });
 }

@@ -40,8 +40,17 @@ export class Sound {
   #buffers = [];
   #playing = 0;
 
-  /** Browsers allow sound only after a click or a key press, so call this from one. */
-  wake() {
+  /** Browsers allow sound only from a key press, a click or the end of a touch. */
+  constructor() {
+    for (const type of ["keydown", "click", "pointerup", "touchend"]) addEventListener(type, () => this.#wake(), true);
+  }
+
+  get isOn() {
+    return !this.muted && this.#context?.state === "running";
+  }
+
+  #wake() {
+    if (this.#context) this.#context.resume(); // a phone suspends it for a call
     if (this.#context || !("AudioContext" in window)) return;
     const context = (this.#context = new AudioContext());
     this.#buffers = RECIPES.map((recipe) => synthesise(context, recipe));
@@ -60,7 +69,7 @@ export class Sound {
   play(kind, dx, dy) {
     const context = this.#context;
     const nearness = 1 - Math.sqrt(dx * dx + dy * dy) / EARSHOT;
-    if (this.muted || context?.state !== "running" || nearness <= 0 || this.#playing >= MOST_AT_ONCE) return;
+    if (!context || !this.isOn || nearness <= 0 || this.#playing >= MOST_AT_ONCE) return;
     const playbackRate = 0.9 + Math.random() / 5;
     const source = new AudioBufferSourceNode(context, { buffer: this.#buffers[kind], playbackRate });
     source

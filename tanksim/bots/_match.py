@@ -12,7 +12,7 @@ from tanksim._netcode import ViewEncoder
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._process import BotProcess, Report, bot_processes
 from tanksim.bots._script import TURNS_A_SECOND, name_of
-from tanksim.replays._recorder import Recorder, recording, shared_result
+from tanksim.replays._recorder import Recorder, recording
 
 ENDLESS_SECONDS = 300  # for a mode with no time limit of its own
 LINGER_SECONDS = 1  # recorded after the end, so that the last shot is seen to land
@@ -81,7 +81,7 @@ class _Match:
     def record_ending(self) -> None:
         if self._recorder:
             self._pass_on_news()
-            self._recorder.tell(shared_result(self._game) or {"type": "news"})
+            self._recorder.tell(self._game.result or {"type": "news"})
             self._game.world.step(self._game.rules.ticks(LINGER_SECONDS))
 
     def _pass_on_news(self) -> None:
@@ -114,7 +114,7 @@ def _line(game: Game, seat: _Seat) -> dict[str, Any]:
 def _outcome(game: Game, seats: list[_Seat], seed: int) -> dict[str, Any]:
     if game.errors:
         raise ValueError(f"the mode {type(game.mode).name} had an error")
-    lines, ending = [_line(game, seat) for seat in seats], shared_result(game) or {}
+    lines, ending = [_line(game, seat) for seat in seats], game.result or {}
     return {
         "mode": type(game.mode).name,
         "seed": seed,

@@ -27,6 +27,7 @@ from tanksim.views import View
 JOIN_SECONDS = 15
 HANDSHAKE_SECONDS = 3  # for a node, while there are others to try
 KEPT_MESSAGES = 256
+TRY_ANOTHER_NODE = RETRIED - {Close.ELSEWHERE} | {Close.TRY_LATER}
 
 
 def _first_leaf(error: BaseException) -> BaseException:
@@ -147,19 +148,27 @@ class Client:
         before, home = self._replica, self._home
 
         def should_move_on(why: Disconnected) -> bool:
-            return self._replica is before and why.code in (*RETRIED, Close.TRY_LATER)
+            return self._replica is before and why.code in TRY_ANOTHER_NODE
 
         if home:
             why = await self._attempt(home, is_last=not self._selection.has_alternatives)
             if not should_move_on(why):
-                return why
+                return await self._follow_redirect(why)
         planned = await self._selection.plan(self._hello.mode, self._hello.arena)
         others = [node for node in planned if not home or node.url != home.url]
         for node in others:
             why = await self._attempt(node, is_last=node is others[-1])
             if not should_move_on(why):
                 break
-        return why
+        return await self._follow_redirect(why)
+
+    async def _follow_redirect(self, why: Disconnected) -> Disconnected:
+        """Only the node that has the arena will do, so its answer is the last."""
+        if why.code != Close.ELSEWHERE:
+            return why
+        if node := self._selection.redirected_to(why.reason):
+            return await self._attempt(node, is_last=False)
+        return Disconnected(why.code, f"that arena is on the node {why.reason}")
 
     async def _attempt(self, node: Endpoint, *, is_last: bool) -> Disconnected:
         try:

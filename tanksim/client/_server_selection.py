@@ -68,11 +68,16 @@ class ServerSelection:
         if not self._roam:
             return [self._entrance]
         nodes, entrance = await self._list(mode), self._entrance.url
-        if arena:  # friends who lose their arena's node must all pick the same one next
+        if arena:  # without the database, friends meet only if they all pick the same node
             urls = [entrance, *sorted(node.url for node in nodes)]
         else:
             urls = [*(node.url for node in await _nearest_first(nodes)), entrance]
         return [Endpoint(url) for url in dict.fromkeys(urls)]
+
+    def redirected_to(self, url: str) -> Endpoint | None:
+        with suppress(ValueError):
+            return Endpoint(url) if self._roam else None
+        return None
 
     async def _list(self, mode: str | None) -> list[_Node]:
         path = "api/servers?" + urlencode({"mode": mode or ""})

@@ -246,6 +246,15 @@ class Game(SpellChecked):
     def has_room(self) -> bool:
         return self.is_open and len(self._roster.people) < self._max_players
 
+    @property
+    def has_next_round(self) -> bool:
+        return self._rounds.has_next_round
+
+    @property
+    def result(self) -> Message | None:
+        """Between rounds, how the last one ended, without what is particular to one player."""
+        return self._rounds.result
+
     def has_person(self, id: str) -> bool:
         return self._roster.has_id(id)
 
@@ -291,7 +300,8 @@ class Game(SpellChecked):
     def whole_display(self) -> Message:
         """All that the page shows, for a newcomer."""
         self._hooks.run(self._display.refresh)
-        return self._display.whole(self._rounds.clock, self.players, self.mode.score_name)
+        whole = self._display.whole(self._rounds.clock, self.players, self.mode.score_name)
+        return whole | {"result": self.result} if self.result else whole
 
     def take_news(self) -> Message:
         """The parts of the display that have changed since the last call."""

@@ -19,16 +19,9 @@ from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, recor
 
 RELEASE = version("tanksim")
 STRETCH_SECONDS = 2
-SHARED_RESULT_KEYS = ("type", "winner", "reason", "seconds", "next_round_seconds", "standings")
 
 Piece = Callable[[], bytes]
 """Makes the next bytes of a file. It can be called later, and from another thread."""
-
-
-def shared_result(game: Game) -> dict[str, Any] | None:
-    """How the round ended, without what is particular to one player."""
-    result = next((player.result for player in game.players if player.result), None)
-    return result and {key: result[key] for key in SHARED_RESULT_KEYS}
 
 
 def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) -> bytes:

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import program
+from support.page import SPY
 
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
@@ -34,6 +35,24 @@ def open_page(browser):
         page.add_init_script(script)
         page.goto(url)
         return page
+
+    yield opener
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def new_player(browser):
+    """A browser profile may meet a dead node, but breaks no policy and raises nothing."""
+    contexts, faults = [], []
+
+    def opener(width=640, height=360, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        contexts[-1].add_init_script(SPY)
+        contexts[-1].on("weberror", lambda fault: faults.append(fault.error))
+        contexts[-1].on("console", lambda m: "olicy" in m.text and faults.append(m.text))
+        return contexts[-1].new_page()
 
     yield opener
     for context in contexts:

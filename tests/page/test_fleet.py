@@ -6,22 +6,15 @@ import pytest
 
 from support import running
 from support.fleet import get, worker_on
-from support.page import SPY, join, python_player, screenshot, stats_where, wait_for
+from support.page import join, python_player, says, screenshot, sees, stats, stats_where, wait_for
 from tanksim import Map
 
 NAME = "<img src=x><b>&amp;"
 
 
 @pytest.fixture
-def page(browser):
-    """It may meet a dead node, but must break no policy and raise no error."""
-    with browser.new_context(viewport={"width": 1000, "height": 700}) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "olicy" in message.text and faults.append(message.text))
-        page.add_init_script(SPY)
-        yield page
-    assert not faults
+def page(new_player):
+    return new_player(width=1000, height=700)
 
 
 @pytest.fixture
@@ -44,12 +37,17 @@ def test_the_start_screen_shows_servers_leaders_and_the_players_own_record(fleet
         assert f"eu · localhost:{fleet.port}" in page.inner_text("#servers")
         join(page)
         assert port_in_use(page) == fleet.port
+        page.wait_for_selector("#result")
+        page.click("#leave")
         wait_for(lambda: page.is_visible("#record"))
     assert page.inner_text("#record") == "Your kills: 0 · deaths: 1 · wins: 0 of 1"
     wait_for(lambda: page.locator("#leaders td").all_inner_texts() == [NAME, "1", "1"])
+    assert page.inner_text("#board-mode") == "Duel"
     screenshot(page, "start_screen")
     page.click("#modes label:has-text('Deathmatch')")
     wait_for(lambda: page.is_visible("#no-leaders"))
+    with python_player(fleet.url, mode="deathmatch"):
+        wait_for(lambda: "1" in page.locator("#servers td:nth-child(2)").all_inner_texts())
 
 
 def test_a_page_moves_on_when_its_node_dies_and_invites_friends_to_the_new_one(fleet, page):
@@ -65,6 +63,62 @@ def test_a_page_moves_on_when_its_node_dies_and_invites_friends_to_the_new_one(f
     assert page.evaluate("localStorage['tanksim.token']") == token
     page.click("#invite")
     assert parse_qs(urlsplit(page.url).query)["server"] == [other]
+
+
+def test_friends_stay_together_when_their_node_dies_twice(fleet, new_player):
+    ada, bob = new_player(), new_player()
+    ada.goto(fleet.url + "?mode=deathmatch")
+    wait_for(lambda: ada.inner_text("#servers").count(" ms") == 2)
+    ada.fill("#name", "ada")
+    ada.click("#private")
+    arena = stats_where(ada, lambda now: True)["arena"]
+    bob.goto(f"http://127.0.0.1:{fleet.port + 1}/?mode=deathmatch&arena={arena}")
+    join(bob, "bob")
+    sees(ada, "bob")
+    for _ in range(2):
+        dead = port_in_use(ada)
+        wait_for(lambda: len(ada.request.get(fleet.url + "api/servers").json()) == 2)
+        with frozen(psutil.Process(fleet.pid)):
+            worker_on(fleet, dead).kill()
+            for page, friend in (ada, "bob"), (bob, "ada"):
+                says(page, "#notice", "so you were moved to another. That round is gone")
+                assert sees(page, friend)["arena"] == arena
+                assert port_in_use(page) != dead
+                page.click("#dismiss")
+        wait_for(lambda dead=dead: worker_on(fleet, dead))
+    assert ada.url == f"{fleet.url}?mode=deathmatch&arena={stats(bob)['arena']}"
+
+
+def test_one_person_is_one_player_on_every_nodes_page(fleet, page):
+    page.goto(fleet.url + "?mode=deathmatch")
+    wait_for(lambda: page.inner_text("#servers").count(" ms") == 2)
+    join(page, "Kay")
+    token = page.evaluate("localStorage['tanksim.token']")
+    page.goto(f"http://127.0.0.1:{fleet.port + 1}/?mode=deathmatch")
+    wait_for(lambda: page.input_value("#name") == "Kay")
+    page.click("#play")
+    stats_where(page, lambda now: True)
+    assert page.evaluate("localStorage['tanksim.token']") == token
+
+
+def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, browser):
+    with browser.new_context() as context, running("serve", "--port", 0, "--db", "none") as other:
+        page = context.new_page()
+        page.goto(fleet.url)
+        join(page)
+        page.route(other.url, lambda route: route.fulfill(content_type="text/html", body="<p>"))
+        page.goto(other.url)
+        page.evaluate(
+            """(src) => new Promise((resolve) => {
+            window.told = [];
+            addEventListener("message", ({ data }) => told.push(data));
+            const frame = document.createElement("iframe");
+            document.body.append(Object.assign(frame, { src, onload: resolve }));
+        })""",
+            f"{fleet.url}identity.html#{other.url.rstrip('/')}",
+        )
+        assert not any("identity.html" in frame.url for frame in page.frames)
+        assert page.evaluate("told") == []
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def test_play_needs_no_scrolling_and_no_panel_covers_another(server, open_page, 
         assert area(first).disjoint(area(second)), (first, second)
 
 
-def test_a_duel_counts_down_and_shows_its_result_and_then_the_start_screen(server, open_page):
+def test_a_duel_counts_down_and_shows_its_result_which_the_start_screen_repeats(server, open_page):
     page = open_page(server.url + "?mode=duel", width=960, height=540)
     join(page)
     wait_for(lambda: page.is_visible("text=Fight an easy bot"))
@@ -61,7 +61,7 @@ def test_a_duel_counts_down_and_shows_its_result_and_then_the_start_screen(serve
         assert page.locator("#choices button").count() == 0
     wait_for(lambda: page.text_content("#result-title") == "Victory")
     screenshot(page, "duel")
-    wait_for(lambda: page.is_visible("#start"))
+    page.click("#leave")
     assert page.inner_text("#last-result").startswith("Victory: bob left")
 
 

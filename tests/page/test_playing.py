@@ -148,6 +148,7 @@ def test_an_invitation_brings_a_friend_to_the_same_arena(server, open_page):
     page = open_page(server.url + "?arena=den")
     join(page)
     page.click("#invite")
+    assert "This game is private" in page.inner_text("#notice")
     assert parse_qs(urlsplit(page.url).query) == {"mode": ["deathmatch"], "arena": ["den"]}
     with python_player(server.url, "stranger"), python_player(server.url, "friend", arena="den"):
         seen = stats_where(page, lambda now: now["tanks"] and now["tanks"][0]["name"])
@@ -288,4 +289,11 @@ def test_the_game_works_behind_a_tls_proxy_under_a_prefix(server, open_page):
         page.keyboard.down("w")
         assert stats_where(page, speed)["playing"]
         assert stats(page)["snapshots"] > 0
+        listed = [
+            {"url": url, "region": "", "players": 0, "capacity": 9, "here": False}
+            for url in (server.url, page.url.partition("?")[0])
+        ]
+        page.route("**/api/servers*", lambda route: route.fulfill(json=listed))
+        tried = page.evaluate("import('./net/fleet.js').then((f) => f.serversToTry({}, {}))")
+        assert tried == [listed[1]["url"]]  # a node on plain HTTP is skipped
         page.close()  # or it would find the proxy gone, and log that

@@ -1,7 +1,7 @@
 import pytest
 
 from support import run, running
-from support.page import python_player, screenshot, stats, stats_where, wait_for
+from support.page import SPY, drop, python_player, says, screenshot, stats, stats_where, wait_for
 from tanksim import Map
 from tanksim.replays import Replay
 from tanksim.replays._playback import Playback, map_and_rules_of
@@ -20,7 +20,7 @@ def test_a_replay_plays_pauses_seeks_follows_and_ends_with_its_result(tmp_path, 
     path = tmp_path / "match.replay"
     run("match", *HUNTERS, "--mode", "ctf", "--bots", 8, "--seconds", 60, "--record", path)
     with running("replay", "watch", path) as server:
-        page = open_page(server.url, width=1100, height=620)
+        page = open_page(server.url, SPY, width=1100, height=620)
         start = stats_where(page, lambda now: True)
         stats_where(page, lambda now: now["x"] != start["x"])
         page.keyboard.press("Space")
@@ -34,6 +34,12 @@ def test_a_replay_plays_pauses_seeks_follows_and_ends_with_its_result(tmp_path, 
         assert stats(page)["id"] == tank
         wait_for(lambda: "9:48" in page.text_content("#tally"))
         screenshot(page, "replay")
+        for interrupt in page.reload, lambda: drop(page):
+            interrupt()
+            wait_for(lambda: page.evaluate("sockets.at(-1)?.readyState") == 1)
+            stats_where(page, lambda now: (now["x"], now["y"]) == place)
+            says(page, "#position", "0:12 / 1:01")
+            assert (stats(page)["id"], page.text_content("#pause")) == (tank, "Play")
         page.select_option("#speed", "16")
         page.click("#pause")
         page.wait_for_selector("#result", state="visible")
@@ -64,3 +70,18 @@ def test_a_spectator_watches_a_player_drive_and_turns_to_another(tmp_path, open_
         assert len(cy.client.names) == 2
         page.click("#leave")
         page.wait_for_selector("#watch-bar", state="hidden")
+
+
+def test_one_who_watches_an_empty_game_can_leave_or_wait_for_its_players(open_page):
+    with running("serve", "--port", 0, "--bots", 0) as server:
+        page = open_page(server.url + "?arena=den&spectate")
+        says(page, "#status", "nobody to watch")
+        page.click("#leave")
+        page.click("#watch")
+        says(page, "#status", "nobody to watch")
+        with python_player(server.url, mode="ctf", arena="den") as bob:
+            assert bob.client.welcome["mode"] == "ctf"
+            stats_where(page, lambda now: now["name"] == "bob")
+            says(page, "#notice", "bob chose Capture the flag")
+        says(page, "#status", "nobody to watch")
+        assert page.text_content("#scores") == ""

@@ -13,6 +13,7 @@ from tanksim import Disconnected, Mode
 from tanksim.bench.network.proxy import Network
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
+from tanksim.replays._playback import Playback, map_and_rules_of
 from tanksim.server import Settings
 from tanksim.server.recording import store
 
@@ -127,3 +128,22 @@ def test_a_server_that_is_killed_leaves_a_replay_up_to_its_last_write(tmp_path):
     done = run("replay", "verify", *tmp_path.iterdir())
     assert (done.returncode, written_ticks() >= ticks) == (0, True)
     assert "cut short" in done.stdout
+
+
+class Scored(Mode):
+    round_seconds, pause_seconds, bots = 2, 4, 0
+
+    def on_join(self, player):
+        player.score = 7 if self.game.round == 1 else 0
+
+
+async def test_the_end_of_a_rounds_file_has_its_scores_and_its_result(tmp_path, autojump_clock):
+    settings = quiet_settings(mode=Scored, record=str(tmp_path))
+    async with memory_server(settings) as served, served.join("ada"):
+        await trio.sleep(7)
+    with Replay(max(tmp_path.iterdir(), key=lambda path: verify(path).seconds)) as replay:
+        playback, shown = Playback(replay, *map_and_rules_of(replay)), {}
+        for message in playback.seek(replay.ticks):
+            shown |= message
+        assert (shown["scores"][0][1], shown["result"]["winner"]) == (7, "ada")
+        assert [tank.score for tank in playback.world.all_tanks()] == [7]

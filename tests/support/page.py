@@ -1,6 +1,7 @@
 """Playing in Chromium, and Python players to play against."""
 
 import os
+import textwrap
 import threading
 import time
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 import trio
 
 import tanksim
+from support import running
 
 # Lets a test see and drop the page's sockets, and count what it sends.
 SPY = """
@@ -45,6 +47,23 @@ def join(page, name="ada"):
     return stats_where(page, lambda now: True)
 
 
+def says(page, selector, words, seconds=30):
+    """Wait until an element is shown with those words in it."""
+    return wait_for(
+        lambda: page.is_visible(selector) and words in page.inner_text(selector), seconds
+    )
+
+
+def sees(page, name):
+    """Wait until another player is on the page's scoreboard, and the page is playing."""
+    return stats_where(page, lambda now: name in page.text_content("#scores"))
+
+
+def drop(page):
+    """As if the network had cut the page's connection. It needs SPY."""
+    page.evaluate("sockets.at(-1).close(4001)")
+
+
 def screenshot(page, name):
     """Kept in TANKSIM_SCREENSHOTS, if that names a folder. Returns the PNG."""
     folder = os.environ.get("TANKSIM_SCREENSHOTS")
@@ -69,6 +88,12 @@ def in_background(main):
     finally:
         stop.set()
         thread.join()
+
+
+def served_mode(folder, source, *options):
+    """`tanksim serve` with the one mode that `source` defines."""
+    (folder / "mode.py").write_text("from tanksim import *\n" + textwrap.dedent(source))
+    return running("serve", "--port", 0, "--mode", folder / "mode.py", *options)
 
 
 class PythonPlayer:

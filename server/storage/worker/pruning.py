@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from tanksim.server.storage.periods import DAY_SECONDS, day_of, period_of
 from tanksim.server.storage.worker.database import NOW, upsert
 from tanksim.server.storage.worker.schema import (
+    arena_claims,
     expiries,
     nodes,
     players,
@@ -72,6 +73,8 @@ def prune(connection: sa.Connection, now: float, service_seconds: float) -> None
     node = nodes.c.fleet + " " + nodes.c.url
     gone = _first(connection, node, sa.func.abs(NOW - nodes.c.seen_at) > DAY_SECONDS)
     expire(nodes, node, "node", gone, 1)
+    is_of_no_node = (arena_claims.c.fleet + " " + arena_claims.c.url).not_in(sa.select(node))
+    connection.execute(sa.delete(arena_claims).where(_some(arena_claims, is_of_no_node)))
 
 
 def _some(table: sa.Table, condition: Condition, most: int = PRUNED_AT_ONCE) -> Condition:

@@ -83,6 +83,14 @@ nodes = sa.Table(
     sa.Column("seen_at", sa.Double, nullable=False),
 )
 
+arena_claims = sa.Table(
+    "arena_claims",
+    metadata,
+    sa.Column("fleet", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),  # a hash of the arena's name
+    sa.Column("url", sa.Text, nullable=False, index=True),  # of the node that has it
+)
+
 # One row: for how long some node has been serving. Setting a clock does not move it.
 service_time = sa.Table(
     "service_time",

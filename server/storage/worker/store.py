@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from tanksim.server.storage import database_url
 from tanksim.server.storage.periods import period_of
-from tanksim.server.storage.worker import database, pruning, writing
+from tanksim.server.storage.worker import claims, database, pruning, writing
 from tanksim.server.storage.worker.database import NOW
 from tanksim.server.storage.worker.schema import nodes, players, results, saves, standings, totals
 from tanksim.server.storage.worker.sqlite_file import SqliteFile
@@ -154,6 +154,20 @@ class Store:
             seen_at = connection.scalar(own_seen_at) if self._file else None
         self._seen_at[fleet, url] = seen_at
         return listings
+
+    def claim_arenas(
+        self, fleet: str, url: str, ids: list[str], silence_seconds: float
+    ) -> dict[str, str]:
+        with self._transaction() as connection:
+            return claims.claim(connection, fleet, url, ids, silence_seconds)
+
+    def renew_arena_claims(
+        self, fleet: str, url: str, ids: list[str], silence_seconds: float
+    ) -> dict[str, str]:
+        """As `claim_arenas`, but `ids` is all that the node wants."""
+        with self._transaction() as connection:
+            missing = claims.keep_only(connection, fleet, url, set(ids))
+            return claims.claim(connection, fleet, url, missing, silence_seconds)
 
     def withdraw(self) -> None:
         """Take the node whose heartbeats came through here out of the registry."""

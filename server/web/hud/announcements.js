@@ -1,7 +1,6 @@
 // A mode's lines for a moment. Those that come together are shown together, a few at a time.
 
-import { seconds } from "../connection.js";
-import { byId, element } from "../dom.js";
+import { byId, element, seconds } from "../dom.js";
 
 const MOST_SHOWN = 4;
 const MOST_WAITING = 64;
@@ -13,6 +12,10 @@ export class Announcements {
   /** @type {string[]} */
   #waiting = [];
   #shownAt = -Infinity;
+
+  constructor() {
+    this.#shown.addEventListener("animationend", ({ target }) => /** @type {Element} */ (target).remove());
+  }
 
   /** @param {string[]} lines */
   add(lines) {

@@ -1,17 +1,16 @@
-// The text and panels over the game. None of this runs in the draw loop.
+// The scoreboard, the own tank's health and perks, and the banner for its death.
+// None of this runs in the draw loop.
 
-import { byId, coloured, element, say } from "../dom.js";
+import { byId, coloured, element, nameTag, say, swatch } from "../dom.js";
 import { SUMMARY, TANK } from "../kernel.js";
-import { PERK_COLOURS, teamColour } from "../view/palette.js";
+import { PERK_COLOURS } from "../view/palette.js";
 /** @import { RenderState } from "../kernel.js" */
 /** @import { Roster } from "./roster.js" */
 
-const FEED_LINES = 5;
 const MOST_PIPS = 20;
 const PERK_NAMES = ["Shield", "Speed", "Rapid fire", "Ricochet", "Missile"];
 
 export class Hud {
-  #feed = byId("feed");
   #health = byId("health");
   #reload = byId("reload", HTMLProgressElement);
   #death = byId("death");
@@ -19,6 +18,8 @@ export class Hud {
   /** @type {number[][]} */
   #scores = [];
   #ownScore = 0;
+  #ownTeam = 0;
+  #respawns = true;
 
   /** @param {Roster} roster */
   constructor(roster) {
@@ -27,13 +28,10 @@ export class Hud {
 
   /** @param {any} message */
   onMessage(message) {
-    if ("score_name" in message) this.#feed.replaceChildren();
-    for (const [killer, victim] of message.feed ?? []) {
-      this.#feed.append(element("li", "", this.#name(killer), element("i", "", "▸"), this.#name(victim)));
-    }
-    while (this.#feed.children.length > FEED_LINES) this.#feed.children[0].remove();
+    if (message.type === "welcome") this.#respawns = message.respawn;
+    if ("score_name" in message) byId("score-name").textContent = message.score_name;
     this.#scores = message.scores ?? this.#scores;
-    if (message.scores || message.type === "following") this.#showScores();
+    if (message.scores || message.joined || message.left || message.type === "following") this.#showScores();
   }
 
   /** @param {RenderState} renderState */
@@ -42,23 +40,19 @@ export class Hud {
     this.#showPerks(summary);
     this.#reload.value = summary[SUMMARY.reloaded];
     this.#showDeath(summary, tanks[TANK.hp] === 0);
-    if (summary[SUMMARY.score] !== this.#ownScore) {
+    if (summary[SUMMARY.score] !== this.#ownScore || tanks[TANK.team] !== this.#ownTeam) {
+      this.#ownTeam = tanks[TANK.team];
       this.#ownScore = summary[SUMMARY.score];
       this.#showScores();
     }
   }
 
-  /** A <bdi>, so that a right-to-left name does not reorder what is around it. @param {number} id */
-  #name(id) {
-    return element("bdi", id === this.roster.ownId ? "own" : "", this.roster.nameOf(id) || "Someone");
-  }
-
   #showScores() {
-    const { ownId } = this.roster;
+    const { roster } = this, { ownId } = roster;
     const isListed = this.#scores.some(([id]) => id === ownId);
-    const rows = (isListed ? this.#scores : [...this.#scores, [ownId, this.#ownScore]]).map(([id, score, team]) => {
-      const name = element("td", "", this.#name(id));
-      if (team) name.prepend(coloured(element("i", "swatch"), teamColour(team)));
+    const listed = isListed ? this.#scores : [...this.#scores, [ownId, this.#ownScore, this.#ownTeam]];
+    const rows = listed.filter(([id]) => roster.isPresent(id)).map(([id, score, team]) => {
+      const name = element("td", "", ...swatch(team), nameTag(roster.nameOf(id), false));
       return element("tr", id === ownId ? "own" : "", name, element("td", "", String(score)));
     });
     byId("scores").replaceChildren(...rows);
@@ -98,6 +92,6 @@ export class Hud {
     const killer = this.roster.nameOf(summary[SUMMARY.killerId]);
     const wait = Math.ceil(summary[SUMMARY.respawnSeconds]);
     say(byId("death-cause"), killer ? `Destroyed by ${killer}` : "Destroyed");
-    say(byId("death-wait"), wait ? `Back in ${wait}` : "");
+    say(byId("death-wait"), this.#respawns ? (wait ? `Back in ${wait}` : "") : "You are out");
   }
 }

@@ -1,10 +1,8 @@
-// What a mode shows: team scores, the clock, its status line and buttons, announcements, results.
+// What a mode shows: team scores, the clock, its status line and buttons, and announcements.
 
 import { Announcements } from "./announcements.js";
-import { seconds } from "../connection.js";
-import { byId, coloured, element, say } from "../dom.js";
+import { byId, coloured, element, say, seconds } from "../dom.js";
 import { teamColour } from "../view/palette.js";
-/** @import { Roster } from "./roster.js" */
 
 /** @param {number} left seconds */
 export const clockFace = (left) => `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
@@ -17,35 +15,19 @@ export class Match {
   /** A replay's clock moves only when the server says so. */
   #isReplay = false;
   #toldAt = 0;
-  /** @type {number | null} */
-  #nextRoundAt = null;
   /** @type {number[][]} */
   #teams = [];
-  /** The latest result in a line, for the start screen. */
-  verdict = "";
 
-  /**
-   * @param {Roster} roster
-   * @param {(choice: string) => void} onChoice
-   */
-  constructor(roster, onChoice) {
-    this.roster = roster;
+  /** @param {(choice: string) => void} onChoice */
+  constructor(onChoice) {
     this.onChoice = onChoice;
   }
 
   /** @param {any} message */
   onMessage(message) {
-    if (message.type === "result") return this.#showResult(message);
     if (message.type === "welcome") {
       this.#isReplay = message.replay === true;
       this.#announcements.clear();
-    }
-    if ("round" in message) {
-      byId("result").hidden = true;
-      this.verdict = "";
-    }
-    if ("score_name" in message) {
-      for (const id of ["score-name", "result-score-name"]) byId(id).textContent = message.score_name;
     }
     if ("clock" in message) {
       this.#toldAt = seconds();
@@ -60,10 +42,8 @@ export class Match {
 
   update() {
     this.#announcements.update();
-    /** @param {number} time */
-    const until = (time) => Math.max(0, Math.ceil(time - (this.#isReplay ? this.#toldAt : seconds())));
-    say(this.#clock, this.#endsAt === null ? "" : clockFace(until(this.#endsAt)));
-    say(byId("result-next"), this.#nextRoundAt === null ? "" : `Next round in ${until(this.#nextRoundAt)}`);
+    const now = this.#isReplay ? this.#toldAt : seconds();
+    say(this.#clock, this.#endsAt === null ? "" : clockFace(Math.max(0, Math.ceil(this.#endsAt - now))));
   }
 
   #showTally() {
@@ -81,20 +61,5 @@ export class Match {
       return button;
     });
     byId("choices").replaceChildren(...buttons);
-  }
-
-  /** @param {any} result */
-  #showResult({ won, winner, reason, shots, hits, standings, next_round_seconds: wait }) {
-    const title = won ? "Victory" : winner === null ? "A draw" : `${winner} wins`;
-    const detail = [reason, shots !== undefined && `you fired ${shots} and hit with ${hits}`].filter(Boolean).join(" · ");
-    const rows = standings.map((/** @type {[number, ...string[]]} */ [id, ...cells]) =>
-      element("tr", id === this.roster.ownId ? "own" : "", ...cells.map((cell) => element("td", "", String(cell)))),
-    );
-    say(byId("result-title"), title);
-    say(byId("result-detail"), detail);
-    byId("standings").replaceChildren(...rows);
-    byId("result").hidden = false;
-    this.#nextRoundAt = wait === null || this.#isReplay ? null : seconds() + wait;
-    this.verdict = `${title}: ${detail}`;
   }
 }

@@ -7,11 +7,12 @@ import { css, markColour, tankColour } from "../view/palette.js";
 /** @import { Zone } from "../view/zones.js" */
 
 const PIXELS = 376;
+const OUTLINE_PIXELS = 2.5; // so that a thin wall shows on a large map
 
 /** @param {{points: number[][]}[]} shapes */
 function pathOf(shapes) {
   const path = new Path2D();
-  for (const { points } of shapes) points.forEach(([x, y], index) => (index ? path.lineTo(x, y) : path.moveTo(x, y)));
+  for (const { points } of shapes) [...points, points[0]].forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y)));
   return path;
 }
 
@@ -50,7 +51,10 @@ export class Minimap {
       layer.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
     }
     for (const high of [false, true]) {
-      fill(this.#walls, pathOf(walls.filter((wall) => wall.stopsBullets === high)), high ? "#b9b4a8" : "#5f6b55");
+      const path = pathOf(walls.filter((wall) => wall.stopsBullets === high)), colour = high ? "#b9b4a8" : "#5f6b55";
+      fill(this.#walls, path, colour);
+      Object.assign(this.#walls, { strokeStyle: colour, lineWidth: OUTLINE_PIXELS / scale, lineJoin: "round" });
+      this.#walls.stroke(path);
     }
   }
 

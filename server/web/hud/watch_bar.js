@@ -1,6 +1,6 @@
 // A spectator's controls: whom to follow and, in a replay, pause, speed and seek.
 
-import { byId, say } from "../dom.js";
+import { byId, pressesButton, say } from "../dom.js";
 import { clockFace } from "./match.js";
 
 const SEEK_MS = 150; // between two seeks of one drag, which keeps within the server's rate limit
@@ -17,6 +17,8 @@ export class WatchBar {
   #isPaused = false;
   #seekTimer = 0;
   #hasMoved = false;
+  /** @type {string[]} */
+  #playbackCommands = [];
 
   /** @param {(command: string) => void} send */
   constructor(send) {
@@ -33,7 +35,6 @@ export class WatchBar {
     if (message.type === "welcome") {
       this.#bar.hidden = !message.spectating;
       byId("transport").hidden = !message.replay;
-      document.body.classList.toggle("watching", Boolean(message.spectating));
     }
     if (this.#bar.hidden) return;
     this.#listPlayers(message);
@@ -41,7 +42,14 @@ export class WatchBar {
     if (message.type === "playback") this.#showPlayback(message);
   }
 
+  /** The commands that bring a new connection to what is being watched now. */
+  get bookmark() {
+    return this.#bar.hidden ? [] : [`follow ${this.#wanted}`, ...this.#playbackCommands];
+  }
+
   hide() {
+    this.#wanted = "leader";
+    this.#playbackCommands = [];
     this.#bar.hidden = true;
   }
 
@@ -62,6 +70,7 @@ export class WatchBar {
   /** @param {{seconds: number, length: number, speed: number, paused: boolean}} playback */
   #showPlayback({ seconds, length, speed, paused }) {
     this.#isPaused = paused;
+    this.#playbackCommands = [`speed ${speed}`, `seek ${seconds}`, ...(paused ? ["pause"] : [])];
     this.#seek.max = String(length);
     if (!this.#seekTimer && !this.#seek.matches(":active")) this.#seek.value = String(seconds);
     if (document.activeElement !== this.#speed) this.#speed.value = String(speed);
@@ -112,7 +121,7 @@ export class WatchBar {
       keys.ArrowRight = () => this.#skip(SKIP_SECONDS);
     }
     const action = keys[event.code];
-    if (this.#bar.hidden || !action || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (this.#bar.hidden || !action || pressesButton(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     if (!event.repeat) action();
   }

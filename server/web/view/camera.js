@@ -54,6 +54,17 @@ export class Camera {
   }
 
   /**
+   * Where a point on the ground is in the window: from -1 to 1 across and down, if it is in sight.
+   * @param {number} x
+   * @param {number} y
+   */
+  placeOf(x, y) {
+    const north = this.y + this.setBack - y, field = HALF_FIELD * (SIN * north + COS * this.height);
+    const across = ((x - this.x) * this.windowHeight) / this.windowWidth;
+    return { across: across / field, down: (SIN * this.height - COS * north) / field };
+  }
+
+  /**
    * The world angle from (x, y) to what is under a pixel, at the height of a gun.
    * @param {number} x
    * @param {number} y

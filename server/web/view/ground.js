@@ -21,7 +21,7 @@ void main() {
   vec3 sand = mix(vec3(0.87, 0.72, 0.50), vec3(0.93, 0.81, 0.59), smoothstep(0.455, 0.465, height));
   sand = mix(sand, vec3(0.96, 0.86, 0.66), smoothstep(0.635, 0.645, height));
   sand *= 0.955 + 0.07 * fine.g + 0.012 * sin(at.y * 0.21 + at.x * 0.08 + dune * 110.0);
-  sand *= 1.0 - 0.3 * smoothstep(0.35, 0.7, fine.b) * smoothstep(0.6, 0.4, dune);
+  sand *= 1.0 - 0.3 * smoothstep(0.35, 0.7, fine.b) * (1.0 - smoothstep(0.4, 0.6, dune));
   if (any(lessThan(at, bounds.xy)) || any(greaterThan(at, bounds.zw))) sand *= vec3(0.62, 0.58, 0.62);
   colour = vec4(lit(sand, vec3(at, 0), vec3(0, 0, 1)), 1);
 }`;

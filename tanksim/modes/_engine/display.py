@@ -10,7 +10,7 @@ from tanksim.maps import Zone
 from tanksim.modes._entities import Item, Player
 from tanksim.modes._values import TeamScores, of_type, text
 
-FEED_LINES = 5
+FEED_LINES = 16  # in one message, so that a player's own kill is seldom left out of a crowd's
 SCOREBOARD_LINES = 10
 MAX_ANNOUNCEMENTS = 32
 MAX_CHOICES = 6

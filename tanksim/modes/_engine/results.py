@@ -31,7 +31,8 @@ def leader_of(scores: Mapping[Any, int]) -> Winner:
 
 
 def own_result(player: Player, place: int, *, won: bool) -> Message:
-    return player._round_counts._asdict() | {"score": player.score, "place": place, "won": won}
+    outcome = {"score": player.score, "team": player.team, "place": place, "won": won}
+    return player._round_counts._asdict() | outcome
 
 
 def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player, Message]]:
@@ -47,6 +48,7 @@ def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player
             [player.tank.id, player.name, player.score, counts[player].kills, counts[player].deaths]
             for player in ranked[:SCOREBOARD_LINES]
         ],
+        "standings_teams": [player.team for player in ranked[:SCOREBOARD_LINES]],
     }
     return shared, {
         player: own_result(player, places[ranks[player]], won=winner in (player, player.team or -1))

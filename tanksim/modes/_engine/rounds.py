@@ -33,7 +33,9 @@ class Rounds:
         self.number = self.errors = 0
         self._timeouts = self._ticks = self._start_tick = 0
         self._time_limit: Timer | None = None
-        self._is_paused = False
+        self._is_paused, self.has_next_round = False, True
+        self._result: Message | None = None
+        self._end_tick = 0
 
     def begin(self) -> None:
         self.hooks.run(self._start)
@@ -47,6 +49,14 @@ class Rounds:
     def clock(self) -> Clock:
         limit = self.hooks.mode.round_seconds if self.hooks.are_enabled else None
         return Clock(self.number, round(float(limit) - self.seconds, 2) if limit else None)
+
+    @property
+    def result(self) -> Message | None:
+        """Between rounds, what everyone was told, with the wait that is still left."""
+        if not (self._result and (wait := self._result["next_round_seconds"])):
+            return self._result
+        waited = (self._now() - self._end_tick) / self._world.rules.tick_rate
+        return self._result | {"next_round_seconds": round(max(wait - waited, 0), 2)}
 
     @property
     def ticks_to_next_timer(self) -> int | None:
@@ -135,10 +145,10 @@ class Rounds:
         shared, own = results([*self.roster.by_tank.values()], winner)
         wait = wait if wait is None or isinstance(wait, int) else float(wait)  # it may be numpy's
         shared |= {"reason": reason, "seconds": round(self.seconds, 1), "next_round_seconds": wait}
+        self._result, self._end_tick = {"type": "result"} | shared, self._now()
         counted: set[object] = set()
         for player in sorted(own, key=lambda player: own[player]["place"]):
-            result: Message = {"type": "result"} | shared | own[player]
-            player._result = result
+            result = player._result = self._result | own[player]
             if not player.is_bot:
                 counts = self.roster.counts_for_record(player) and player.id not in counted
                 counted.add(player.id or player)
@@ -148,6 +158,7 @@ class Rounds:
     def _pause(self, seconds: float, *, is_last: bool) -> None:
         self.hooks.are_enabled, self._is_paused, self.roster.pause_seconds = False, True, seconds
         self.is_open &= not is_last
+        self.has_next_round = not is_last
         self.display.status, self.display.choices = "", []
         self.display.note_zones_and_clock()
         self._timers.clear()
@@ -171,7 +182,7 @@ class Rounds:
 
     def _start(self) -> None:
         hooks, roster, kind = self.hooks, self.roster, type(self.hooks.mode)
-        self._is_paused, self.number = False, self.number + 1
+        self._is_paused, self._result, self.number = False, None, self.number + 1
         self._clear()
         roster.begin_round()
         self.events.follow_zones()

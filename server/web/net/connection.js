@@ -2,32 +2,49 @@
 
 import {
   CLOSE, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, PROTOCOL_VERSION, RECONNECT_SECONDS, RETRIED, SILENCE_SECONDS,
-} from "./constants.js";
-import { remembered } from "./dom.js";
-import { current, fetchFrom, isAlone, serversToTry } from "./fleet.js";
-/** @import { GameMap, Kernel } from "./kernel.js" */
+} from "../constants.js";
+import { seconds } from "../dom.js";
+import { explainEnd, explainReturn, explainWait } from "./explanations.js";
+import { fetchFrom, isAlone, isReachable, listServers, remember, serversToTry } from "./fleet.js";
+/** @import { GameMap, Kernel } from "../kernel.js" */
+/** @import { Route } from "./fleet.js" */
 
 const MOST_EARLY_SNAPSHOTS = 2000;
+const LISTING_SECONDS = 120; // between two looks at the fleet, during a game
 
 /**
- * @typedef {{name: string, mode?: string, arena?: string, spectate: boolean, token?: string, resume?: string}} Hello
+ * @typedef {object} Hello
+ * @property {string} name
+ * @property {string} mode
+ * @property {string} [arena]
+ * @property {boolean} [switch]
+ * @property {boolean} spectate
+ * @property {string} [token]
+ *
+ * @typedef {{server: string, run: string, arena: string, resume?: string, resumeSeconds: number}} Seat
+ *   What a welcome gave. A spectator's has no `resume`.
+ * @typedef {{seat: Seat, code: number, reason: string, at: number, isReload?: boolean}} Loss
+ *
  * @typedef {object} Listener
  * @property {(map: GameMap) => void} onMap
+ * @property {(welcome: any, explanation: string) => void} onWelcome With what was lost on the way, if anything.
  * @property {(message: any) => void} onMessage Each text message, the welcome first.
  * @property {(text: string) => void} onStatus What is happening; empty while all is well.
- * @property {(reason: string) => void} onEnd The connection is over, and will not be retried.
+ * @property {() => boolean} isGameOver Whether there is nothing left to come back to.
+ * @property {(problem: string) => void} onEnd The connection is over, and will not be retried.
  */
-
-export const seconds = () => performance.now() / 1000;
 
 export class Connection {
   /** @type {WebSocket | null} */
   #socket = null;
   #server = "";
-  /** The server that has the tank, which is tried first after a drop. */
-  #home = "";
+  /** Its server has the tank, and is tried first after a drop. @type {Seat | null} */
+  seat = null;
+  /** How the seat was lost, until there is another. @type {Loss | null} */
+  #loss = null;
   /** The servers still to try in this pass over the fleet, once it has been asked. @type {string[] | null} */
   #untried = null;
+  #isRedirected = false;
   #isWelcomed = false;
   #isOver = false;
   #mapPath = "";
@@ -38,18 +55,28 @@ export class Connection {
   #giveUpAt = 0;
   #silentSeconds = 0;
   #retryTimer = 0;
+  #listingTimer = setInterval(listServers, 1000 * LISTING_SECONDS);
   // Counting timer calls, not time, means that a frozen tab does not look like a dead server.
   #watchTimer = setInterval(() => this.#watch(), 1000);
 
   /**
    * @param {Kernel} kernel
    * @param {Hello} hello
+   * @param {Route} route
    * @param {Listener} listener
+   * @param {Seat} [seat] that this tab had before it was reloaded
    */
-  constructor(kernel, hello, listener) {
+  constructor(kernel, hello, route, listener, seat) {
     this.kernel = kernel;
     this.hello = hello;
+    this.route = route;
     this.listener = listener;
+    if (seat) {
+      this.seat = seat;
+      this.#loss = { seat, code: CLOSE.DROPPED, reason: "", at: Date.now(), isReload: true };
+      this.#giveUpAt = Infinity;
+      remember(seat.server);
+    }
     listener.onStatus("Connecting…");
     this.#startPass();
   }
@@ -68,21 +95,28 @@ export class Connection {
 
   /** Press one of the mode's buttons. @param {string} choice */
   choose(choice) {
-    if (this.isLive) this.#socket?.send(JSON.stringify({ type: "choice", choice }));
+    if (this.#isWelcomed) this.#socket?.send(JSON.stringify({ type: "choice", choice }));
   }
 
-  /** @param {string} reason */
-  end(reason) {
+  /** Hang up. The server keeps the tank for a while unless the code is NORMAL. @param {number} code */
+  close(code) {
     this.#isOver = true;
     clearInterval(this.#watchTimer);
+    clearInterval(this.#listingTimer);
     clearTimeout(this.#retryTimer);
-    this.#abandon(CLOSE.NORMAL);
-    this.listener.onEnd(reason);
+    this.#abandon(code);
+  }
+
+  /** @param {string} problem */
+  #end(problem) {
+    this.close(CLOSE.NORMAL);
+    this.listener.onEnd(problem);
   }
 
   #startPass() {
     this.#untried = null;
-    if (this.#home) this.#open(this.#home);
+    this.#isRedirected = false;
+    if (this.seat) this.#open(this.seat.server);
     else this.#moveOn(CLOSE.DROPPED, "");
   }
 
@@ -93,8 +127,8 @@ export class Connection {
    */
   async #moveOn(code, reason) {
     // A lone server that does not answer cannot be asked for another. One that is leaving can.
-    if (this.#home && isAlone() && code !== CLOSE.GOING_AWAY) return this.#retryLater(code, reason);
-    this.#untried ??= (await serversToTry(this.hello)).filter((url) => url !== this.#home);
+    if (this.seat && isAlone() && code !== CLOSE.GOING_AWAY) return this.#retryLater(code, reason);
+    this.#untried ??= (await serversToTry(this.hello, this.route)).filter((url) => url !== this.seat?.server);
     if (this.#isOver) return;
     const next = this.#untried.shift();
     if (next) this.#open(next);
@@ -109,7 +143,7 @@ export class Connection {
     url.protocol = url.protocol.replace("http", "ws");
     const socket = (this.#socket = new WebSocket(url));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.hello }));
+    socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.hello, resume: this.seat?.resume }));
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = ({ code, reason }) => this.#lost(code, reason);
     this.#hasMap = false;
@@ -132,26 +166,31 @@ export class Connection {
     if (typeof data === "string") {
       const message = JSON.parse(data);
       if (message.type === "welcome") this.#welcome(message);
-      if (this.#socket) this.listener.onMessage(message);
+      else this.listener.onMessage(message);
     } else if (!this.#hasMap) {
       if (this.#early.push(data) > MOST_EARLY_SNAPSHOTS) this.#lost(CLOSE.TIMED_OUT, "the map is slow to load");
     } else if (this.kernel.receive(new Uint8Array(data), seconds())) {
       this.pump(seconds()); // a hidden tab draws no frames, so this is all that it sends by
     } else {
-      this.end("The server sent something that this page cannot read. Try reloading it.");
+      this.#end(explainEnd(CLOSE.PROTOCOL_ERROR, ""));
     }
   }
 
-  /** @param {{protocol: number, map: string, token: string, resume: string, player: string}} welcome */
-  async #welcome({ protocol, map, token, resume, player }) {
-    if (protocol !== PROTOCOL_VERSION) return this.end("The server has been updated. Reload the page.");
-    const socket = this.#socket;
-    this.hello = { ...this.hello, token, resume };
-    this.#home = current.url = this.#server;
+  /** @param {any} welcome */
+  async #welcome(welcome) {
+    const { protocol, map, mode, token, run, arena, resume, resume_seconds: resumeSeconds } = welcome;
+    if (protocol !== PROTOCOL_VERSION) return this.#end("The server has been updated. Reload the page.");
+    const socket = this.#socket, loss = this.#loss;
+    this.hello = { ...this.hello, mode, token, switch: undefined };
+    this.route = { server: this.#server };
+    this.seat = { server: this.#server, run, arena, resume, resumeSeconds };
+    this.#loss = null;
     this.#isWelcomed = true;
-    remembered("player", player);
     this.#failures = 0;
     this.#giveUpAt = Infinity;
+    this.listener.onMessage(welcome);
+    this.listener.onWelcome(welcome, loss && !welcome.resumed ? explainReturn(loss, this.seat) : "");
+    if (loss) listServers();
     try {
       if (map !== this.#mapPath) {
         const packed = await (await fetchFrom(this.#server + map)).arrayBuffer();
@@ -163,8 +202,8 @@ export class Connection {
       this.#hasMap = true;
       this.listener.onStatus("");
       for (const snapshot of this.#early.splice(0)) this.#receive(snapshot);
-    } catch (error) {
-      if (socket === this.#socket) this.end(`The map could not be loaded. ${error}`);
+    } catch {
+      if (socket === this.#socket) this.#end("The map could not be loaded. Try again.");
     }
   }
 
@@ -181,9 +220,21 @@ export class Connection {
    */
   #lost(code, reason) {
     this.#abandon(CLOSE.TIMED_OUT);
-    if (code === CLOSE.NORMAL) return this.end("");
-    if (!this.#isWelcomed && (RETRIED.includes(code) || code === CLOSE.TRY_LATER)) this.#moveOn(code, reason);
-    else this.#retryLater(code, reason);
+    if (this.listener.isGameOver()) return this.#end("");
+    if (this.#isWelcomed && this.seat) {
+      this.#loss = { seat: this.seat, code, reason, at: Date.now() - 1000 * this.#silentSeconds };
+    }
+    const mayMoveOn = !this.#isWelcomed && !this.#isRedirected; // only the arena's own server will do
+    this.#isWelcomed = false;
+    if (mayMoveOn && code === CLOSE.ELSEWHERE && isReachable(reason)) {
+      this.#isRedirected = true;
+      this.#giveUpAt ||= seconds() + RECONNECT_SECONDS; // if it has just died, another takes over
+      this.#open(reason);
+    } else if (mayMoveOn && (RETRIED.includes(code) || code === CLOSE.TRY_LATER)) {
+      this.#moveOn(code, reason);
+    } else {
+      this.#retryLater(code, reason);
+    }
   }
 
   /**
@@ -191,12 +242,11 @@ export class Connection {
    * @param {string} reason
    */
   #retryLater(code, reason) {
-    if (!RETRIED.includes(code)) return this.end(`The server ended the connection: ${reason || code}.`);
     this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
-    if (seconds() > this.#giveUpAt) return this.end("The server cannot be reached.");
+    if (!RETRIED.includes(code) || seconds() > this.#giveUpAt) return this.#end(explainEnd(code, reason));
     const backoffSeconds = Math.min(FIRST_RETRY_SECONDS * 2 ** this.#failures++, LONGEST_RETRY_SECONDS);
     const delayMs = 1000 * backoffSeconds * (0.5 + Math.random() / 2);
-    this.listener.onStatus(`Connection lost${reason && `: ${reason}`}. Reconnecting…`);
+    this.listener.onStatus(explainWait(code));
     this.#retryTimer = setTimeout(() => this.#startPass(), delayMs);
   }
 }

@@ -1,11 +1,11 @@
 // Beside the start form: the leaderboard, the player's own record, and the fleet's servers.
 
-import { byId, element, remembered, say } from "./dom.js";
-import { fetchFrom, latencyOf, listServers } from "./fleet.js";
+import { byId, element, remembered, say } from "../dom.js";
+import { fetchFrom, latencyOf, listServers } from "../net/fleet.js";
 
 const LEADERS = 8;
 const SERVERS = 8;
-const RETRY_MS = 3000;
+const REFRESH_MS = 5000;
 const QUERY_MS = 20_000;
 
 /** @param {...(Node | string | number)} cells */
@@ -18,15 +18,23 @@ const ask = async (path, query) => (await fetchFrom(`${path}?${new URLSearchPara
 export class Boards {
   #period = byId("period", HTMLSelectElement);
   #mode = "";
-  #retryTimer = 0;
+  /** @type {Map<string, string>} */
+  #pings = new Map();
 
   constructor() {
     this.#period.addEventListener("change", () => this.#showLeaders());
+    setInterval(() => document.hidden || this.#refresh(), REFRESH_MS);
   }
 
-  /** @param {string} mode */
-  refresh(mode) {
-    this.#mode = mode;
+  /** @param {{name: string, title: string}} mode */
+  show({ name, title }) {
+    this.#mode = name;
+    say(byId("board-mode"), title);
+    this.#refresh();
+  }
+
+  #refresh() {
+    if (byId("start").hidden || !this.#mode) return;
     this.#showLeaders();
     this.#showServers();
     this.#showRecord();
@@ -54,15 +62,12 @@ export class Boards {
   async #showServers() {
     const servers = (await listServers(this.#mode)).slice(0, SERVERS);
     const rows = servers.map(({ url, region, players }) => {
-      const { host, pathname } = new URL(url), ping = element("span", "", "…");
-      latencyOf(url).then((ms) => (ping.textContent = ms < Infinity ? `${Math.round(ms)} ms` : "down"));
+      const { host, pathname } = new URL(url), ping = element("span", "", this.#pings.get(url) ?? "…");
+      latencyOf(url).then((ms) => this.#pings.set(url, (ping.textContent = ms < Infinity ? `${Math.round(ms)} ms` : "down")));
       const place = host + pathname.slice(0, -1);
       return row(region ? `${region} · ${place}` : place, players, ping);
     });
     byId("servers").replaceChildren(...rows);
-    const latencies = await Promise.all(servers.map(({ url }) => latencyOf(url)));
-    clearTimeout(this.#retryTimer);
-    if (servers.length && !latencies.includes(Infinity)) return;
-    this.#retryTimer = setTimeout(() => byId("start").hidden || this.#showServers(), RETRY_MS);
+    say(byId("no-servers"), rows.length ? "" : "No server is taking players now.");
   }
 }

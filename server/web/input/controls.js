@@ -1,9 +1,10 @@
-// Keyboard, mouse and touch, read into one set of controls.
+// Keyboard, mouse, touch and gamepad, read into one set of controls.
 
-import { byId } from "./dom.js";
-import { TANK } from "./kernel.js";
+import { byId, pressesButton } from "../dom.js";
+import { TANK } from "../kernel.js";
+import { Pad } from "./gamepad.js";
 import { Stick } from "./stick.js";
-/** @import { Camera } from "./view/camera.js" */
+/** @import { Camera } from "../view/camera.js" */
 
 /** By position, so that every keyboard layout drives alike. @type {Record<string, string>} */
 const KEYS = {
@@ -13,6 +14,7 @@ const KEYS = {
   Space: "fire", KeyK: "fire",
 };
 const KEY_TURRET_RATE = 2.6; // radians a second
+const STICK_AT_REST = 0.15;
 const REVERSE_BEYOND = 2.3; // radians between the stick and the hull
 
 /** @param {number} angle */
@@ -23,7 +25,7 @@ export class Controls {
   steer = 0;
   aim = NaN;
   fire = false;
-  enabled = false;
+  #isEnabled = false;
 
   /** @type {Set<string>} */
   #codes = new Set();
@@ -33,6 +35,9 @@ export class Controls {
   #turretOffset = 0; // from the hull, when neither mouse nor thumb aims
   #driveStick = new Stick(byId("drive-stick"));
   #aimStick = new Stick(byId("aim-stick"));
+  #pad = new Pad();
+  /** Keys that were down when a game ended. Until they come up, they type and press nothing. @type {Set<string>} */
+  #stillHeld = new Set();
   #readAt = 0;
 
   /**
@@ -49,6 +54,13 @@ export class Controls {
     for (const type of /** @type {const} */ (["pointerdown", "pointermove", "pointerup", "pointercancel"])) {
       surface.addEventListener(type, (event) => this.#pointer(event, surface));
     }
+  }
+
+  /** @param {boolean} isEnabled */
+  setEnabled(isEnabled) {
+    for (const code of this.#codes) this.#stillHeld.add(code);
+    this.#isEnabled = isEnabled;
+    this.release();
   }
 
   /** Let go of everything. A window without focus is never told that keys came up. */
@@ -68,8 +80,11 @@ export class Controls {
   #key(event, down) {
     if (event.key === "Meta") return this.release(); // macOS withholds key-ups while it is held
     const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-    if (!this.enabled || !(event.code in KEYS) || (down && isShortcut)) return;
-    event.preventDefault();
+    if (!this.#isEnabled && this.#stillHeld.has(event.code) && (event.repeat || !down)) event.preventDefault();
+    if (!event.repeat) this.#stillHeld.delete(event.code);
+    const isForPage = (pressesButton(event) && !this.#codes.has(event.code)) || event.target instanceof HTMLSelectElement;
+    if (!this.#isEnabled || !(event.code in KEYS) || (down && (isShortcut || isForPage))) return;
+    if (!isForPage) event.preventDefault();
     if (down) this.#codes.add(event.code);
     else this.#codes.delete(event.code);
     this.#actions = new Set([...this.#codes].map((code) => KEYS[code]));
@@ -81,6 +96,7 @@ export class Controls {
    * @param {HTMLElement} surface
    */
   #pointer(event, surface) {
+    if (!this.#isEnabled) return;
     if (event.type === "pointerdown") surface.setPointerCapture(event.pointerId);
     if (event.pointerType === "touch") {
       const isLeft = event.clientX < innerWidth / 2;
@@ -108,16 +124,18 @@ export class Controls {
    * @param {number} now
    */
   read(own, camera, now) {
+    this.#pad.read();
     this.throttle = this.#axis("back", "forward");
     this.steer = this.#axis("left", "right");
-    this.fire = this.#actions.has("fire") || this.#mouse.down || this.#aimStick.reach > 0.6;
-    if (this.#driveStick.reach > 0.15) this.#driveTowards(this.#driveStick, own[TANK.heading]);
+    this.fire = this.#actions.has("fire") || this.#mouse.down || this.#aimStick.reach > 0.6 || this.#pad.fire;
+    const stick = this.#pad.driveStick.reach > STICK_AT_REST ? this.#pad.driveStick : this.#driveStick;
+    if (stick.reach > STICK_AT_REST) this.#driveTowards(stick, own[TANK.heading]);
     this.#aimTurret(own, camera, Math.min(now - this.#readAt, 0.1));
     this.#readAt = now;
   }
 
   /**
-   * @param {Stick} stick
+   * @param {{angle: number, reach: number}} stick
    * @param {number} heading
    */
   #driveTowards(stick, heading) {
@@ -134,9 +152,10 @@ export class Controls {
    */
   #aimTurret(own, camera, elapsed) {
     const turn = this.#axis("turretLeft", "turretRight");
-    if (turn) this.#mouse.aims = false;
-    if (this.#aimStick.reach > 0.15) {
-      this.aim = this.#aimStick.angle;
+    const stick = this.#pad.aimStick.reach > STICK_AT_REST ? this.#pad.aimStick : this.#aimStick;
+    if (turn || stick.reach > STICK_AT_REST) this.#mouse.aims = false;
+    if (stick.reach > STICK_AT_REST) {
+      this.aim = stick.angle;
     } else if (this.#mouse.aims) {
       this.aim = camera.bearingTo(own[TANK.x], own[TANK.y], this.#mouse.x, this.#mouse.y);
     } else {

@@ -1,21 +1,33 @@
 // The servers that this page can play on, and the order in which to try them.
 
-import { LATENCY_TOLERANCE_MS, PROBES_PER_REGION, REQUEST_TIMEOUT_MS } from "./constants.js";
+import { LATENCY_TOLERANCE_MS, PROBES_PER_REGION, REQUEST_TIMEOUT_MS } from "../constants.js";
 
 /** @typedef {{url: string, region: string, players: number, capacity: number, here: boolean}} Server */
+/** @typedef {{server?: string, isNew?: boolean}} Route Where a link says that its arena is, or that nobody has it yet. */
 
-const HOME = new URL(".", location.href).href;
+const LATENCY_KEPT_MS = 9000;
+const MOST_REMEMBERED = 64;
 
-/** @type {Server[]} */
-let known = [];
+export const HOME = new URL(".", location.href).href;
+
+/** Every server that has been listed, the latest last. One that has gone may be back. */
+const seen = new Set([HOME]);
+let lastToAnswer = HOME;
 /** @type {Map<string, Promise<number>>} */
 const latencies = new Map();
 
-/** The server of the game that is being played, or last was. */
-export const current = { url: HOME };
-
 /** Whether the page knows of no server but its own. */
-export const isAlone = () => known.every(({ url }) => url === HOME);
+export const isAlone = () => seen.size === 1;
+
+/** A browser keeps a page on HTTPS from plain HTTP. @param {string} url */
+export const isReachable = (url) => url.startsWith("https://") || (url.startsWith("http://") && location.protocol === "http:");
+
+/** @param {string} url */
+export function remember(url) {
+  seen.delete(url);
+  seen.add(url);
+  for (const old of [...seen].slice(0, -MOST_REMEMBERED)) if (old !== HOME) seen.delete(old);
+}
 
 /**
  * @param {string} url whole, or relative to the page so that a proxy's prefix is kept
@@ -29,19 +41,21 @@ export async function fetchFrom(url, timeoutMs) {
 
 /** The fleet's own order, best first, from any server that answers. @param {string} [mode] */
 export async function listServers(mode = "") {
-  for (const url of new Set([HOME, ...known.map((server) => server.url)])) {
+  for (const url of new Set([lastToAnswer, HOME, ...[...seen].reverse()])) {
     try {
       const response = await fetchFrom(`${url}api/servers?${new URLSearchParams({ mode })}`, REQUEST_TIMEOUT_MS);
       /** @type {Server[]} */
       const listed = await response.json();
       // A proxy that the server has not been told of is the only way to it that is sure to work.
-      const servers = listed.map((server) => (server.here ? { ...server, url } : server));
-      if (servers.length) return (known = servers);
+      const servers = listed.map((server) => (server.here ? { ...server, url } : server)).filter((each) => isReachable(each.url));
+      for (const server of [...servers].reverse()) remember(server.url);
+      lastToAnswer = url;
+      if (servers.length) return servers;
     } catch {
       continue;
     }
   }
-  return known;
+  return [];
 }
 
 /** @param {string} url */
@@ -54,8 +68,11 @@ async function roundTrip(url) {
 /** In milliseconds, and Infinity for a server that does not answer. @param {string} url */
 export function latencyOf(url) {
   const measure = async () => Math.min(await roundTrip(url), await roundTrip(url));
-  const latency = latencies.get(url) ?? measure().catch(() => (latencies.delete(url), Infinity));
-  latencies.set(url, latency);
+  let latency = latencies.get(url);
+  if (!latency) {
+    latencies.set(url, (latency = measure().catch(() => Infinity)));
+    latency.then((ms) => setTimeout(() => latencies.delete(url), ms < Infinity ? LATENCY_KEPT_MS : 0));
+  }
   return latency;
 }
 
@@ -78,16 +95,12 @@ async function nearestFirst(servers) {
 /**
  * The URLs to try, in order. A link can name a server, but only one that the fleet lists.
  * @param {{mode?: string, arena?: string}} hello
+ * @param {Route} route
  */
-export async function serversToTry({ mode, arena }) {
-  const servers = await listServers(mode);
-  // Friends who lose their arena's server must all pick the same one next, wherever they are.
-  const urls = arena ? servers.map(({ url }) => url).sort() : (await nearestFirst(servers)).map(({ url }) => url);
-  const asked = urls.filter((url) => url === new URLSearchParams(location.search).get("server"));
-  return [...new Set([...asked, ...(arena ? [HOME] : []), ...urls, HOME])];
-}
-
-/** The query of a link that brings a friend to this arena. @param {string} mode @param {string} arena */
-export function invitation(mode, arena) {
-  return `?${new URLSearchParams({ mode, arena, ...(current.url === HOME ? {} : { server: current.url }) })}`;
+export async function serversToTry({ mode, arena }, { server, isNew }) {
+  const servers = await listServers(mode), isShared = arena && !isNew;
+  // While the fleet's database is down, friends meet only if they all pick the same server.
+  const urls = isShared ? servers.map(({ url }) => url).sort() : (await nearestFirst(servers)).map(({ url }) => url);
+  const first = isShared ? [server || HOME].filter((url) => url === HOME || urls.includes(url)) : [];
+  return [...new Set([...first, ...urls, ...(urls.length ? [HOME] : [...seen].reverse())])];
 }

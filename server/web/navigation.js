@@ -1,0 +1,38 @@
+// Back, Forward and reloading. A game has one entry in the history, after the start screen's.
+
+const KEY = "tanksim.unloaded";
+const RETURN_SECONDS = 60; // a page that comes back later than this shows the start screen
+
+/** So that Back goes to the start screen, and not off the site. */
+export function noteGameInHistory() {
+  if (!history.state?.isGame) history.pushState({ isGame: true }, "");
+}
+
+/** @param {(isGame: boolean) => void} listener told whether the entry that is now shown is a game's */
+export function onHistoryMove(listener) {
+  addEventListener("popstate", ({ state }) => listener(state?.isGame === true));
+}
+
+/**
+ * Keep what `read` gives for the next page of this tab. It is stored only while no page is there,
+ * so a duplicate of the tab, which gets a copy of the storage, finds none.
+ * @param {() => object | null | undefined} read
+ */
+export function keepWhenUnloaded(read) {
+  addEventListener("pagehide", () => {
+    const kept = read();
+    if (kept) sessionStorage.setItem(KEY, JSON.stringify({ kept, at: Date.now() }));
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && takeKept());
+}
+
+/** What this tab's last page kept, if that was lately. @returns {any} */
+export function takeKept() {
+  try {
+    const { kept, at } = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
+    sessionStorage.removeItem(KEY);
+    return Date.now() - at < 1000 * RETURN_SECONDS ? kept : null;
+  } catch {
+    return null; // the browser allows no storage
+  }
+}

@@ -1,0 +1,5 @@
+// The script of identity.html.
+
+import { lendIdentity } from "./identity.js";
+
+lendIdentity();
