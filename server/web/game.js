@@ -192,8 +192,9 @@ export class Game {
   /** The draw loop. It makes no objects, but for sounds and new names, so that collections are rare. */
   #frame = () => {
     requestAnimationFrame(this.#frame);
-    if (!this.#connection?.isLive) return;
     const now = seconds();
+    if (this.welcome && !this.#connection) return this.#drawStill(now);
+    if (!this.#connection?.isLive) return;
     this.#sendControls(now);
     this.kernel.draw(now);
     if (!this.isPlaying) return;
@@ -201,6 +202,13 @@ export class Game {
     this.#playSounds();
     this.#frameMs += (1000 * (seconds() - now) - this.#frameMs) / Math.min(++this.#frames, 30);
   };
+
+  /** Behind the result of a match whose arena has closed. @param {number} now */
+  #drawStill(now) {
+    const { renderState } = this.kernel;
+    renderState.summary[SUMMARY.effectCount] = 0;
+    if (renderState.summary[SUMMARY.playing]) this.renderer.draw(renderState, now);
+  }
 
   #playSounds() {
     const { summary, tanks, effects } = this.kernel.renderState;

@@ -92,7 +92,10 @@ class Playback:
 
     def _read_to(self, tick: int) -> list[Message]:
         """`tick` counts from the start of the stretch."""
-        self._show(tick - tick % self._frame_ticks)
+        shown = tick
+        if "result" in self._stretch.notes.display and self._stretch.notes.is_last:
+            shown = min(tick, max(self._stretch.ticks - 1, 0))  # the last frame is the next round's
+        self._show(shown - shown % self._frame_ticks)
         end = max(bisect_left(self._messages, tick + 1, key=itemgetter(0)), self._unread)
         due, self._unread = self._messages[self._unread : end], end
         for at, message in due:

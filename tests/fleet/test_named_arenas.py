@@ -18,7 +18,7 @@ async def test_friends_who_ask_different_nodes_at_once_meet(settings):
     async def play(url, arena):
         async with tanksim.connect(url, "p", arena=arena) as client:
             places[arena].append(client.url)
-            await until(lambda: len(client.names) == 3)
+            await until(lambda: all(len(urls) == 3 for urls in places.values()))
 
     places = {f"den {number}": [] for number in range(6)}
     async with open_fleet(settings, settings, settings) as nodes, trio.open_nursery() as nursery:

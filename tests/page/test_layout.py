@@ -35,10 +35,14 @@ class Crowded(Mode):
                 bot.score = 3
             self.game.end_round(1, "time is up")
         else:
-            enemy = next(bot.tank for bot in bots if bot.team != player.team)
-            enemy.respawn(near=(player.tank.x, player.tank.y))
-            enemy.goal = player.tank.x, player.tank.y
+            self.game.every(1, self.ambush, player)
             self.game.every(2, self.game.announce, "Red has taken the flag")
+
+    def ambush(self, player):
+        for bot in self.game.players:
+            if bot.team != player.team and player.tank.alive:
+                bot.tank.respawn(near=(player.tank.x, player.tank.y))
+                bot.tank.goal = player.tank.x, player.tank.y
 """
 
 

@@ -9,6 +9,7 @@ export class Result {
   #panel = byId("result");
   #scoreName = "";
   #isReplay = false;
+  #round = 0;
   /** @type {number | null} */
   #nextRoundAt = null;
   /** Whether it is shown, and its arena will have no other round. */
@@ -27,12 +28,8 @@ export class Result {
     this.#scoreName = message.score_name ?? this.#scoreName;
     if (message.type === "result") this.#show(message);
     else if (message.result) this.#show(message.result);
-    else if ("score_name" in message || ("round" in message && !this.isLast && this.#isDue)) this.hide();
-  }
-
-  /** The first news of an arena repeats its round, also to one who has joined between two. */
-  get #isDue() {
-    return this.#nextRoundAt === null || seconds() > this.#nextRoundAt - 1;
+    else if ("score_name" in message || (message.round ?? this.#round) !== this.#round) this.hide();
+    this.#round = message.round ?? this.#round;
   }
 
   hide() {
