@@ -56,7 +56,7 @@ class Admission:
         hello = request.hello
         if hello.token and not hello.spectate:
             await self._lobby.stats.wait_for_start()
-        if self._claims and hello.arena and self._lobby.would_open(hello):
+        if self._claims and hello.arena and self._lobby.prepare_to_open(hello, request.address):
             self._check_room()
             await self._claims.claim(hello.arena, request.host_header)
         await self._ticker.wait_for_slack()  # opening an arena can take most of a tick

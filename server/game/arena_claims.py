@@ -57,7 +57,7 @@ class ArenaClaims:
             with suppress(UnavailableError):
                 lost = await self._ask("renew_arena_claims", [*arenas, *self._kept_until])
                 for id in lost.keys() & arenas.keys():
-                    lobby.replace(arenas[id], "the game goes on at another server")
+                    lobby.replace(arenas[id], "your friends were on another server")
 
     async def _ask(self, method: str, ids: list[str]) -> dict[str, str]:
         registry = self._registry

@@ -114,10 +114,13 @@ class Lobby:
 
         return ClientHandler(spectator.hear, leave)
 
-    def would_open(self, hello: Hello) -> bool:
-        """Whether the arena that it names would be a new one of this node's."""
-        is_here = hello.arena in self.arenas or hello.resume in self.sessions
-        return not (is_here or self.is_draining)
+    def prepare_to_open(self, hello: Hello, address: str) -> bool:
+        """Whether the arena that it names would be new here. If so, this refuses or makes room."""
+        if hello.arena in self.arenas or hello.resume in self.sessions or self.is_draining:
+            return False
+        self._config_for(hello)
+        self._make_room(self._owner(hello.arena, address))
+        return True
 
     def replace(self, arena: Arena, why: str) -> None:
         """Send its people to whichever arena has its name next."""
@@ -208,18 +211,29 @@ class Lobby:
 
     def _new_session(self, hello: Hello, address: str) -> Session:
         self._check_open(hello)
-        token = hello.token or secrets.token_urlsafe(24)
-        arena, name = self._named_arena(hello), hello.arena
+        token, arena = hello.token or secrets.token_urlsafe(24), self._named_arena(hello)
         if arena and not self._wants_another_game(hello, arena):
             return self._join(arena, hello, token, address)
-        config, id = self._config_for(hello), player_id(token)
-        if arena and arena.public:  # strangers keep their game
-            name = None
-        elif arena and arena.is_in_match:  # or a losing player could call it off
+        if arena and not arena.public:
+            return self._join(self._switch(arena, hello), hello, token, address)
+        if hello.arena and not arena:
+            arena = self._open_arena(self._config_for(hello), hello.arena, address)
+            return self._join(arena, hello, token, address)
+        return self._join_public(hello, token, address)
+
+    def _switch(self, arena: Arena, hello: Hello) -> Arena:
+        """Open the game that `hello` asks for in a private arena's place."""
+        config, name = self._config_for(hello), arena.name
+        if arena.is_in_match:  # or a losing player could call it off
             raise Disconnected(Close.TRY_LATER, "a match is being played in that arena")
-        elif arena:
-            self.replace(arena, f"{hello.name} chose {config.mode.title}")
-        public = [] if name else self._with_room(config)
+        if arena.connected >= config.max_players:
+            raise Disconnected(Close.TRY_LATER, "that game has too few places for everyone")
+        self.replace(arena, f"{hello.name} chose {config.mode.title}")
+        return self._add_arena(config, name, arena.owner)
+
+    def _join_public(self, hello: Hello, token: str, address: str) -> Session:
+        config, id, name = self._config_for(hello), player_id(token), None
+        public = self._with_room(config)
         # In a match nobody meets their own other tab, and strangers do not each get an idle one.
         others = [a for a in public if not (config.is_match and a.game.has_person(id))]
         if others:
@@ -243,7 +257,12 @@ class Lobby:
     def _with_room(self, config: ModeConfig) -> list[Arena]:
         for arena in [arena for arena in self._welcoming[config] if not arena.game.has_room]:
             self._welcoming.remove(config, arena)
-        return [*self._welcoming[config]]
+        # Nobody is matched with a page that may have been closed.
+        return [
+            a
+            for a in self._welcoming[config]
+            if a.connected or not (config.is_match and a.sessions)
+        ]
 
     def _busiest_arena(self, hello: Hello, address: str) -> Arena:
         config = self._config_for(hello)
@@ -258,13 +277,21 @@ class Lobby:
         return self._open_arena(config, hello.arena, address)
 
     def _open_arena(self, config: ModeConfig, name: str | None, address: str) -> Arena:
-        owner = address if name and self.limits_addresses else None
+        self._make_room(owner := self._owner(name, address))
+        return self._add_arena(config, name, owner)
+
+    def _owner(self, name: str | None, address: str) -> str | None:
+        return address if name and self.limits_addresses else None
+
+    def _make_room(self, owner: str | None) -> None:
         if owner is not None and 2 * len(self._arenas_from[owner]) >= self._max_per_address:
             self._close_unattended(owner, "too many named arenas from your address")
         if len(self.arenas) >= self._max_arenas:
             self._close_unattended(
                 self._arenas_from.largest(), "the server has no room for another arena"
             )
+
+    def _add_arena(self, config: ModeConfig, name: str | None, owner: str | None) -> Arena:
         arena = Arena(config, self, name, owner)
         self.arenas[arena.name] = arena
         if owner is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 VERSION_TABLE = "tanksim_version"
-REVISIONS = ("1", "2")
+REVISIONS = ("1", "2", "3")
 TABLES = (
     *("players", "totals", "standings", "results", "saves", "writers", "nodes"),
     *("service_time", "expiries", "arena_claims"),

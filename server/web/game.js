@@ -73,6 +73,11 @@ export class Game {
     return this.#connection?.isLive === true && this.kernel.renderState.summary[SUMMARY.playing] === 1;
   }
 
+  /** Whether there is anyone to play against, and no result yet. */
+  get isContested() {
+    return this.#connection !== null && this.#roster.tankCount > 1 && !this.result.isLast;
+  }
+
   /** @returns {Bookmark | null} */
   get bookmark() {
     if (!this.#connection?.seat || this.result.isLast) return null;

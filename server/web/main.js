@@ -25,6 +25,7 @@ const tools = new Tools(sound, {
   invite, rematch, leave,
   findOpponent: () => (place.change({ arena: "" }), join()),
   changeGame: (mode) => (place.change({ mode }), join({ switches: true })),
+  describeGame: () => ({ mode: place.mode, people: game?.people ?? 0, isInMatch: isInMatch() }),
   toggleNetGraph: () => game?.netGraph.toggle(),
 });
 /** @type {Game | undefined} */
@@ -41,28 +42,36 @@ load().catch((error) => startScreen.refuse(error.message));
 
 async function load() {
   const kept = takeKept();
-  const [module, listed] = await Promise.all([fetchFrom("kernel.wasm"), fetchFrom("api/modes"), borrowIdentity()]).catch(() => {
-    throw new Error("The game could not be loaded from the server. Reload the page.");
+  const [kernel, listed] = await Promise.all([
+    fetchFrom("kernel.wasm").then(async (response) => Kernel.load(await response.arrayBuffer())),
+    fetchFrom("api/modes").then((response) => response.json()),
+    borrowIdentity(),
+  ]).catch(() => {
+    throw new Error("The game could not be loaded. Reload the page, in a browser that has WebAssembly.");
   });
-  modes = await listed.json();
+  modes = listed;
   const hasLinkedGame = startScreen.offer(modes);
   startScreen.fillName();
-  tools.offer(modes);
-  game = new Game(await Kernel.load(await module.arrayBuffer()), sound, { onWelcome, onPeople, onEnd });
-  keepWhenUnloaded(() => game?.bookmark && { link: place.link.href, bookmark: game.bookmark });
+  tools.modes = modes;
+  game = new Game(kernel, sound, { onWelcome, onPeople, onEnd });
+  keepWhenUnloaded(() => game?.bookmark && { link: place.link.href, place, bookmark: game.bookmark });
   onHistoryMove(moveInHistory);
   if (!hasLinkedGame) return place.change({ isWatching: false });
-  if (kept?.link === place.link.href) join({ bookmark: kept.bookmark });
-  else if (pressed) submit(pressed);
-  else if (place.isWatching || modes[0].replay) submit("watch");
+  if (kept?.link === place.link.href) {
+    place.change(kept.place);
+    join({ bookmark: kept.bookmark, greeting: place.isWithStranger ? awaitRematch : undefined });
+  } else if (pressed || place.isWatching || modes[0].replay) {
+    submit(pressed || "watch");
+  }
 }
 
 /** @param {string} button */
 function submit(button) {
   if (!game) return void (pressed = button);
   const isNew = button === "private", switches = button === "play" && startScreen.changesGame;
-  noteGameInHistory();
-  place.change({ isWatching: button === "watch" || modes[0].replay === true });
+  const isWatching = button === "watch" || modes[0].replay === true;
+  noteGameInHistory(isWatching ? "watch" : "play");
+  place.change({ isWatching });
   if (isNew) place.change({ arena: newArenaName(), server: "" });
   join({ switches, isNew, greeting: isNew ? () => showInvitation(true) : undefined });
 }
@@ -80,7 +89,8 @@ function join({ switches, isNew, bookmark, greeting: given } = {}) {
   greeting = given;
   notice.hide();
   startScreen.hide();
-  tools.showGame(null, 0);
+  tools.closeDialogs();
+  byId("change-game").hidden = true;
   game?.join(hello, { server: place.server, isNew }, bookmark);
 }
 
@@ -92,11 +102,13 @@ function join({ switches, isNew, bookmark, greeting: given } = {}) {
 function onWelcome({ mode, arena, public: isPublic, resumed, replay }, explanation) {
   if (replay) return;
   const title = modes.find(({ name }) => name === mode)?.title ?? mode;
-  const surprise = mode === place.mode ? "" : `The people here are playing ${title}, so you have joined that.`;
-  const isElsewhere = isPublic && arena !== place.arena; // than in the public game that a link named
+  const isTold = mode === place.mode || explanation.includes(title);
+  const news = [explanation, isTold ? "" : `The people here are playing ${title}, so you have joined that.`].join(" ").trim();
   place.change({ mode });
-  if (place.arena) stayIn(resumed ? place.arena : isElsewhere ? "" : arena);
-  if (explanation || surprise) notice.show(explanation || surprise);
+  // One who chose another game than the public one in their link is now among strangers.
+  const hasLeftFriends = isPublic && arena !== place.arena && !resumed;
+  if (place.arena) stayIn(hasLeftFriends ? "" : place.arena);
+  if (news) notice.show(news);
   else greeting?.();
   greeting = undefined;
 }
@@ -111,7 +123,7 @@ function stayIn(arena) {
 function onPeople(hasGrown) {
   const people = game?.people ?? 0;
   const isOurs = place.arena !== "" && !place.isWatching && !place.isWithStranger && !game?.welcome.public;
-  tools.showGame(isOurs ? place.mode : null, people);
+  byId("change-game").hidden = !isOurs || modes.length < 2;
   byId("new-opponent").hidden = place.isWatching || (place.arena !== "" && !place.isWithStranger) || people < 2;
   byId("rematch").textContent = place.isWatching ? "Watch the next" : "Rematch";
   if (hasGrown && notice.isWaitingForCompany) notice.hide();
@@ -119,7 +131,7 @@ function onPeople(hasGrown) {
 
 /** @param {string} problem */
 function onEnd(problem) {
-  tools.closeQuestion();
+  tools.closeDialogs();
   place.change({ isWatching: false, arena: place.isWithStranger ? "" : place.arena });
   startScreen.show(problem, game?.result.verdict);
 }
@@ -128,23 +140,30 @@ function leave() {
   game?.leave({ keepsTank: false });
 }
 
-/** Back leaves the tank waiting, so that Forward finds it. @param {boolean} isGame */
-function moveInHistory(isGame) {
+const isInMatch = () => !place.isWatching && game?.isContested === true && modes.some(({ name, one_round: isOne }) => isOne && name === place.mode);
+
+/** Back leaves the tank waiting, so that Forward finds it. A match does not wait. @param {string | undefined} wayIn */
+function moveInHistory(wayIn) {
   place.change({});
-  if (isGame && startScreen.isShown) submit("play");
-  else if (!isGame && !startScreen.isShown) game?.leave({ keepsTank: true });
+  if (startScreen.isShown) return wayIn && submit(wayIn);
+  if (!isInMatch()) return game?.leave({ keepsTank: true });
+  noteGameInHistory("play");
+  tools.askToLeave();
 }
 
 /** The arena's name is all that the players of a finished match share, so they meet under it. */
 function rematch() {
-  if (!game) return;
-  const hadCompany = game.people > 1;
+  const hadCompany = game !== undefined && game.people > 1 && !place.isWatching;
   if (hadCompany && !place.arena) {
-    stayIn(game.welcome.arena);
+    stayIn(game?.welcome.arena);
     place.change({ isWithStranger: true });
   }
-  const text = "Waiting for the other player to press Rematch.";
-  join({ greeting: () => hadCompany && !place.isWatching && game?.people === 1 && notice.show(text, { stays: true }) });
+  join({ greeting: hadCompany ? awaitRematch : undefined });
+}
+
+function awaitRematch() {
+  const options = { stays: true, offersOpponent: place.isWithStranger };
+  if (game?.people === 1 && !game.isContested) notice.show("Waiting for the other player to press Rematch.", options);
 }
 
 function invite() {

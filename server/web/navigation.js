@@ -3,14 +3,15 @@
 const KEY = "tanksim.unloaded";
 const RETURN_SECONDS = 60; // a page that comes back later than this shows the start screen
 
-/** So that Back goes to the start screen, and not off the site. */
-export function noteGameInHistory() {
-  if (!history.state?.isGame) history.pushState({ isGame: true }, "");
+/** So that Back goes to the start screen, and not off the site. @param {string} wayIn "play" or "watch" */
+export function noteGameInHistory(wayIn) {
+  if (history.state?.wayIn) history.replaceState({ wayIn }, "");
+  else history.pushState({ wayIn }, "");
 }
 
-/** @param {(isGame: boolean) => void} listener told whether the entry that is now shown is a game's */
+/** @param {(wayIn: string | undefined) => void} listener told of the entry that is now shown, if it is a game's */
 export function onHistoryMove(listener) {
-  addEventListener("popstate", ({ state }) => listener(state?.isGame === true));
+  addEventListener("popstate", ({ state }) => listener(state?.wayIn));
 }
 
 /**

@@ -65,7 +65,7 @@ class Client:
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
         self._hud = HudState()
-        self._has_new_view = False
+        self._has_new_view = self._was_redirected = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
         self._sender_sleep = trio.CancelScope()
         self._failure: Disconnected | None = None
@@ -136,6 +136,10 @@ class Client:
             before, why = self._replica, await self._try_nodes()
             if self._replica is not before:
                 delay, give_up_at = FIRST_RETRY_SECONDS, trio.current_time() + RECONNECT_SECONDS
+            elif (
+                self._was_redirected and not delay
+            ):  # if that node has just died, another takes over
+                delay, give_up_at = FIRST_RETRY_SECONDS, trio.current_time() + JOIN_SECONDS
             if why.code not in RETRIED or trio.current_time() + delay >= give_up_at or not delay:
                 self._failure = why
                 self._changed.unpark_all()
@@ -167,6 +171,7 @@ class Client:
         if why.code != Close.ELSEWHERE:
             return why
         if node := self._selection.redirected_to(why.reason):
+            self._was_redirected = True
             return await self._attempt(node, is_last=False)
         return Disconnected(why.code, f"that arena is on the node {why.reason}")
 
@@ -189,8 +194,8 @@ class Client:
             if welcome.get("protocol") != PROTOCOL_VERSION:
                 raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
             self._home, self._socket, self.welcome, self._hud = node, socket, welcome, HudState()
-            secrets = {key: welcome[key] for key in ("token", "resume")}
-            self._hello, path = self._hello.model_copy(update=secrets), welcome["map"]
+            kept = {key: welcome[key] for key in ("token", "resume", "mode")}
+            self._hello, path = self._hello.model_copy(update=kept), welcome["map"]
             self._take_text(welcome)
         with _understanding("map"):
             if path not in self._maps:

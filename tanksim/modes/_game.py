@@ -301,7 +301,7 @@ class Game(SpellChecked):
         """All that the page shows, for a newcomer."""
         self._hooks.run(self._display.refresh)
         whole = self._display.whole(self._rounds.clock, self.players, self.mode.score_name)
-        return whole | {"result": self.result} if self.result else whole
+        return whole | {"result": result} if (result := self.result) else whole
 
     def take_news(self) -> Message:
         """The parts of the display that have changed since the last call."""

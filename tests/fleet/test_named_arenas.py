@@ -1,11 +1,13 @@
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 
 import pytest
 import trio
 
 import tanksim
+from support.databases import free_port
 from support.fleet import open_fleet
 from support.network import quiet_settings, until
+from tanksim.server.game.arena_claims import _id_of
 from tanksim.server.storage.worker.store import Store
 
 
@@ -40,6 +42,26 @@ async def test_a_client_that_may_not_roam_is_told_where_the_arena_is(settings):
                     async with tanksim.connect(other.url, "bob", arena="den", roam=False):
                         break
                 await trio.sleep(0.5)
+
+
+async def test_a_node_with_no_room_for_an_arena_does_not_claim_it(settings):
+    async with (
+        open_fleet(settings.replace(max_arenas=1), settings) as (full, free),
+        tanksim.connect(full.url, "ada", arena="first"),
+        tanksim.connect(full.url, "bob", arena="second") as bob,
+    ):
+        assert bob.url == free.url
+
+
+async def test_a_first_join_outlasts_the_claim_of_a_node_that_has_just_died(settings):
+    async with open_fleet(settings) as (node,):
+        await until(lambda: node.statistics()["database_up"], 60)
+        dead, fleet = f"http://127.0.0.1:{free_port()}/", node.registry.fleet
+        with closing(Store(settings.db)) as store:
+            store.heartbeat(fleet, node.registry._own_listing() | {"url": dead}, 10)
+            assert store.claim_arenas(fleet, dead, [_id_of("den")], 4) == {}
+        async with tanksim.connect(node.url, "ada", arena="den") as ada:
+            assert ada.url == node.url
 
 
 async def test_two_arenas_that_got_one_name_in_an_outage_become_one(postgres):

@@ -101,24 +101,26 @@ def test_one_person_is_one_player_on_every_nodes_page(fleet, page):
     assert page.evaluate("localStorage['tanksim.token']") == token
 
 
-def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, browser):
-    with browser.new_context() as context, running("serve", "--port", 0, "--db", "none") as other:
-        page = context.new_page()
+@pytest.mark.parametrize("has_policy", [True, False])
+def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, browser, has_policy):
+    """Without the policy, as where it has had to be widened, the frame itself must refuse."""
+    ask = """(src) => new Promise((resolve) => {
+        addEventListener("message", ({ data }) => resolve(data.token));
+        const frame = Object.assign(document.createElement("iframe"), { src });
+        frame.onload = () => setTimeout(resolve, 3000, null);
+        document.body.append(frame);
+    })"""
+    with browser.new_context(bypass_csp=not has_policy) as context:
+        page, node = context.new_page(), f"http://127.0.0.1:{fleet.port + 1}"
         page.goto(fleet.url)
         join(page)
-        page.route(other.url, lambda route: route.fulfill(content_type="text/html", body="<p>"))
-        page.goto(other.url)
-        page.evaluate(
-            """(src) => new Promise((resolve) => {
-            window.told = [];
-            addEventListener("message", ({ data }) => told.push(data));
-            const frame = document.createElement("iframe");
-            document.body.append(Object.assign(frame, { src, onload: resolve }));
-        })""",
-            f"{fleet.url}identity.html#{other.url.rstrip('/')}",
-        )
-        assert not any("identity.html" in frame.url for frame in page.frames)
-        assert page.evaluate("told") == []
+        page.goto(node)
+        assert page.evaluate(ask, f"{fleet.url}identity.html#{node}")
+        with running("serve", "--port", 0, "--db", "none") as other:
+            page.route(other.url, lambda route: route.fulfill(content_type="text/html", body="<p>"))
+            page.goto(other.url)
+            for claimed in node, other.url.rstrip("/"):
+                assert page.evaluate(ask, f"{fleet.url}identity.html#{claimed}") is None
 
 
 @contextmanager

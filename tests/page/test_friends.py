@@ -63,6 +63,11 @@ def test_a_private_duel_keeps_strangers_out_and_outlasts_a_drop_and_two_rematche
         arena = follow(bob, link)["arena"]
         assert are_together(ada, bob)
         assert stranger.client.welcome["arena"] != arena
+    ada.click("#change-game")
+    assert ada.locator("#games button:enabled").count() == 0
+    ada.click("#keep-game")
+    ada.go_back()
+    ada.click("#stay")
     for waits_for_the_close in False, True:
         win(ada, bob)
         if waits_for_the_close:
@@ -85,6 +90,8 @@ def test_strangers_can_have_a_rematch_and_are_strangers_again_on_leaving(server,
     assert ada.is_visible("#new-opponent")
     ada.click("#rematch")
     says(ada, "#notice", "Waiting for the other player")
+    ada.reload()
+    ada.wait_for_selector("#stop-waiting")
     with python_player(server.url, "third", mode="duel"):
         bob.click("#rematch")
         assert are_together(ada, bob)
@@ -115,8 +122,10 @@ def test_friends_change_the_game_together_from_a_game_or_the_start_screen(server
     follow(bob, link)
     sees(ada, "bob")
     with python_player(server.url, "cy", arena=stats(ada)["arena"]) as cy:
-        wait_for(lambda: ada.is_disabled("#change-game option[value=duel]"))
-        ada.select_option("#change-game", "stars")
+        sees(ada, "cy")
+        ada.click("#change-game")
+        assert ada.is_disabled("#games :text('Duel')")
+        ada.click("#games :text('Stars')")
         says(bob, "#notice", "ada chose Stars")
         assert are_together(ada, bob)
         wait_for(lambda: cy.client.welcome["mode"] == mode_of(bob) == "stars")
@@ -175,3 +184,23 @@ def test_back_and_forward_keep_the_tank_and_a_duplicated_tab_gets_its_own(server
     wait_for(twin.locator("#modes b").count)
     assert join(twin)["id"] != tank
     assert stats_where(page, lambda now: now["tanks"])["id"] == tank
+
+
+def test_a_spectator_stays_one_through_back_and_goes_on_to_the_next_public_duel(server, new_player):
+    page = new_player()
+    with (
+        python_player(server.url, "ada", mode="duel") as ada,
+        python_player(server.url, mode="duel"),
+    ):
+        page.goto(server.url)
+        page.click("#watch")
+        stats_where(page, lambda now: True)
+        page.go_back()
+        page.wait_for_selector("#start")
+        page.go_forward()
+        page.wait_for_selector("#watch-bar")
+        ada.controls = {"fire": True}
+        page.wait_for_selector("#rematch")
+    with python_player(server.url, "cy", mode="duel"):
+        page.click("#rematch")
+        stats_where(page, lambda now: now["name"] == "cy")

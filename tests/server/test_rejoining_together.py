@@ -31,8 +31,12 @@ async def test_a_rematch_opens_while_the_last_duel_still_shows_its_result(autoju
 
 async def test_a_switch_moves_a_private_game_but_not_a_public_one_or_a_match(autojump_clock):
     async with memory_server(GAMES) as served, served.join("bot", arena="den") as bot:
-        await served.raw(mode="stars", arena="den")
+        third = await served.raw(mode="stars", arena="den")
         assert bot.welcome["mode"] == "deathmatch"
+        too_small = 1013, "that game has too few places for everyone"
+        assert await refusal(served, mode="duel", arena="den", switch=True) == too_small
+        await third.send(events.CloseConnection(1000))
+        await until(lambda: len(bot.names) == 1)
         await served.raw(mode="duel", arena="den", switch=True)
         await until(lambda: bot.welcome["mode"] == "duel")
         in_match = 1013, "a match is being played in that arena"
@@ -52,6 +56,22 @@ async def test_a_duel_waits_a_moment_for_a_page_that_has_gone_away(autojump_cloc
         await trio.sleep(RELOAD_SECONDS + away)
         back = await served.raw(mode="duel", resume=ada.welcome["resume"])
         assert (back.welcome["resumed"], bob.result is None) == (resumed, resumed)
+
+
+async def test_nobody_is_matched_with_a_closed_tab(autojump_clock):
+    async with memory_server(GAMES) as served:
+        ada = await served.raw(mode="duel")
+        await ada.send(events.CloseConnection(1001))
+        await trio.sleep(1)
+        assert (await served.raw(mode="duel")).welcome["arena"] != ada.welcome["arena"]
+
+
+async def test_a_switch_needs_no_spare_arena_and_a_client_keeps_the_new_game(autojump_clock):
+    settings = GAMES.replace(max_arenas=1)
+    async with memory_server(settings) as served, served.join("bot", arena="den") as bot:
+        await served.raw(mode="stars", arena="den", switch=True)
+        await until(lambda: bot.welcome["mode"] == "stars")
+        assert bot._hello.mode == "stars"
 
 
 class Brief(Mode):

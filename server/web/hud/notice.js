@@ -18,13 +18,14 @@ export class Notice {
 
   /**
    * @param {string} text
-   * @param {{link?: URL, stays?: boolean}} [options]
+   * @param {{link?: URL, stays?: boolean, offersOpponent?: boolean}} [options]
    */
-  show(text, { link, stays = false } = {}) {
+  show(text, { link, stays = false, offersOpponent = false } = {}) {
     clearTimeout(this.#timer);
     say(byId("notice-text"), text);
     say(this.#link, link?.href ?? "");
     say(byId("copy"), link ? "Copy" : "");
+    byId("stop-waiting").hidden = !offersOpponent;
     this.#panel.hidden = !text;
     this.isWaitingForCompany = stays;
     if (text && !stays) this.#timer = setTimeout(() => this.hide(), SHOWN_MS);

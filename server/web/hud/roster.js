@@ -32,6 +32,10 @@ export class Roster {
     }
   }
 
+  get tankCount() {
+    return this.#names.size - this.#departed.size;
+  }
+
   /** @param {number} id */
   isPresent(id) {
     return this.#names.has(id) && !this.#departed.has(id);

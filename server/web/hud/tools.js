@@ -1,6 +1,6 @@
 // The buttons that a player has throughout a game.
 
-import { byId } from "../dom.js";
+import { byId, element } from "../dom.js";
 /** @import { Mode } from "../start/start_screen.js" */
 /** @import { Sound } from "../sound.js" */
 
@@ -11,14 +11,15 @@ import { byId } from "../dom.js";
  * @property {() => void} rematch
  * @property {() => void} findOpponent
  * @property {(mode: string) => void} changeGame
+ * @property {() => {mode: string, people: number, isInMatch: boolean}} describeGame
  * @property {() => void} toggleNetGraph
  */
 
 export class Tools {
-  #games = byId("change-game", HTMLSelectElement);
+  #games = byId("changing", HTMLDialogElement);
   #question = byId("leaving", HTMLDialogElement);
   /** @type {Mode[]} */
-  #modes = [];
+  modes = [];
 
   /**
    * @param {Sound} sound
@@ -30,21 +31,20 @@ export class Tools {
     const buttons = {
       mute: toggleSound,
       invite: actions.invite,
-      leave: () => (this.#mayBeSlip ? this.#question.showModal() : actions.leave()),
+      leave: () => (this.#mayBeSlip ? this.askToLeave() : actions.leave()),
       "really-leave": actions.leave,
       stay: () => this.#question.close(),
       rematch: actions.rematch,
       "new-opponent": actions.findOpponent,
+      "stop-waiting": actions.findOpponent,
+      "change-game": () => this.#offerGames(actions),
+      "keep-game": () => this.#games.close(),
     };
     /** @type {Record<string, (() => void) | undefined>} */
     const keys = { KeyM: toggleSound, KeyN: actions.toggleNetGraph };
     for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
     addEventListener("keydown", ({ code, repeat, ctrlKey, metaKey }) => {
       if (!byId("hud").hidden && !repeat && !ctrlKey && !metaKey) keys[code]?.();
-    });
-    this.#games.addEventListener("change", () => {
-      this.#games.blur();
-      actions.changeGame(this.#games.value);
     });
     // Space must fire again after a click, though it presses a button that the keyboard has reached.
     byId("hud").addEventListener("click", ({ target, detail }) => {
@@ -58,23 +58,30 @@ export class Tools {
     return matchMedia("(pointer: coarse)").matches && !document.body.matches(".watching, .waiting, .over");
   }
 
-  /** @param {Mode[]} modes */
-  offer(modes) {
-    this.#modes = modes;
-    this.#games.replaceChildren(...modes.map(({ name, title }) => new Option(title, name)));
+  /** @param {Actions} actions */
+  #offerGames({ describeGame, changeGame }) {
+    const { mode, people, isInMatch } = describeGame();
+    const buttons = this.modes.map(({ name, title, max_players: most }) => {
+      const button = element("button", "", title);
+      button.addEventListener("click", () => changeGame(name));
+      return Object.assign(button, { disabled: isInMatch || name === mode || most < people });
+    });
+    byId("games").replaceChildren(...buttons);
+    byId("why-not").hidden = !isInMatch;
+    this.#show(this.#games);
   }
 
-  /**
-   * @param {string | null} mode that friends are playing, or null if it is not theirs to change
-   * @param {number} people how many they are
-   */
-  showGame(mode, people) {
-    this.#games.hidden = mode === null || this.#modes.length < 2;
-    if (document.activeElement !== this.#games) this.#games.value = mode ?? "";
-    this.#modes.forEach(({ max_players: most }, at) => (this.#games.options[at].disabled = most < people));
+  askToLeave() {
+    this.#show(this.#question);
   }
 
-  closeQuestion() {
-    this.#question.close();
+  /** Closing it gives the focus back to whatever had it, where Space would press a button. @param {HTMLDialogElement} dialog */
+  #show(dialog) {
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    dialog.showModal();
+  }
+
+  closeDialogs() {
+    for (const dialog of [this.#question, this.#games]) dialog.close();
   }
 }

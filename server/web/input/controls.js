@@ -82,7 +82,7 @@ export class Controls {
     const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
     if (!this.#isEnabled && this.#stillHeld.has(event.code) && (event.repeat || !down)) event.preventDefault();
     if (!event.repeat) this.#stillHeld.delete(event.code);
-    const isForPage = (pressesButton(event) && !this.#codes.has(event.code)) || event.target instanceof HTMLSelectElement;
+    const isForPage = pressesButton(event) && !this.#codes.has(event.code);
     if (!this.#isEnabled || !(event.code in KEYS) || (down && (isShortcut || isForPage))) return;
     if (!isForPage) event.preventDefault();
     if (down) this.#codes.add(event.code);

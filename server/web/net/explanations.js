@@ -13,6 +13,7 @@ const BY_REASON = [
   [/^this server offers/, "This server no longer has that game. Reload the page to see its games."],
   [/^that arena is full/, "That game is full, or its match has begun. You can watch it, or try again when it ends."],
   [/^a match is being played/, "Your friends are in a match. The game can be changed when it ends."],
+  [/^that game has too few places/, "That game has too few places for everyone who is there. Choose another, or drop the invitation."],
   [/^no control was touched/, "You were taken out of the game, because no control was touched for too long."],
   [/^too many connections/, "There are too many connections from your address. Close another tab, or try again later."],
   [/^too many joins/, "Too many players have just joined from your address. Try again in a moment."],

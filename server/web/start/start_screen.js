@@ -4,7 +4,7 @@ import { byId, element, remembered, say } from "../dom.js";
 import { Boards } from "./boards.js";
 /** @import { Place } from "../place.js" */
 
-/** @typedef {{name: string, title: string, description: string, max_players: number, replay?: boolean}} Mode */
+/** @typedef {{name: string, title: string, description: string, max_players: number, one_round: boolean, replay?: boolean}} Mode */
 
 export class StartScreen {
   #screen = byId("start");

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from itertools import chain
 
 from tanksim._core import World
@@ -53,10 +54,11 @@ class Rounds:
     @property
     def result(self) -> Message | None:
         """Between rounds, what everyone was told, with the wait that is still left."""
-        if not (self._result and (wait := self._result["next_round_seconds"])):
-            return self._result
-        waited = (self._now() - self._end_tick) / self._world.rules.tick_rate
-        return self._result | {"next_round_seconds": round(max(wait - waited, 0), 2)}
+        result = deepcopy(self._result)  # a mode can reach it
+        if result and (wait := result["next_round_seconds"]):
+            waited = (self._now() - self._end_tick) / self._world.rules.tick_rate
+            result["next_round_seconds"] = round(max(wait - waited, 0), 2)
+        return result
 
     @property
     def ticks_to_next_timer(self) -> int | None:

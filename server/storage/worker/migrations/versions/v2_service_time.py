@@ -1,7 +1,4 @@
-"""Service time, by which old rows are deleted, and nodes' claims to arenas.
-
-It only adds, so nodes of 0.1.0 go on working.
-"""
+"""Service time, by which old rows are deleted. It only adds, so nodes of 0.1.0 go on working."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -25,10 +22,3 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("due", sa.Double, nullable=False),
     )
-    op.create_table(
-        "arena_claims",
-        sa.Column("fleet", sa.Text, primary_key=True),
-        sa.Column("id", sa.Text, primary_key=True),
-        sa.Column("url", sa.Text, nullable=False),
-    )
-    op.create_index("ix_arena_claims_url", "arena_claims", ["url"])
