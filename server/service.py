@@ -48,6 +48,7 @@ class Server:
         )
         self.frontend.routes |= {
             **Api(self.registry, self._database).routes(),
+            b"/api/arena": self._describe_arena,
             b"/api/modes": http.json_response([config.listing() for config in configs.values()]),
             **dict(config.download.route for config in configs.values()),
         }
@@ -79,6 +80,9 @@ class Server:
         await draining.drain(self.lobby, seconds)
         if had_players and len(self.registry.urls()) > 1:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
+
+    async def _describe_arena(self, request: http.Request) -> http.Response:
+        return http.json_response(self.lobby.describe(request.parameters.get("name", "")))
 
     def _game_statistics(self) -> dict[str, int]:
         games = {"players": len(self.lobby.sessions), "arenas": len(self.lobby.arenas)}

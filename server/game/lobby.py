@@ -161,6 +161,13 @@ class Lobby:
             for name, config in self._configs.items()
         }
 
+    def describe(self, name: str) -> dict[str, object] | None:
+        """For one who has an arena's name, and is not in it."""
+        if (arena := self.arenas.get(name)) is None or arena.is_over or not arena.connected:
+            return None
+        state = {"public": arena.public, "has_room": arena.game.has_room}
+        return {"mode": arena.config.mode.name, "people": arena.connected} | state
+
     # Choosing a tank and an arena.
 
     def _check_open(self, hello: Hello) -> None:

@@ -41,6 +41,7 @@ export class Game {
   #watchBar = new WatchBar((command) => this.#connection?.choose(command));
   /** A spectator's, from before a reload. @type {string[]} */
   #keptCommands = [];
+  #tanks = 0;
   #frameMs = 0;
   #frames = 0;
   result = new Result(this.#roster);
@@ -166,9 +167,10 @@ export class Game {
 
   /** @param {boolean} isFirst */
   #countPeople(isFirst) {
-    const before = this.people;
+    const { people } = this, before = this.#tanks;
     this.people = this.#roster.people.size;
-    if (!isFirst && this.people !== before) this.listener.onPeople(this.people > before);
+    this.#tanks = this.#roster.tankCount;
+    if (!isFirst && (this.people !== people || this.#tanks !== before)) this.listener.onPeople(this.people > people || this.#tanks > before);
   }
 
   #disconnect() {
@@ -198,8 +200,7 @@ export class Game {
   #frame = () => {
     requestAnimationFrame(this.#frame);
     const now = seconds();
-    if (this.welcome && !this.#connection) return this.#drawStill(now);
-    if (!this.#connection?.isLive) return;
+    if (!this.#connection?.isLive) return this.#drawStill(now);
     this.#sendControls(now);
     this.kernel.draw(now);
     if (!this.isPlaying) return;
@@ -208,11 +209,11 @@ export class Game {
     this.#frameMs += (1000 * (seconds() - now) - this.#frameMs) / Math.min(++this.#frames, 30);
   };
 
-  /** Behind the result of a match whose arena has closed. @param {number} now */
+  /** The last frame again, while reconnecting or behind a last result. @param {number} now */
   #drawStill(now) {
     const { renderState } = this.kernel;
     renderState.summary[SUMMARY.effectCount] = 0;
-    if (renderState.summary[SUMMARY.playing]) this.renderer.draw(renderState, now);
+    if (this.welcome && renderState.summary[SUMMARY.playing]) this.renderer.draw(renderState, now);
   }
 
   #playSounds() {

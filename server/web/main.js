@@ -1,12 +1,12 @@
 // Starts the page, and takes the player between the start screen and a game.
 
-import { byId, remembered } from "./dom.js";
+import { byId, remembered, say } from "./dom.js";
 import { Game } from "./game.js";
 import { Notice } from "./hud/notice.js";
 import { Tools } from "./hud/tools.js";
 import { Kernel } from "./kernel.js";
 import { keepWhenUnloaded, noteGameInHistory, onHistoryMove, takeKept } from "./navigation.js";
-import { HOME, fetchFrom } from "./net/fleet.js";
+import { HOME, fetchFrom, lookInto } from "./net/fleet.js";
 import { borrowIdentity } from "./net/identity.js";
 import { Place, newArenaName } from "./place.js";
 import { Sound } from "./sound.js";
@@ -18,6 +18,8 @@ import { StartScreen } from "./start/start_screen.js";
  * How a game is joined, beyond what the place says.
  * @typedef {{switches?: boolean, isNew?: boolean, bookmark?: Bookmark, greeting?: () => void}} Joining
  */
+
+const LOOK_MS = 1500;
 
 const place = new Place(), sound = new Sound(), notice = new Notice();
 const startScreen = new StartScreen(place, submit);
@@ -56,6 +58,7 @@ async function load() {
   game = new Game(kernel, sound, { onWelcome, onPeople, onEnd });
   keepWhenUnloaded(() => game?.bookmark && { link: place.link.href, place, bookmark: game.bookmark });
   onHistoryMove(moveInHistory);
+  setInterval(lookForRematch, LOOK_MS);
   if (!hasLinkedGame) return place.change({ isWatching: false });
   if (kept?.link === place.link.href) {
     place.change(kept.place);
@@ -87,6 +90,7 @@ function join({ switches, isNew, bookmark, greeting: given } = {}) {
     token: remembered("token") ?? undefined,
   };
   greeting = given;
+  say(byId("result-news"), "");
   notice.hide();
   startScreen.hide();
   tools.closeDialogs();
@@ -103,10 +107,11 @@ function onWelcome({ mode, arena, public: isPublic, resumed, replay }, explanati
   if (replay) return;
   const title = modes.find(({ name }) => name === mode)?.title ?? mode;
   const isTold = mode === place.mode || explanation.includes(title);
-  const news = [explanation, isTold ? "" : `The people here are playing ${title}, so you have joined that.`].join(" ").trim();
-  place.change({ mode });
   // One who chose another game than the public one in their link is now among strangers.
-  const hasLeftFriends = isPublic && arena !== place.arena && !resumed;
+  const hasLeftFriends = place.arena !== "" && isPublic && arena !== place.arena && !resumed;
+  const parting = hasLeftFriends ? "You are not with your friends, as their game is public and cannot be changed." : "";
+  const news = [explanation, parting, isTold ? "" : `The people here are playing ${title}, so you have joined that.`].join(" ").trim();
+  place.change({ mode });
   if (place.arena) stayIn(hasLeftFriends ? "" : place.arena);
   if (news) notice.show(news);
   else greeting?.();
@@ -159,6 +164,17 @@ function rematch() {
     place.change({ isWithStranger: true });
   }
   join({ greeting: hadCompany ? awaitRematch : undefined });
+}
+
+/** A finished match has no connection, so the page asks what the others have done since. */
+async function lookForRematch() {
+  const welcome = game?.welcome;
+  if (!game?.result.isLast || !welcome || document.hidden || (!place.arena && (game.people < 2 || place.isWatching))) return;
+  const next = await lookInto(game.server, place.arena || welcome.arena);
+  if (game.welcome !== welcome || next === undefined) return;
+  if (next && (next.mode !== place.mode || place.isWatching)) return join();
+  const line = next?.has_room ? "The other player wants a rematch." : "Others are playing here now.";
+  say(byId("result-news"), next ? line : "");
 }
 
 function awaitRematch() {

@@ -74,11 +74,17 @@ def test_a_private_duel_keeps_strangers_out_and_outlasts_a_drop_and_two_rematche
             wait_for(lambda: bob.evaluate("sockets.at(-1).readyState") == 3)
         ada.click("#rematch")
         says(ada, "#notice", "Waiting for the other player")
-        assert bob.is_hidden("#start")
+        says(bob, "#result-news", "wants a rematch")
         bob.click("#rematch")
         assert are_together(ada, bob)
         ada.wait_for_selector("#notice", state="hidden")
     assert ada.url == bob.url == link
+    win(ada, bob)
+    wait_for(lambda: bob.evaluate("sockets.at(-1).readyState") == 3)
+    ada.click("#change-game")
+    ada.click("#games :text('Stars')")
+    says(bob, "#notice", "The people here are playing Stars")
+    assert are_together(ada, bob)
 
 
 def test_strangers_can_have_a_rematch_and_are_strangers_again_on_leaving(server, new_player):
@@ -138,11 +144,12 @@ def test_friends_change_the_game_together_from_a_game_or_the_start_screen(server
     assert ada.url == bob.url == link
 
 
-def test_a_guest_is_told_of_another_game_and_can_drop_the_invitation(server, new_player):
+def test_a_guest_is_told_what_is_being_played_and_can_drop_the_invitation(server, new_player):
     bob = new_player()
     with python_player(server.url, "ada", mode="stars", arena="den"):
-        follow(bob, server.url + "?mode=deathmatch&arena=den")
-        says(bob, "#notice", "The people here are playing Stars")
+        bob.goto(server.url + "?mode=deathmatch&arena=den")
+        says(bob, "#invited", "1 is playing Stars.")
+        assert join(bob, "bob")["arena"] == "den"
         bob.click("#leave")
         bob.click("#drop-invitation")
         assert bob.url == server.url + "?mode=stars"

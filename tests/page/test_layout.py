@@ -8,7 +8,7 @@ import shapely
 from support import run, running
 from support.page import join, python_player, says, screenshot, served_mode, stats_where, wait_for
 
-SIZES = {True: [(320, 640), (844, 340)], False: [(960, 540), (1920, 1080)]}
+SIZES = {True: [(320, 640), (844, 340), (568, 320)], False: [(960, 540), (1920, 1080)]}
 BOXES = """() => [...document.querySelectorAll(`#tools > *, #feed li, #scoreboard, #messages > *,
     #vitals, #minimap, #watch-bar`)]
   .filter((each) => each.checkVisibility({ visibilityProperty: true }))

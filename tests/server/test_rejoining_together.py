@@ -36,7 +36,7 @@ async def test_a_switch_moves_a_private_game_but_not_a_public_one_or_a_match(aut
         too_small = 1013, "that game has too few places for everyone"
         assert await refusal(served, mode="duel", arena="den", switch=True) == too_small
         await third.send(events.CloseConnection(1000))
-        await until(lambda: len(bot.names) == 1)
+        await until(lambda: served.server.lobby.arenas["den"].connected == 1)
         await served.raw(mode="duel", arena="den", switch=True)
         await until(lambda: bot.welcome["mode"] == "duel")
         in_match = 1013, "a match is being played in that arena"

@@ -47,7 +47,7 @@ export class Result {
   #show(result) {
     const { won, winner, reason, shots, hits, next_round_seconds: wait } = result;
     const title = won ? "Victory" : winner === null ? "A draw" : `${winner} wins`;
-    const detail = [reason, shots !== undefined && `you fired ${shots} and hit with ${hits}`].filter(Boolean).join(" · ");
+    const detail = [reason, shots && `shots that hit: ${hits} of ${shots}`].filter(Boolean).join(" · ");
     say(byId("result-title"), title);
     say(byId("result-detail"), detail);
     this.#showStandings(result);
@@ -60,11 +60,11 @@ export class Result {
   }
 
   /** @param {any} result */
-  #showStandings({ standings, standings_teams: teams = [], place, team, score, kills, deaths }) {
+  #showStandings({ standings, standings_places: places = [], standings_teams: teams = [], place, team, score, kills, deaths }) {
     const { ownId } = this.roster;
     /** @type {HTMLElement[]} */
     const rows = standings.map((/** @type {Standing} */ standing, /** @type {number} */ at) =>
-      this.#row(standing, standing[0] === ownId ? (place ?? at + 1) : at + 1, teams[at]),
+      this.#row(standing, places[at] ?? at + 1, teams[at]),
     );
     if (place && !standings.some((/** @type {Standing} */ [id]) => id === ownId)) {
       rows.push(this.#row([ownId, this.roster.nameOf(ownId), score, kills, deaths], place, team));

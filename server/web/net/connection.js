@@ -21,7 +21,7 @@ const LISTING_SECONDS = 120; // between two looks at the fleet, during a game
  * @property {boolean} spectate
  * @property {string} [token]
  *
- * @typedef {{server: string, run: string, arena: string, resume?: string, resumeSeconds: number}} Seat
+ * @typedef {{server: string, run: string, arena: string, isPublic: boolean, resume?: string, resumeSeconds: number}} Seat
  *   What a welcome gave. A spectator's has no `resume`.
  * @typedef {{seat: Seat, code: number, reason: string, at: number, isReload?: boolean}} Loss
  *
@@ -75,7 +75,6 @@ export class Connection {
       this.seat = seat;
       this.#loss = { seat, code: CLOSE.DROPPED, reason: "", at: Date.now(), isReload: true };
       this.#giveUpAt = Infinity;
-      remember(seat.server);
     }
     listener.onStatus("Connecting…");
     this.#startPass();
@@ -145,7 +144,8 @@ export class Connection {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.hello, resume: this.seat?.resume }));
     socket.onmessage = ({ data }) => this.#receive(data);
-    socket.onclose = ({ code, reason }) => this.#lost(code, reason);
+    // A page that is busy loading can be too late with its hello.
+    socket.onclose = ({ code, reason }) => this.#lost(reason.startsWith("no hello") ? CLOSE.TIMED_OUT : code, reason);
     this.#hasMap = false;
     this.#early = [];
     this.#silentSeconds = 0;
@@ -183,9 +183,10 @@ export class Connection {
     const socket = this.#socket, loss = this.#loss;
     this.hello = { ...this.hello, mode, token, switch: undefined };
     this.route = { server: this.#server };
-    this.seat = { server: this.#server, run, arena, resume, resumeSeconds };
+    this.seat = { server: this.#server, run, arena, isPublic: welcome.public, resume, resumeSeconds };
     this.#loss = null;
     this.#isWelcomed = true;
+    remember(this.#server);
     this.#failures = 0;
     this.#giveUpAt = Infinity;
     this.listener.onMessage(welcome);
@@ -226,7 +227,9 @@ export class Connection {
     }
     const mayMoveOn = !this.#isWelcomed && !this.#isRedirected; // only the arena's own server will do
     this.#isWelcomed = false;
-    if (mayMoveOn && code === CLOSE.ELSEWHERE && isReachable(reason)) {
+    if (code === CLOSE.ELSEWHERE && !isReachable(reason)) {
+      this.#end(explainEnd(code, ""));
+    } else if (mayMoveOn && code === CLOSE.ELSEWHERE) {
       this.#isRedirected = true;
       this.#giveUpAt ||= seconds() + RECONNECT_SECONDS; // if it has just died, another takes over
       this.#open(reason);

@@ -80,5 +80,6 @@ export function explainReturn(loss, seat) {
   if (loss.code === CLOSE.REPLACED) return `The game has begun again: ${loss.reason}.`;
   const cause = causeOf(loss, seat), isSameRound = seat.run === loss.seat.run && seat.arena === loss.seat.arena;
   if (!cause || !seat.resume) return cause;
-  return `${cause} ${isSameRound ? "You have a new tank." : "That round is gone, and you have a new tank in a new game."}`;
+  const game = loss.seat.isPublic && !seat.isPublic ? "a new game, which only your link leads to" : "a new game";
+  return `${cause} ${isSameRound ? "You have a new tank." : `That round is gone, and you have a new tank in ${game}.`}`;
 }

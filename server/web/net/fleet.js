@@ -19,8 +19,15 @@ const latencies = new Map();
 /** Whether the page knows of no server but its own. */
 export const isAlone = () => seen.size === 1;
 
-/** A browser keeps a page on HTTPS from plain HTTP. @param {string} url */
-export const isReachable = (url) => url.startsWith("https://") || (url.startsWith("http://") && location.protocol === "http:");
+/** The hosts of nodes that came after the page's security policy was written. @type {Set<string>} */
+const blocked = new Set();
+addEventListener("securitypolicyviolation", ({ blockedURI }) => blocked.add(blockedURI.split("/")[2]));
+
+/** A browser also keeps a page on HTTPS from plain HTTP. @param {string} url */
+export function isReachable(url) {
+  const [scheme, , host] = url.split("/");
+  return ["https:", location.protocol].includes(scheme) && !blocked.has(host);
+}
 
 /** @param {string} url */
 export function remember(url) {
@@ -56,6 +63,17 @@ export async function listServers(mode = "") {
     }
   }
   return [];
+}
+
+/**
+ * Who is in an arena of one server: null for nobody, and undefined if it does not answer.
+ * @param {string} server
+ * @param {string} name
+ * @returns {Promise<{mode: string, people: number, public: boolean, has_room: boolean} | null | undefined>}
+ */
+export function lookInto(server, name) {
+  const url = `${seen.has(server) ? server : HOME}api/arena?${new URLSearchParams({ name })}`;
+  return fetchFrom(url, REQUEST_TIMEOUT_MS).then((response) => response.json()).catch(() => undefined);
 }
 
 /** @param {string} url */

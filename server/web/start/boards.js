@@ -68,6 +68,6 @@ export class Boards {
       return row(region ? `${region} · ${place}` : place, players, ping);
     });
     byId("servers").replaceChildren(...rows);
-    say(byId("no-servers"), rows.length ? "" : "No server is taking players now.");
+    say(byId("no-servers"), rows.length ? "" : "Looking for a server…");
   }
 }

@@ -48,6 +48,7 @@ def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player
             [player.tank.id, player.name, player.score, counts[player].kills, counts[player].deaths]
             for player in ranked[:SCOREBOARD_LINES]
         ],
+        "standings_places": [places[ranks[player]] for player in ranked[:SCOREBOARD_LINES]],
         "standings_teams": [player.team for player in ranked[:SCOREBOARD_LINES]],
     }
     return shared, {
