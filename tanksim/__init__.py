@@ -4,13 +4,26 @@ from typing import TYPE_CHECKING, Any
 
 from tanksim import geometry
 from tanksim._core import PHASES, World
+from tanksim._world.bodies import WorldBody
 from tanksim._world.handles import Prop, Tank
 from tanksim._world.records import Event, RayHit, WorldStatistics
+from tanksim.kits import Kit, Weapon
 from tanksim.maps import Map, MapWarning, Wall, Zone
-from tanksim.modes import Game, Item, Mode, Player, Timer, team_name
+from tanksim.modes import Body, Game, Item, Mode, Player, Timer, team_name
 from tanksim.protocol import Disconnected
 from tanksim.rules import Rules
-from tanksim.views import ITEM_LOOKS, PERKS, BulletView, Controls, PropView, TankView, View
+from tanksim.views import (
+    ITEM_LOOKS,
+    PERKS,
+    BodyView,
+    BulletView,
+    Controls,
+    KitView,
+    PropView,
+    TankView,
+    View,
+    WeaponView,
+)
 
 if TYPE_CHECKING:
     from tanksim.client._client import Client, connect
@@ -19,6 +32,8 @@ __all__ = [
     "ITEM_LOOKS",
     "PERKS",
     "PHASES",
+    "Body",
+    "BodyView",
     "BulletView",
     "Client",
     "Controls",
@@ -26,6 +41,8 @@ __all__ = [
     "Event",
     "Game",
     "Item",
+    "Kit",
+    "KitView",
     "Map",
     "MapWarning",
     "Mode",
@@ -39,7 +56,10 @@ __all__ = [
     "Timer",
     "View",
     "Wall",
+    "Weapon",
+    "WeaponView",
     "World",
+    "WorldBody",
     "WorldStatistics",
     "Zone",
     "connect",

@@ -101,8 +101,8 @@ cdef public void draw(double seconds) noexcept nogil:
 
 
 cdef public const void* render_part(int part) noexcept nogil:
-    """Where the summary, tanks, bullets, props and effects begin, and where they end."""
-    cdef const void* parts[6]
+    """Where the summary, tanks, bullets, props, bodies and effects begin, and where they end."""
+    cdef const void* parts[7]
     parts[:] = [&render.summary, &render.tanks[0], &render.bullets[0], &render.props[0],
-                &render.effects[0], &render + 1]
+                &render.discs[0], &render.effects[0], &render + 1]
     return parts[part]

@@ -1,26 +1,29 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tanksim._world.arrays import BulletColumns, ControlColumns, TankColumns
+from tanksim._world.bodies import WorldBody
 from tanksim._world.handles import Prop, Tank
 from tanksim._world.records import EVENT_KINDS as EVENT_KINDS
 from tanksim._world.records import Event, EventKind, RayHit, WorldStatistics
 from tanksim._world.state import WorldState
+from tanksim.kits import MAX_BLAST_RADIUS as MAX_BLAST_RADIUS
+from tanksim.kits import Weapon
 from tanksim.maps import Zone
-from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
-from tanksim.views import LOOKS as LOOKS
+from tanksim.maps._points import Point
 
 PHASES: tuple[str, ...]
 
 @final
 class World(WorldState):
+    _on_command_events: Callable[[list[Event]], None] | None
     @property
     def _tanks_removed(self) -> int: ...
     @property
-    def _zones_added(self) -> int: ...
+    def _zone_changes(self) -> int: ...
     @property
     def _zone_clearings(self) -> int: ...
     @property
@@ -63,7 +66,32 @@ class World(WorldState):
     ) -> Prop | None: ...
     def remove_prop(self, prop: Prop) -> None: ...
     def all_props(self) -> list[Prop]: ...
+    def add_body(
+        self,
+        look: str,
+        x: float | None = None,
+        y: float | None = None,
+        *,
+        radius: float = 30,
+        bounce: float = 0.5,
+        drag: float = 0.8,
+        fixed: bool = False,
+        solid: bool = True,
+        hit_points: int | None = None,
+        team: int = 0,
+    ) -> WorldBody: ...
+    def all_bodies(self) -> list[WorldBody]: ...
+    def explode(
+        self, x: float, y: float, radius: float = 200, damage: int = 1, by: Tank | None = None
+    ) -> list[Event]: ...
+    def shoot(
+        self, x: float, y: float, angle: float, weapon: Weapon | None = None, by: Tank | None = None
+    ) -> list[Event]: ...
+    def _zone_number(self, zone: Zone) -> int: ...
     def add_zone(self, zone: Zone) -> None: ...
+    def move_zone(self, zone: Zone, to: Zone, seconds: float = 0) -> None: ...
+    def zone_outline(self, zone: Zone) -> list[Point]: ...
+    def remove_zone(self, zone: Zone) -> None: ...
     def clear_zones(self) -> None: ...
     def clear_bullets(self) -> None: ...
     def raise_only(self, kinds: Iterable[EventKind]) -> None: ...

@@ -8,37 +8,46 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 import hashlib
 from bisect import insort
 
-from tanksim._world import arrays
+from tanksim._world import arrays, zones
 from tanksim._world import save as saved_world
+from tanksim._world.outlines import paired
 from tanksim._world.records import EVENT_KINDS, Event, RayHit, WorldStatistics
-from tanksim.views import ITEM_LOOKS, LOOKS
+from tanksim.kits import MAX_BLAST_RADIUS, Kit, Weapon
+from tanksim.maps import Zone
+from tanksim.views import look_number
 
+cimport tanksim._kernel.sim.damage as kernel_damage
 cimport tanksim._kernel.sim.props as props
 cimport tanksim._kernel.sim.spawning as spawning
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.ai.bots cimport steer_bots
-from tanksim._kernel.base.maths cimport Vec, endless, whole
+from tanksim._kernel.base.maths cimport Vec, endless, whole, wrap_angle
 from tanksim._kernel.base.tuning cimport LEVELS
 from tanksim._kernel.collision.geometry cimport bounds_hold
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
 from tanksim._kernel.sim.body cimport Body
-from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_guns, move_bullets
+from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_gun, fire_guns, move_bullets
+from tanksim._kernel.sim.discs cimport move_discs
 from tanksim._kernel.sim.lag_compensation cimport record_poses
 from tanksim._kernel.sim.looks cimport CRATE, WALL, Placing
 from tanksim._kernel.sim.props cimport tend_props
-from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
+from tanksim._kernel.sim.raycast cimport Hit, Ray, first_tank
+from tanksim._kernel.sim.shots cimport PLAIN, Gun
 from tanksim._kernel.sim.spawning cimport respawn_tanks
 from tanksim._kernel.sim.tanks cimport move_tanks, separate_tanks
 from tanksim._kernel.sim.zones cimport watch_zones
-from tanksim._world.arguments cimport choice, finite, integer, position, steps_of
-from tanksim._world.handles cimport Prop, Tank, handle, place_body, placement
+from tanksim._world.arguments cimport (
+    choice, damage_amount, finite, integer, position, ranged, steps_of,
+)
+from tanksim._world.bodies cimport WorldBody, add_body
+from tanksim._world.handles cimport Prop, Tank, culprit, handle, place_body, placement
 from tanksim._world.state cimport WorldState
 from tanksim._world.stopwatch cimport lap
 
 cdef enum:
     SIGNAL_CHECK = 1000000  # tank-ticks between two chances for Ctrl-C
-    PHASE_COUNT = 9
+    PHASE_COUNT = 10
 
 ctypedef void (*Phase)(kernel.State* world) noexcept nogil
 
@@ -46,6 +55,7 @@ cdef Phase[<int>PHASE_COUNT] phases = [
     steer_bots,
     move_tanks,
     separate_tanks,
+    move_discs,
     respawn_tanks,
     record_poses,
     tend_props,
@@ -53,7 +63,8 @@ cdef Phase[<int>PHASE_COUNT] phases = [
     fire_guns,
     watch_zones,
 ]
-PHASES = ("bots", "move", "separate", "respawn", "history", "props", "bullets", "guns", "zones")
+PHASES = (
+    "bots", "move", "separate", "bodies", "respawn", "history", "props", "bullets", "guns", "zones")
 
 
 @cython.final
@@ -63,14 +74,15 @@ cdef class World(WorldState):
     World(map, rules=None, max_tanks=512, seed=0, *, max_bullets=None)
 
     All memory is set aside here. `max_bullets` defaults to as many as `max_tanks` can keep in
-    flight; a shot beyond it is refused and counted.
+    flight without kits, and at least 1,024. A shot beyond it is refused and counted.
     """
 
     cdef object _views
     # Counts by which a Game notices what its mode has done to the world directly.
     cdef readonly int64_t _tanks_removed
-    cdef readonly int64_t _zones_added
+    cdef readonly int64_t _zone_changes
     cdef readonly int64_t _zone_clearings
+    cdef public object _on_command_events
 
     cdef void _step_once(self) noexcept nogil:
         cdef int phase
@@ -130,7 +142,8 @@ cdef class World(WorldState):
         if self._observer is not None:
             self._observer.note("add_tank", placement(x, y, "heading", heading) | {
                 "level": size, "team": side, "bot": brain > 0, "skill": brain})
-        cdef Body body = place_body(self, x, y, heading, None, size, side)
+        cdef Body body = place_body(self, x, y, heading, None,
+                                    spawning.full_sized(&self.state, size, size), side)
         if self.state.tank_pool.count == self.state.tank_pool.capacity:
             raise ValueError(f"the world is full: max_tanks is {self.state.tank_pool.capacity}")
         cdef int32_t slot = spawning.add_tank(&self.state, body, side, brain)
@@ -161,9 +174,8 @@ cdef class World(WorldState):
         cdef Vec at = position(x, y)
         cdef double lasts = 0 if seconds is None else finite("seconds", seconds, 1e6)
         cdef uint32_t ticks = 0 if seconds is None else max(self.rules.ticks(lasts), 1)
-        choice("look", look, ITEM_LOOKS)
         cdef kernel.Prop item = kernel.Prop(
-            Placing(<int32_t>whole(at.x), <int32_t>whole(at.y), 0, LOOKS.index(look),
+            Placing(<int32_t>whole(at.x), <int32_t>whole(at.y), 0, look_number(look),
                     integer("team", team, 0, 255), 0),
             0, ticks, integer("barred_team", barred_team, 0, 255))
         self._claim()
@@ -204,22 +216,116 @@ cdef class World(WorldState):
         return [self._prop(slot) for slot in range(self.state.prop_pool.touched)
                 if self.state.props[slot].id]
 
+    def add_body(self, look, x=None, y=None, *, radius=30, bounce=0.5, drag=0.8, fixed=False,
+                 solid=True, hit_points=None, team=0):
+        """Add a ball, a barrel or a mine at (x, y), or on free ground.
+
+        A place inside a wall is a ValueError, and so is a body beyond the rules' `max_bodies`.
+        """
+        cdef int32_t slot = add_body(self, look, x, y, {
+            "radius": radius, "bounce": bounce, "drag": drag, "fixed": fixed, "solid": solid,
+            "hit_points": hit_points, "team": team})
+        return handle(WorldBody, self, kernel.disc_ref(&self.state, slot))
+
+    def all_bodies(self):
+        self._claim()
+        return [handle(WorldBody, self, kernel.disc_ref(&self.state, slot))
+                for slot in range(self.state.disc_pool.touched) if self.state.discs[slot].id]
+
+    def explode(self, x, y, radius=200, damage=1, by=None):
+        """Hurt each tank and body in reach that no wall hides. Returns the events of that."""
+        cdef kernel_damage.Blast blast = kernel_damage.Blast(
+            position(x, y), ranged("radius", radius, 1, MAX_BLAST_RADIUS),
+            damage_amount("damage", damage), culprit(self, by), 0, 0, NO_SLOT)
+        self._claim()
+        if self._observer is not None:
+            self._observer.note("explode", {
+                "x": blast.at.x, "y": blast.at.y, "radius": blast.radius, "damage": blast.damage,
+                "by": blast.by.id})
+        cdef int first_event = self._begin_command()
+        kernel_damage.explode(&self.state, &blast, self.state.tick)
+        return self._end_command(first_event)
+
+    def shoot(self, x, y, angle, weapon=None, by=None):
+        """Fire one barrel of a Weapon from a point. Returns the events of what it hits at once.
+
+        The bullets are those of the tank `by`, so they pass through it and through its team.
+        """
+        cdef Gun gun = Gun(position(x, y), wrap_angle(finite("angle", angle, 1e9)), 0, 1, PLAIN)
+        cdef kernel.Ref owner = culprit(self, by)
+        if not (weapon is None or isinstance(weapon, Weapon)):
+            raise ValueError(f"weapon must be a Weapon, not {weapon!r}")
+        self._claim()
+        if not bounds_hold(self.state.terrain.bounds, gun.pivot):
+            raise ValueError(f"a shot from ({x}, {y}) would start off the map")
+        if weapon is not None:
+            gun.kit = self._kit_number(Kit(weapon=weapon))
+        if self._observer is not None:
+            self._observer.note("shoot", {
+                "x": gun.pivot.x, "y": gun.pivot.y, "angle": float(angle), "by": owner.id,
+                "weapon": None if weapon is None else weapon.given()})
+        cdef int first_event = self._begin_command()
+        fire_gun(&self.state, gun, owner, 0)
+        return self._end_command(first_event)
+
+    cdef list _end_command(self, int first_event):
+        cdef kernel.Event event
+        events = [self._event(event)
+                  for event in self.state.events[first_event:self.state.event_count]]
+        self.state.event_count = first_event
+        if events and self._on_command_events is not None:
+            self._on_command_events(events)
+        return events
+
+    cdef int _note_zones(self, str command, dict arguments) except -1:
+        self._zone_changes += 1
+        if self._observer is not None:
+            self._observer.note(command, arguments)
+
+    def _zone_number(self, zone):
+        for index in range(len(self._zones)):
+            if self._zones[index] is zone:
+                return index
+        if not (isinstance(zone, Zone) and zone in self._zones):
+            raise ValueError(f"{zone!r:.60} is not one of the zones that have been added")
+        return self._zones.index(zone)
+
     def add_zone(self, zone):
-        """Raise "enter" and "exit" events for a Zone."""
-        self._watch_zone(zone)
-        self._zones_added += 1
+        """Raise "enter", "exit" and "body_enter" events for a Zone."""
+        if not isinstance(zone, Zone):
+            raise ValueError(f"{zone!r} is not a Zone")
+        zones.add(self, zone)
+        self._note_zones("add_zone", {"name": str(zone.name), "points": zone.points,
+                                      "team": zone.team})
+
+    def move_zone(self, zone, to, seconds=0):
+        """Move a zone's outline evenly, from where it is now to that of the Zone `to`."""
+        index = self._zone_number(zone)
+        if not isinstance(to, Zone):
+            raise ValueError(f"to must be a Zone, not {to!r:.60}")
+        cdef double lasts = ranged("seconds", seconds, 0, 1e6)
+        cdef int32_t ticks = self.rules.ticks(lasts)
+        start, end = paired(zones.outline(self, index), to.points)
+        zones.move(self, index, start, end, max(ticks, 1), 0 if ticks else 1)
+        self._note_zones("move_zone", {"index": index, "points": to.points, "seconds": lasts})
+
+    def zone_outline(self, zone):
+        """Its corners as they are now. Its own `points` stay as they were when it was added."""
+        return zones.outline(self, self._zone_number(zone))
+
+    def remove_zone(self, zone):
+        """Forget it, without "exit" events."""
+        zones.remove(self, index := self._zone_number(zone))
+        self._note_zones("remove_zone", {"index": index})
 
     def clear_zones(self):
         """Forget them all, without "exit" events."""
-        cdef int32_t slot
         self._claim()
-        if self._observer is not None:
-            self._observer.note("clear_zones", {})
-        self.state.zone_count = self.state.event_count = 0
-        self._zones.clear()
+        self.state.event_count = 0
+        while self._zones:
+            zones.remove(self, 0)
         self._zone_clearings += 1
-        for slot in range(self.state.tank_pool.touched):
-            self.state.tanks[slot].zones = 0
+        self._note_zones("clear_zones", {})
 
     def clear_bullets(self):
         self._claim()
@@ -230,7 +336,7 @@ cdef class World(WorldState):
     def raycast(self, x0, y0, x1, y1, ignore=None):
         """What a bullet from (x0, y0) to (x1, y1) would hit first, or None.
 
-        It passes through low walls, and through the tank given as `ignore`.
+        It passes through low walls and bodies, and through the tank given as `ignore`.
         """
         cdef double x = finite("x0", x0, MAX_COORDINATE), y = finite("y0", y0, MAX_COORDINATE)
         cdef double dx = finite("x1", x1, 1e30) - x, dy = finite("y1", y1, 1e30) - y
@@ -244,7 +350,7 @@ cdef class World(WorldState):
         cdef float wall = first_wall(self.state.terrain, ray.start, ray.forward, ray.reach,
                                      False).distance
         ray.reach = min(ray.reach, wall)
-        cdef TankHit hit = first_tank(&self.state, &ray)
+        cdef Hit hit = first_tank(&self.state, &ray)
         cdef double distance = min(wall, hit.distance)
         if distance == endless():
             return None
@@ -259,16 +365,23 @@ cdef class World(WorldState):
         return is_clear_between(self.state.terrain, start, end, True)
 
     cdef object _event(self, kernel.Event event):
-        by = prop = zone = None
-        if event.kind >= kernel.ENTER:
+        tank = by = prop = zone = body = None
+        if event.kind == kernel.BODY_ENTER:
+            zone = self._zones[event.tank.slot]
+        elif event.kind == kernel.DESTROY:
+            by = handle(Tank, self, event.tank)
+        else:
+            tank = handle(Tank, self, event.tank)
+        if event.kind >= kernel.TOUCH:
+            body = handle(WorldBody, self, event.other)
+        elif event.kind >= kernel.ENTER:
             zone = self._zones[event.other.slot]
         elif event.kind >= kernel.PICKUP:
             prop = handle(Prop, self, event.other)
         else:
             by = handle(Tank, self, event.other)
-        return tuple.__new__(Event, (EVENT_KINDS[event.kind], event.tick,
-                                     handle(Tank, self, event.tank), by, event.at.x, event.at.y,
-                                     prop, zone))
+        return tuple.__new__(Event, (EVENT_KINDS[event.kind], event.tick, tank, by, event.at.x,
+                                     event.at.y, prop, zone, body))
 
     @property
     def events(self):

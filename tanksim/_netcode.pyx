@@ -4,24 +4,31 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint8_t, uint32_t
 
-from tanksim.views import LOOKS, BulletView, PropView, SightedTank, TankView, View, perk_names
+from functools import lru_cache
+
+from tanksim.views import (
+    LOOKS, BodyView, BulletView, KitView, PropView, SightedTank, TankView, View, WeaponView,
+    perk_names,
+)
 
 from tanksim._world.arguments cimport finite, position, set_controls
 from tanksim._world.handles cimport Tank
 cimport tanksim._kernel.client.replica as netcode
 from tanksim._kernel.base.bits cimport BITS_SLACK
 from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
+from tanksim._kernel.base.tuning cimport MAX_KITS, Kit, hull_scale
 from tanksim._kernel.client.render_state cimport RenderState
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Baseline, SeenBullet, SeenProp,
-    SeenTank, Status, other_body, own_body, own_status, seen_shot, snapshot_seconds,
+    MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Baseline, SeenBullet, SeenDisc,
+    SeenProp, SeenTank, Status, disc_place, disc_velocity, other_body, own_body, own_status,
+    seen_shot, seen_units, snapshot_seconds,
 )
 from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.net.interest cimport Interest, write_snapshot
 from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.sim.body cimport Body, Control
-from tanksim._kernel.sim.shots cimport Shot
+from tanksim._kernel.sim.shots cimport BLAST, Shot
 from tanksim.maps._native cimport NativeMap
 
 cdef extern from "Python.h":
@@ -32,14 +39,38 @@ cdef double moment(seconds) except? 0:
     return finite("seconds", seconds, 1e12)
 
 
-cdef tuple tank_fields(uint32_t id, Body body, Status status, names):
+cdef double tidy_number(double number):
+    """Without the digits that a float has made up, which would only lengthen the JSON."""
+    return float(f"{number:.6g}")
+
+
+@lru_cache(maxsize=4096)
+def _kit_view(bytes record not None, int tick_rate):
+    cdef const Kit* kit = <const Kit*><const char*>record
+    weapon = WeaponView(
+        kit.damage, tidy_number(<double>kit.reload_ticks / tick_rate),
+        tidy_number(kit.bullet_stride * tick_rate), tidy_number(kit.bullet_range), kit.pellets,
+        tidy_number(kit.spread), kit.barrels, tidy_number(kit.blast_radius))
+    return KitView(kit.hit_points, tidy_number(kit.speed), tidy_number(kit.hull_turn * tick_rate),
+                   tidy_number(hull_scale(kit.size)),
+                   None if kit.colour < 0 else f"#{kit.colour:06x}", weapon)
+
+
+cdef const Kit* known_kit(const Baseline* baseline, uint32_t number) noexcept:
+    """A view can still be asked for after a damaged snapshot, so the number may be anything."""
+    return &baseline.kits[number % MAX_KITS]
+
+
+cdef tuple tank_fields(const Baseline* baseline, uint32_t id, Body body, Status status, names):
+    cdef bytes kit = (<const char*>known_kit(baseline, status.kit))[:sizeof(Kit)]
     try:
         name = names[id]
     except KeyError:
         name = ""
     return (id, name, body.at.x, body.at.y, body.velocity.x, body.velocity.y, body.heading,
             body.turret, status.hp, status.level, status.team, perk_names(status.perks),
-            LOOKS[status.carried_look & 15])
+            LOOKS[status.carried_look % len(LOOKS)],
+            _kit_view(kit, max(baseline.tuning.tick_rate, 1)))
 
 
 cdef list tank_views(const Baseline* baseline, names, Vec eye, const Terrain* sight):
@@ -50,22 +81,24 @@ cdef list tank_views(const Baseline* baseline, names, Vec eye, const Terrain* si
     for seen in baseline.tanks[:baseline.tank_count]:
         if seen.status.fields.hp:
             body = other_body(&seen, snapshot_seconds(baseline))
-            fields = tank_fields(seen.id, body, seen.status.fields, names)
+            fields = tank_fields(baseline, seen.id, body, seen.status.fields, names)
             views.append(SightedTank(*fields, is_clear_between(sight, eye, body.at, False))
                          if sight else TankView(*fields))
     return views
 
 
 cdef list bullet_views(const Baseline* baseline):
-    cdef float speed = baseline.tuning.bullet_stride * baseline.tuning.tick_rate, flown
+    cdef float stride, speed, flown
     cdef list views = []
     cdef SeenBullet seen
     cdef Shot shot
     cdef Vec at
     for seen in baseline.bullets[:baseline.bullet_count]:
         shot = seen_shot(&seen)
-        flown = ticks_after(baseline.tick, shot.born) * baseline.tuning.bullet_stride
-        if flown < shot.reach:
+        stride = known_kit(baseline, shot.kit).bullet_stride
+        speed = stride * baseline.tuning.tick_rate
+        flown = ticks_after(baseline.tick, shot.born) * stride
+        if flown < shot.reach and shot.style != BLAST:
             at = along(shot.muzzle, shot.forward, flown)
             views.append(BulletView(at.x, at.y, shot.forward.x * speed, shot.forward.y * speed,
                                     seen.mine != 0))
@@ -81,16 +114,29 @@ cdef list prop_views(const Baseline* baseline):
     ]
 
 
+cdef list body_views(const Baseline* baseline):
+    cdef list views = []
+    cdef SeenDisc seen
+    cdef Vec at, velocity
+    for seen in baseline.discs[:baseline.disc_count]:
+        at, velocity = disc_place(&seen), disc_velocity(&seen, snapshot_seconds(baseline))
+        views.append(BodyView(seen.id, LOOKS[seen.look], at.x, at.y, velocity.x, velocity.y,
+                              seen_units(seen.radius), seen.hp if seen.hp else None, seen.team,
+                              seen.fixed != 0, seen.solid != 0))
+    return views
+
+
 cdef object whole_view(
     const Baseline* baseline, names, walls, zones, markers, const Terrain* sight
 ):
     cdef Body body = own_body(baseline)
-    me = TankView(*tank_fields(baseline.own[<int>OWN_ID], body, own_status(baseline), names))
+    me = TankView(*tank_fields(baseline, baseline.own[<int>OWN_ID], body, own_status(baseline),
+                               names))
     return View(baseline.tick, me, tank_views(baseline, names, body.at, sight),
                 bullet_views(baseline), prop_views(baseline), baseline.own[<int>OWN_SCORE],
                 body.reload_ticks * baseline.tuning.tick_seconds,
                 <uint32_t>baseline.own[<int>OWN_KILLS], <uint32_t>baseline.own[<int>OWN_DEATHS],
-                baseline.tuning.bullet_stride * baseline.tuning.tick_rate, zones, markers, walls)
+                me.kit.weapon.speed, zones, markers, walls, body_views(baseline))
 
 
 cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_walls_too):
@@ -195,5 +241,6 @@ cdef class Replica:
             "tanks": [render.tanks[i] for i in range(<int>render.summary.tank_count)],
             "bullets": [render.bullets[i] for i in range(<int>render.summary.bullet_count)],
             "props": [render.props[i] for i in range(<int>render.summary.prop_count)],
+            "bodies": [render.discs[i] for i in range(<int>render.summary.body_count)],
             "effects": [render.effects[i] for i in range(<int>render.summary.effect_count)],
         }

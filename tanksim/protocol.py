@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from tanksim._util.player_names import typed_name
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 STOPPING = "the server is stopping"
 
 

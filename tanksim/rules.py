@@ -64,6 +64,7 @@ class Rules(Table):
         "How long walls and crates take to reach their full density. With 0, none appear.",
     )
     max_items: int = ranged(32, 0, 100_000, "The most items on the ground at once.")
+    max_bodies: int = ranged(1024, 1, 100_000, "The most bodies, such as balls and mines, at once.")
     spawn_shield_seconds: float = ranged(
         0, 0, 60, "How long a tank cannot be hurt after it spawns."
     )
@@ -87,8 +88,6 @@ class Rules(Table):
         # pydantic's model_copy and model_construct skip validation, and the kernel trusts this.
         return type(self)(**dict(self)).model_dump() | {
             "snapshot_ticks": max(1, self.ticks(1 / self.snapshot_rate)),
-            "reload_ticks": max(1, self.ticks(self.reload_seconds)),
-            "rapid_reload_ticks": max(1, self.ticks(self.reload_seconds * self.rapid_fire_share)),
             "burst_ticks": max(1, self.ticks(self.burst_seconds)),
             "spawn_shield_ticks": self.ticks(self.spawn_shield_seconds),
             "growth_ticks": math.ceil(self.growth_seconds * self.tick_rate),
@@ -97,7 +96,5 @@ class Rules(Table):
             "max_lag_ticks": self.ticks(self.max_lag_seconds),
             "tick_seconds": 1 / self.tick_rate,
             "speed_change": self.tank_acceleration / self.tick_rate,
-            "hull_turn": self.turn_rate / self.tick_rate,
             "turret_turn": min(self.turret_rate / self.tick_rate, math.pi),
-            "bullet_stride": self.bullet_speed / self.tick_rate,
         }

@@ -12,9 +12,27 @@ if TYPE_CHECKING:
 
 # In the order of the kernel's Perk. After changing any of these, run `make constants`.
 PERKS = ("shield", "speed", "rapid_fire", "ricochet", "missile", "frozen", "hunted")
-ITEM_LOOKS = ("gold_star", "silver_star", "flag", "ball", "gem", "health", *PERKS[:5])
-# By the kernel's number for each. The numbers that are spare show as nothing.
-LOOKS = (None, "wall", "crate", *ITEM_LOOKS, None, None)
+ITEM_LOOKS = (
+    "gold_star",
+    "silver_star",
+    "flag",
+    "ball",
+    "gem",
+    "health",
+    *PERKS[:5],
+    "barrel",
+    "mine",
+)
+# By the kernel's number for each. The numbers that are spare show as nothing. Those from 64 up are
+# kept for a mode's own pictures.
+LOOKS = (None, "wall", "crate", *ITEM_LOOKS, *[None] * 112)
+
+
+def look_number(look: object) -> int:
+    """The kernel's number for the look of an item or a body."""
+    if not (isinstance(look, str) and look in ITEM_LOOKS):
+        raise ValueError(f"look must be one of {', '.join(ITEM_LOOKS)}, not {look!r:.60}")
+    return LOOKS.index(look)
 
 
 @cache
@@ -24,6 +42,30 @@ def perk_names(bits: int) -> frozenset[str]:
 
 class _Seen(Struct, frozen=True, gc=False):
     """A thing with an x and a y. Structs, as hundreds are made for a view, and sent as JSON."""
+
+
+class WeaponView(Struct, frozen=True, gc=False):
+    """The numbers of a `Weapon`, with those that come from the rules filled in."""
+
+    damage: int
+    reload_seconds: float
+    speed: float
+    range: float
+    pellets: int
+    spread: float
+    barrels: int
+    blast_radius: float
+
+
+class KitView(Struct, frozen=True, gc=False):
+    """The numbers of a `Kit`, or of a level, with those that come from the rules filled in."""
+
+    hit_points: int
+    speed: float
+    turn_rate: float
+    size: float
+    colour: str | None
+    weapon: WeaponView
 
 
 class TankView(_Seen, frozen=True):
@@ -43,6 +85,7 @@ class TankView(_Seen, frozen=True):
     perks: frozenset[str]
     carrying: str | None
     """The look of the item that it carries."""
+    kit: KitView
 
     @property
     def alive(self) -> bool:
@@ -73,6 +116,23 @@ class PropView(_Seen, frozen=True, order=True):
     team: int
 
 
+class BodyView(_Seen, frozen=True, order=True):
+    """A ball, a barrel or a mine. Its place is right to an eighth of a unit."""
+
+    id: int
+    look: str
+    x: float
+    y: float
+    vx: float
+    vy: float
+    radius: float
+    hp: int | None
+    """None if nothing can destroy it."""
+    team: int
+    fixed: bool
+    solid: bool
+
+
 class Controls(NamedTuple):
     """What a bot's `act` returns."""
 
@@ -85,7 +145,7 @@ class Controls(NamedTuple):
     fire: bool = False
 
 
-Target = TankView | BulletView | PropView | tuple[float, float]
+Target = TankView | BulletView | PropView | BodyView | tuple[float, float]
 
 
 def _place(target: Target) -> tuple[float, float]:
@@ -104,7 +164,7 @@ class Walls(Protocol):
 
 
 class View(NamedTuple):
-    """The helpers measure from the own tank, to a tank, a bullet, a prop or an (x, y)."""
+    """The helpers measure from the own tank, to a tank, a bullet, a prop, a body or (x, y)."""
 
     tick: int
     me: TankView
@@ -118,12 +178,14 @@ class View(NamedTuple):
     kills: int
     deaths: int
     bullet_speed: float
+    """Of the own gun."""
     zones: "Sequence[Zone]"
     """The areas that the mode draws."""
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
     ground: Walls
     """What `ray` and `can_see` look at."""
+    bodies: Sequence[BodyView] = ()
 
     @property
     def enemies(self) -> list[TankView]:
@@ -149,8 +211,8 @@ class View(NamedTuple):
         angle = self.angle_to(target) if isinstance(target, (_Seen, Iterable)) else target
         return math.remainder(angle - self.me.heading, math.tau)
 
-    def aim_at(self, tank: TankView) -> float:
-        """The world angle at which a shot meets a tank that drives on as it is."""
+    def aim_at(self, tank: TankView | BodyView) -> float:
+        """The world angle at which a shot meets a tank or a body that moves on as it is."""
         place = tank.x, tank.y
         for _ in range(3):
             seconds = self.distance_to(place) / self.bullet_speed

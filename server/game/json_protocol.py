@@ -55,6 +55,7 @@ class JsonViews:
                 "tanks": view.tanks,
                 "bullets": view.bullets,
                 "props": view.props,
+                "bodies": view.bodies,
                 "rays": [view.ray(heading + angle, RAY_REACH) for angle in RAY_ANGLES],
                 "score": view.score,
                 "kills": view.kills,

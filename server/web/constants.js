@@ -1,7 +1,7 @@
 // Written by `make constants`, from tanksim/protocol.py, tanksim/views.py and
 // tanksim/client/_timings.py. Change those, and not this.
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 export const CLOSE = {
   "NORMAL": 1000,
   "GOING_AWAY": 1001,
@@ -52,5 +52,7 @@ export const LOOKS = /** @type {const} */ ([
   "speed",
   "rapid_fire",
   "ricochet",
-  "missile"
+  "missile",
+  "barrel",
+  "mine"
 ]);

@@ -24,25 +24,26 @@ export function named({ size, ...fields }, values, row) {
 }
 
 export const SUMMARY = layout(
-  "playing", "tankCount", "bulletCount", "propCount", "effectCount", "reloaded", "respawnSeconds",
-  "score", "kills", "deaths", "killerId", "shieldSeconds", "speedSeconds", "rapidFireSeconds",
-  "ricochetSeconds", "missileSeconds", "frozenSeconds", "rttMs", "leadMs", "delayMs", "snapshots",
-  "corrections", "lateInputs", "bytesReceived",
+  "playing", "tankCount", "bulletCount", "propCount", "bodyCount", "effectCount", "reloaded",
+  "respawnSeconds", "score", "kills", "deaths", "killerId", "shieldSeconds", "speedSeconds",
+  "rapidFireSeconds", "ricochetSeconds", "missileSeconds", "frozenSeconds", "rttMs", "leadMs", "delayMs",
+  "snapshots", "corrections", "lateInputs", "bytesReceived", "tick",
 );
 export const TANK = layout(
   "id", "x", "y", "heading", "turret", "vx", "vy", "hp", "fullHp", "level", "scale", "team",
-  "perks", "carriedLook", "carriedTeam",
+  "perks", "carriedLook", "carriedTeam", "colour", "barrels", "pellets", "bulletRange", "blastRadius",
 );
-export const BULLET = layout("x", "y", "angle", "flown", "style", "mine");
+export const BULLET = layout("x", "y", "angle", "flown", "style", "mine", "damage", "pellets", "blastRadius");
 export const PROP = layout("x", "y", "angle", "look", "team", "ageSeconds");
-export const EFFECT = layout("kind", "x", "y", "angle", "mine");
+export const BODY = layout("id", "x", "y", "radius", "look", "team", "stopsBullets");
+export const EFFECT = layout("kind", "x", "y", "angle", "mine", "radius");
 export const EFFECT_KIND = layout(
   "muzzleFlash", "wallImpact", "tankImpact", "explosion", "itemTaken", "boxBroken",
 );
 export const PERK = layout(...PERKS);
 export const LOOK = layout(...LOOKS);
 /** The lists of a render state, in order. */
-export const LAYOUTS = { tanks: TANK, bullets: BULLET, props: PROP, effects: EFFECT };
+export const LAYOUTS = { tanks: TANK, bullets: BULLET, props: PROP, bodies: BODY, effects: EFFECT };
 
 const PAGE_BYTES = 65536;
 const EDGE_WALLS = 4;
@@ -51,7 +52,7 @@ const EDGE_WALLS = 4;
  * @typedef {{points: number[][], stopsBullets: boolean}} Wall
  * @typedef {{left: number, top: number, right: number, bottom: number, walls: Wall[]}} GameMap
  * @typedef {{summary: Float64Array, tanks: Float64Array, bullets: Float64Array,
- *   props: Float64Array, effects: Float64Array}} RenderState The own tank is the first.
+ *   props: Float64Array, bodies: Float64Array, effects: Float64Array}} RenderState The own tank is the first.
  */
 
 export class Kernel {
@@ -75,11 +76,11 @@ export class Kernel {
 
   /** @returns {RenderState} */
   #findRenderState() {
-    const [summary, tanks, bullets, props, effects] = [0, 1, 2, 3, 4].map((part) => {
+    const [summary, tanks, bullets, props, bodies, effects] = [0, 1, 2, 3, 4, 5].map((part) => {
       const start = this.call.render_part(part);
       return new Float64Array(this.memory.buffer, start, (this.call.render_part(part + 1) - start) / 8);
     });
-    return { summary, tanks, bullets, props, effects };
+    return { summary, tanks, bullets, props, bodies, effects };
   }
 
   /** Growing the memory detaches every view on it. @param {number} end */

@@ -30,7 +30,7 @@ def allowed_values(field: FieldInfo) -> str:
     if isinstance(field.json_schema_extra, dict):
         return str(field.json_schema_extra["allowed"])
     low, high = field.metadata[0].ge, field.metadata[1].le
-    kind = "a number" if field.annotation is float else "a whole number"
+    kind = "a number" if field.annotation in (float, float | None) else "a whole number"
     return f"{kind} from {low:,} to {high:,}"
 
 

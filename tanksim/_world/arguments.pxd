@@ -2,22 +2,27 @@
 
 from cpython.float cimport PyFloat_AsDouble
 from cpython.long cimport PyLong_AsLongLong
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t
 
 from tanksim._kernel.base.maths cimport Vec, angle_steps, clamp, wrap_angle
+from tanksim._kernel.base.tuning cimport MAX_HIT_POINTS
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
 from tanksim._kernel.sim.body cimport Control
 
 
-cdef inline double finite(str name, value, double limit) except? 0:
+cdef inline double ranged(str name, value, double low, double high) except? 0:
     cdef double number
     try:
         number = PyFloat_AsDouble(value)
-        if -limit <= number <= limit:
+        if low <= number <= high:
             return number
     except (TypeError, OverflowError):
         pass
-    raise ValueError(f"{name} must be a number from {-limit:g} to {limit:g}, not {value!r}")
+    raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+
+
+cdef inline double finite(str name, value, double limit) except? 0:
+    return ranged(name, value, -limit, limit)
 
 
 cdef inline int64_t integer(str name, value, int64_t low, int64_t high) except? -1:
@@ -29,6 +34,11 @@ cdef inline int64_t integer(str name, value, int64_t low, int64_t high) except? 
     except (TypeError, OverflowError):
         pass
     raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+
+
+cdef inline int32_t damage_amount(str name, value) except -1:
+    """Any amount is allowed, and more than any tank has is as good as that."""
+    return min(integer(name, value, 0, INT64_MAX), <int64_t>MAX_HIT_POINTS)
 
 
 cdef inline int set_controls(Control* control, throttle, steer, aim, fire) except -1:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tanksim.kits import level_records
 from tanksim.maps import Map
 from tanksim.rules import Rules
 
@@ -17,6 +18,7 @@ Counts = NDArray[np.unsignedinteger[Any]]
 
 SECTORS_PER_SLOT = 40
 MOST_BULLETS_PER_TANK = 256
+FEWEST_BULLETS = 1024  # so that a small arena has room for shotguns and towers
 MOST_BOXES = 50_000
 
 
@@ -31,10 +33,10 @@ def sector_grid(game_map: Map, side: int, capacity: int) -> tuple[int, int]:
 
 
 def bullets_per_tank(rules: Rules) -> int:
-    """How many slots one tank can fill, counting those that ended bullets linger in."""
-    tuning = rules._tuning()
-    held_ticks = rules.bullet_range / tuning["bullet_stride"] + 2 * tuning["snapshot_ticks"] + 2
-    reload_ticks = tuning["rapid_reload_ticks"]
+    """How many slots a tank without a kit can fill, with those that ended bullets linger in."""
+    tuning, kit = rules._tuning(), level_records(rules)[0]
+    held_ticks = rules.bullet_range / kit["bullet_stride"] + 2 * tuning["snapshot_ticks"] + 2
+    reload_ticks = kit["rapid_reload_ticks"]
     shots_a_tick = max(1 / reload_ticks, 3 / (reload_ticks + 2 * tuning["burst_ticks"]))
     return min(math.ceil((held_ticks + rules.ricochets) * shots_a_tick) + 3, MOST_BULLETS_PER_TANK)
 

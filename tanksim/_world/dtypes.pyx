@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tanksim._kernel.base.tuning cimport Kit
 from tanksim._kernel.sim.body cimport Control
-from tanksim._kernel.sim.state cimport Brain, Bullet, Event, Pose, Prop, Tank
+from tanksim._kernel.sim.state cimport Brain, Bullet, Disc, Event, Pose, Prop, Tank
 
 cdef Tank tank
 cdef Control control
@@ -11,6 +12,8 @@ cdef Brain brain
 cdef Pose pose
 cdef Bullet bullet
 cdef Prop prop
+cdef Disc disc
+cdef Kit kit
 cdef Event event
 
 TANK = np.asarray(<Tank[:1]>&tank).dtype
@@ -19,4 +22,6 @@ BRAIN = np.asarray(<Brain[:1]>&brain).dtype
 POSE = np.asarray(<Pose[:1]>&pose).dtype
 BULLET = np.asarray(<Bullet[:1]>&bullet).dtype
 PROP = np.asarray(<Prop[:1]>&prop).dtype
+DISC = np.asarray(<Disc[:1]>&disc).dtype
+KIT = np.asarray(<Kit[:1]>&kit).dtype
 EVENT = np.asarray(<Event[:1]>&event).dtype

@@ -21,7 +21,8 @@ cdef class Prop(Handle):
 
 
 cdef dict placement(x, y, str angle_name, angle)
-cdef Body place_body(WorldState world, x, y, heading, near, uint8_t level, uint8_t team) except *
+cdef Body place_body(WorldState world, x, y, heading, near, Body like, uint8_t team) except *
+cdef kernel.Ref culprit(WorldState world, by) except *
 
 
 cdef inline object handle(type kind, WorldState world, kernel.Ref ref):

@@ -1,10 +1,10 @@
-from typing import final
+from typing import Any, final
 
 from typing_extensions import disjoint_base
 
 from tanksim._world.state import WorldState
+from tanksim.kits import Kit
 from tanksim.maps._points import Point
-from tanksim.views import ITEM_LOOKS as ITEM_LOOKS
 from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PERKS as PERKS
 
@@ -25,6 +25,7 @@ class Handle:
 class Tank(Handle):
     _reload_ticks: int
     hp: int
+    kit: Kit | None
     level: int
     score: int
     team: int
@@ -75,6 +76,8 @@ class Tank(Handle):
         lag_ticks: int | None = None,
     ) -> None: ...
     def grant(self, perk: str, seconds: float) -> None: ...
+    def damage(self, amount: int, by: Tank | None = None) -> list[Any]: ...
+    def kill(self, by: Tank | None = None) -> list[Any]: ...
     def heal(self) -> None: ...
     def _start_dead(self, respawn_ticks: int) -> None: ...
     def respawn(

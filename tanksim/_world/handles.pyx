@@ -3,20 +3,23 @@
 cimport cython
 from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uint8_t
 
-from tanksim.views import ITEM_LOOKS, LOOKS, PERKS, perk_names
+from tanksim.kits import kit_document
+from tanksim.views import LOOKS, PERKS, look_number, perk_names
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.ai.flow_field cimport plan_route
 from tanksim._kernel.base.maths cimport Vec, step_angle
-from tanksim._kernel.base.tuning cimport LEVELS, full_health
+from tanksim._kernel.base.tuning cimport LEVELS
 from tanksim._kernel.collision.geometry cimport Polygon, Quad, corner
 from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
+from tanksim._kernel.sim.damage cimport damage_tank, wound
+from tanksim._kernel.sim.kits cimport set_kit, set_level
 from tanksim._kernel.sim.movement cimport hull_shape
 from tanksim._kernel.sim.spawning cimport (
-    find_place, find_place_near, is_on_open_ground, new_body, revive, set_level,
+    find_place, find_place_near, full_sized, is_on_open_ground, new_body, revive,
 )
 from tanksim._world.arguments cimport (
-    choice, finite, integer, point, position, set_controls, steps_of,
+    choice, damage_amount, finite, integer, point, position, set_controls, steps_of,
 )
 from tanksim._world.state cimport WorldState
 
@@ -44,11 +47,11 @@ cdef object plain_point(str name, value):
     return at.x, at.y
 
 
-cdef Body place_body(WorldState world, x, y, heading, near, uint8_t level, uint8_t team) except *:
+cdef Body place_body(WorldState world, x, y, heading, near, Body like, uint8_t team) except *:
     """A body for a new life, from the arguments of add_tank or respawn."""
     cdef bint is_placed = x is not None or y is not None
     cdef Body body = new_body(position(x, y) if is_placed else Vec(0, 0),
-                              steps_of("heading", heading), level)
+                              steps_of("heading", heading), &like)
     cdef Vec centre = Vec(0, 0) if near is None else point("near", near)
     world._claim()
     if is_placed:
@@ -58,6 +61,15 @@ cdef Body place_body(WorldState world, x, y, heading, near, uint8_t level, uint8
         if not find_place(&world.state, &body, team, heading is not None, PLACEMENT_TRIES):
             raise ValueError("the map has no free ground for another tank")
     return body
+
+
+cdef kernel.Ref culprit(WorldState world, by) except *:
+    """From the `by` of a command. A tank that has been removed is nobody."""
+    if not (by is None or isinstance(by, Tank) and (<Tank>by).world is world):
+        raise ValueError(f"by must be a tank of this world or None, not {by!r}")
+    if by is None or not by.present:
+        return kernel.nobody()
+    return kernel.ref_to(&world.state, (<Tank>by).slot)
 
 
 cdef class Handle:
@@ -111,6 +123,24 @@ cdef class Tank(Handle):
         cdef kernel.Tank* tank = self._command("grant", {"perk": perk, "seconds": lasts})
         set_perk(&tank.body, index, <int>min(max(ticks + 0.5, 0), 65535))
 
+    def damage(self, amount, by=None):
+        """Hurt it as a bullet from the tank `by` would. Returns the events that this raises."""
+        cdef int32_t points = damage_amount("amount", amount)
+        cdef kernel.Ref source = culprit(self.world, by)
+        cdef kernel.Tank* tank = self._command("damage", {"amount": points, "by": source.id})
+        cdef int first_event = self.world._begin_command()
+        damage_tank(&self.world.state, self.slot, points, source, tank.body.at)
+        return self.world._end_command(first_event)
+
+    def kill(self, by=None):
+        """Like `damage` of all its health, whatever its shield."""
+        cdef kernel.Ref source = culprit(self.world, by)
+        cdef kernel.Tank* tank = self._command("kill", {"by": source.id})
+        cdef int first_event = self.world._begin_command()
+        if tank.alive:
+            wound(&self.world.state, self.slot, tank.hp, source, tank.body.at, True)
+        return self.world._end_command(first_event)
+
     def heal(self):
         set_level(&self.world.state, self.slot, self._command("heal", {}).body.level)
 
@@ -119,10 +149,10 @@ cdef class Tank(Handle):
         near = plain_point("near", near)
         cdef kernel.Tank* tank = self._command(
             "respawn", placement(x, y, "heading", heading) | {"near": near})
-        cdef Body body
+        cdef Body body = full_sized(&self.world.state, tank.body.level, tank.body.kit)
         tank.alive = False  # its own hull is neither in the way nor an enemy
         try:
-            body = place_body(self.world, x, y, heading, near, tank.body.level, tank.team)
+            body = place_body(self.world, x, y, heading, near, body, tank.team)
         finally:
             tank.alive = tank.hp > 0
         self._record()
@@ -131,9 +161,7 @@ cdef class Tank(Handle):
     def show_carrying(self, look, team=0):
         """Have clients draw an item on the tank, or with None, nothing."""
         cdef uint8_t side = integer("team", team, 0, 255)
-        if look is not None:
-            choice("look", look, ITEM_LOOKS)
-        cdef uint8_t number = LOOKS.index(look)
+        cdef uint8_t number = 0 if look is None else look_number(look)
         cdef kernel.Tank* tank = self._command("show_carrying", {"look": look, "team": side})
         tank.carried_look, tank.carried_team = number, side
 
@@ -190,13 +218,28 @@ cdef class Tank(Handle):
 
     @hp.setter
     def hp(self, hp):
-        cdef uint8_t wanted = integer("hp", hp, 1, self.max_hp)
+        cdef int32_t wanted = integer("hp", hp, 1, self.max_hp)
         cdef kernel.Tank* tank = self._command("set", {"hp": wanted})
         tank.hp = wanted if tank.alive else 0
 
     @property
     def max_hp(self):
-        return full_health(&self.world.state.tuning, self._record().body.level)
+        return self.world.state.kits[self._record().body.kit].hit_points
+
+    @property
+    def kit(self):
+        """A Kit, or None for that of its level. With a new one it keeps its share of health."""
+        cdef int32_t number = self._record().body.kit
+        return self.world._kits[number - LEVELS - 1] if number > LEVELS else None
+
+    @kit.setter
+    def kit(self, kit):
+        document = None if kit is None else kit_document(kit)
+        cdef int32_t number = self._record().body.level
+        if kit is not None:
+            number = self.world._kit_number(kit)
+        self._command("set_kit", {"kit": document})
+        set_kit(&self.world.state, self.slot, number)
 
     @property
     def _respawn_ticks(self):
@@ -270,7 +313,7 @@ cdef class Tank(Handle):
         """The (x, y) that a bot drives to and stays around, fighting as it goes; or None."""
         self._record()
         cdef const kernel.Brain* brain = &self.world.state.brains[self.slot]
-        return (brain.order.x, brain.order.y) if brain.has_order else None
+        return (brain.order.x, brain.order.y) if brain.has_order and not brain.chased.id else None
 
     @goal.setter
     def goal(self, goal):
@@ -280,6 +323,7 @@ cdef class Tank(Handle):
         cdef bint is_bot = self._command("set", {"goal": goal}).bot
         cdef kernel.Brain* brain = &self.world.state.brains[self.slot]
         brain.order, brain.has_order = order, is_bot and goal is not None
+        brain.chased = kernel.Ref(0, 0)
         if brain.has_order:
             plan_route(&self.world.state, order)
 
@@ -302,7 +346,7 @@ cdef class Tank(Handle):
     def polygon(self):
         """The hull's four corners."""
         cdef Quad quad
-        cdef Polygon hull = hull_shape(&quad, &self._record().body, &self.world.state.tuning)
+        cdef Polygon hull = hull_shape(&quad, &self._record().body)
         return [(corner(hull, i).x, corner(hull, i).y) for i in range(4)]
 
 

@@ -3,10 +3,23 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from tanksim._world.bodies import WorldBody
 from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
 
-EventKind = Literal["hit", "kill", "spawn", "pickup", "expire", "break", "enter", "exit"]
+EventKind = Literal[
+    "hit",
+    "kill",
+    "spawn",
+    "pickup",
+    "expire",
+    "break",
+    "enter",
+    "exit",
+    "touch",
+    "destroy",
+    "body_enter",
+]
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
 
@@ -19,14 +32,17 @@ class Event(NamedTuple):
     kind: EventKind
     tick: int
     tank: Tank | None
-    """Who was hit, killed or spawned, took an item, broke a crate, or crossed a zone's edge."""
+    """Who was hit, killed or spawned, took an item, broke a crate, crossed a zone's edge, or
+    touched a body."""
     by: Tank | None
-    """The shooter, for a hit or a kill."""
+    """Who did it, if anyone, for a hit, a kill or a body's destruction."""
     x: float
     y: float
     prop: Prop | None
     """The item that was taken or expired, or the crate that broke."""
     zone: Zone | None
+    body: WorldBody | None = None
+    """The one that was touched or destroyed, or that entered the zone."""
 
 
 class RayHit(NamedTuple):
@@ -53,3 +69,5 @@ class WorldStatistics:
     """Ticks on which a tank was due to respawn and found no free ground."""
     props_refused: int
     """Walls, crates and items that were asked for beyond their cap."""
+    hits_unreported: int
+    """Hits by blasts that raised no event, as their tick had too many. They did their damage."""

@@ -15,13 +15,14 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
-from tanksim._world import save_arrays
-from tanksim._world.save_checks import Array, Scalars, check
+from tanksim._world import save_arrays, zones
+from tanksim._world.save_checks import Array, Scalars, ZoneMove, check
 from tanksim._world.state import WorldState
+from tanksim.kits import LEVELS, kit_document, kit_from_document
 from tanksim.maps import Map, Zone
 from tanksim.rules import Rules
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SIGNATURE = b'{"format":"tanksim world",'
 MAX_HEADER_VALUES = 1_200_000
 
@@ -38,6 +39,8 @@ class _Label(BaseModel, defer_build=True):
 class _Header(_Label):
     rules: dict[str, Any]
     zones: list[Zone] = Field(fail_fast=True)
+    zone_moves: dict[int, ZoneMove] = Field(default_factory=dict, max_length=32)
+    kits: list[dict[str, Any]] = Field(default_factory=list, max_length=1024)
     max_tanks: int
     max_bullets: int
     scalars: Scalars
@@ -45,13 +48,14 @@ class _Header(_Label):
 
 
 def _used_parts(arrays: Mapping[str, Array], scalars: Mapping[str, Any]) -> dict[str, Array]:
-    tanks, bullets, props = (
-        scalars[f"{kind}_pool"]["touched"] for kind in ("tank", "bullet", "prop")
+    tanks, bullets, props, bodies = (
+        scalars[f"{kind}_pool"]["touched"] for kind in ("tank", "bullet", "prop", "body")
     )
     return {
         **{name: arrays[name][:tanks] for name in ("tank_slots", "tanks", "controls", "brains")},
         **{name: arrays[name][:bullets] for name in ("bullet_slots", "bullets")},
         **{name: arrays[name][:props] for name in ("prop_slots", "props")},
+        **{name: arrays[name][:bodies] for name in ("body_slots", "bodies")},
         "history": arrays["history"][:, :tanks],
     }
 
@@ -73,6 +77,7 @@ def present_state(world: WorldState) -> list[bytes]:
     scalars = world._scalars()
     parts = _used_parts(world._arrays, scalars)
     del parts["history"]
+    parts["kits"] = world._arrays["kits"][: 1 + LEVELS + len(world._kits)]
     state = _bytes_of(world, scalars, *parts.values())
     return [json.dumps(scalars, sort_keys=True).encode(), state]
 
@@ -81,22 +86,37 @@ def _plain_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _never_moved(zone: Zone) -> object:
+    points = np.array(zone.points, np.float32).tolist()
+    return points, points, 1, 1
+
+
+def _zones_and_kits(world: WorldState) -> dict[str, Any]:
+    moves = {index: zones.last_move(world, index) for index in range(len(world._zones))}
+    moved = {i: move for i, move in moves.items() if move != _never_moved(world._zones[i])}
+    return {
+        "zones": [vars(zone) | {"name": _plain_text(zone.name)} for zone in world._zones],
+        "zone_moves": moved,
+        "kits": [*map(kit_document, world._kits)],
+    }
+
+
 def _crc(data: bytes | memoryview) -> bytes:
     return zlib.crc32(data).to_bytes(4, "little")
 
 
 def save(world: WorldState, *, with_map: bool = True) -> bytes:
     """A replay leaves the map's line empty, as it has the map already."""
-    scalars, zones = world._scalars(), [*world._zones]
+    scalars, zones_and_kits = world._scalars(), _zones_and_kits(world)
     parts = _used_parts(world._arrays, scalars)
     arrays = _bytes_of(world, scalars, *parts.values())
-    if world._zones != zones:
-        raise RuntimeError("another thread has changed this world's zones")
+    if _zones_and_kits(world) != zones_and_kits:
+        raise RuntimeError("another thread has changed this world's zones or kits")
     header = {
         "format": "tanksim world",
         "version": FORMAT_VERSION,
         "rules": world.rules.model_dump(),
-        "zones": [vars(zone) | {"name": _plain_text(zone.name)} for zone in zones],
+        **zones_and_kits,
         "max_tanks": len(world._arrays["tanks"]),
         "max_bullets": len(world._arrays["bullets"]),
         "scalars": scalars,
@@ -114,8 +134,8 @@ def _unpack(data: bytes) -> tuple[_Header, bytes, bytes]:
         raise ValueError("it is damaged, or is some other kind of file")
     line, _, rest = data.partition(b"\n")
     check_json_values(line, MAX_HEADER_VALUES)
-    if (version := _Label.model_validate_json(line).version) != FORMAT_VERSION:
-        raise ValueError(f"it has format version {version}, and this release reads only 1")
+    if (version := _Label.model_validate_json(line).version) not in (1, FORMAT_VERSION):
+        raise ValueError(f"it has format version {version}, and this release reads only 1 and 2")
     if _crc(memoryview(data)[:-4]) != data[-4:]:
         raise ValueError("it is damaged or cut short")
     map_json, _, arrays = rest[:-4].partition(b"\n")
@@ -142,10 +162,17 @@ def load(
         game_map, rules = game_map or _map_from(map_json), Rules(**header.rules)
         world = world_class(game_map, rules, header.max_tanks, max_bullets=header.max_bullets)
         for zone in header.zones:
-            world._watch_zone(zone)
+            zones.add(world, zone)
+        for index, move in header.zone_moves.items():
+            zones.move(world, index, *move)
+        world._prepare([*map(kit_from_document, header.kits)], header.scalars.body_pool.touched > 0)
         scalars = header.scalars.model_dump()
         parts = _used_parts(world._arrays, scalars)
-        save_arrays.fill(parts, header.arrays, arrays)
-        check(parts, save_arrays.floats(parts), header.scalars, rules)
+        kits = world._arrays["kits"][: 1 + LEVELS + len(header.kits)]
+        if header.version == 1:
+            save_arrays.fill_from_version_1(parts, header.arrays, arrays, kits["size"])
+        else:
+            save_arrays.fill(parts, header.arrays, arrays)
+        check(parts, save_arrays.floats(parts), header.scalars, kits)
         world._restore(scalars)
         return world

@@ -14,22 +14,40 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tanksim._world.save_checks import U32, Array
+from tanksim.kits import LEVELS, SIZE_STEPS
 
 Fields = dict[str, tuple[int, str]]
 """The offset and numpy type of each plain field of a record, by a name such as body.at.x."""
 
 DEFAULTS: dict[str, int] = {
     "tanks.body.level": 1,
-    "tanks.body.hull_level": 1,
+    "tanks.body.kit": 1,
+    "tanks.body.size": SIZE_STEPS,
+    "tanks.body.unused": 0,
+    "brains.chased.slot": 0,
+    "brains.chased.id": 0,
+    "bullets.shot.kit": 1,
     "brains.side": 1,
     "bullets.target.slot": -1,
     "bullets.linger_ticks": 1,
+    "body_slots": 0,
+    "bodies.pusher.slot": -1,
+    "bodies.solid": 1,
+    **{
+        f"bodies.{name}": 0
+        for name in (
+            *("at.x", "at.y", "velocity.x", "velocity.y", "radius", "bounce", "drag", "id"),
+            *("zones", "pusher.id", "hp", "life", "look", "team", "fixed"),
+            *("toucher_count", "touchers"),
+        )
+    },
 }
 """For a field that a save lacks. Any other is zero, as in a new record, unless it is REQUIRED."""
 
 REQUIRED = (
     *("*_slots", "*s.id", "*.alive", "*s.at.?", "tanks.body.at.?", "tanks.body.heading"),
     *("tanks.hp", "props.placing.[xy]", "props.placing.look", "bullets.owner.*"),
+    *("bodies.radius", "bodies.look"),
     *("bullets.shot.muzzle.?", "bullets.shot.forward.?", "bullets.shot.angle"),
     *(f"bullets.shot.{name}" for name in ("length", "reach", "wall", "born", "ending")),
 )
@@ -142,3 +160,18 @@ def fill(parts: Mapping[str, Array], layouts: Mapping[str, Layout], data: bytes)
     for name, part in parts.items():
         if name not in layouts and part.size:
             _fill_by_name(name, part, {})
+
+
+def fill_from_version_1(
+    parts: Mapping[str, Array], layouts: Mapping[str, Layout], data: bytes, kit_sizes: Array
+) -> None:
+    """It had no kits but the levels', and gave a hull's level in place of its size."""
+    fields = layouts["tanks"].fields if "tanks" in layouts else {}
+    if has_hull_level := "tanks.body.hull_level" in fields:
+        fields["tanks.body.size"] = fields.pop("tanks.body.hull_level")
+    fill(parts, layouts, data)
+    body = parts["tanks"]["body"]
+    hull_levels = body["size"] if has_hull_level else np.ones_like(body["size"])
+    if ((hull_levels < 1) | (hull_levels > LEVELS)).any():
+        raise ValueError("a tank's level is out of range")
+    body["kit"], body["size"] = body["level"], kit_sizes[hull_levels]

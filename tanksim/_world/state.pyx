@@ -1,25 +1,30 @@
 """The memory of a world: its numpy arrays, and the kernel's pointers into them."""
 
-from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 import numpy as np
 
 from tanksim._world import arrays
 from tanksim._world import dtypes
-from tanksim.maps import Map, Zone
+from tanksim.kits import kit_record, level_records
+from tanksim.maps import Map
 from tanksim.rules import Rules
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.ai.flow_field cimport survey_route
-from tanksim._kernel.base.maths cimport Vec, angle_steps
-from tanksim._kernel.base.tuning cimport LEVELS, hull_radius
-from tanksim._kernel.collision.geometry cimport Bounds
+from tanksim._kernel.base.maths cimport Vec, angle_steps, length
+from tanksim._kernel.base.tuning cimport LEVELS, MAX_KITS, Kit, hull_radius
 from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, empty_sectors, enter_sectors,
 )
-from tanksim._kernel.collision.spawn_areas cimport Area
 from tanksim._kernel.collision.terrain cimport NO_WALL
 from tanksim._kernel.sim.body cimport Control, set_heading
+from tanksim._kernel.sim.damage cimport most_blast_events
+from tanksim._kernel.sim.discs cimport (
+    FASTEST_DISC, LARGEST_RADIUS, SMALLEST_RADIUS, fits_among_walls,
+)
+from tanksim._kernel.sim.kits cimport define_kit, free_kit_number, measure_kits
+from tanksim._kernel.sim.movement cimport strides_of
 from tanksim._kernel.sim.pool cimport Pool
 from tanksim._kernel.sim.props cimport install_prop
 from tanksim._kernel.sim.shots cimport HIT_WALL
@@ -30,7 +35,9 @@ from tanksim.maps._native cimport NativeMap, address_of
 cdef enum:
     MAX_TANKS = 1000000
     MAX_BULLETS = 16000000
-    WIDE_SECTOR = 512  # units, for bullets and props, which only wide searches look for
+    WIDE_SECTOR = 512  # units, for what only wide searches look for
+    DISC_SECTOR = 256
+    FIRST_OWN_KIT = LEVELS + 1
 
 
 cdef int make_pool(WorldState world, Pool* pool, str name, int32_t capacity) except -1:
@@ -52,11 +59,38 @@ cdef int make_sectors(
     empty_sectors(sectors)
 
 
+cdef int put_kit(kernel.State* state, int32_t number, Kit kit) except -1:
+    kit.strides = strides_of(&kit, &state.tuning)
+    define_kit(state, number, kit)
+
+
+cdef int make_kit_table(WorldState world, int32_t capacity) except -1:
+    """A world starts with room for the levels alone, as most never have more kits."""
+    kits, editions = np.zeros(capacity, dtypes.KIT), np.zeros(capacity, np.uint32)
+    if count := world.state.kit_count:
+        kits[:count], editions[:count] = world._arrays["kits"], world._arrays["kit_editions"]
+    world.state.kits = <Kit*>world._allocate("kits", kits)
+    world.state.kit_editions = <uint32_t*>world._allocate("kit_editions", editions)
+
+
+cdef int make_levels(WorldState world) except -1:
+    make_kit_table(world, FIRST_OWN_KIT)
+    for level, record in enumerate(level_records(world.rules), 1):
+        put_kit(&world.state, level, record)
+    measure_kits(&world.state)
+
+
+cdef int make_discs(WorldState world, int32_t capacity) except -1:
+    make_pool(world, &world.state.disc_pool, "body", capacity)
+    make_sectors(world, &world.state.disc_sectors, "body", max(capacity, 1), DISC_SECTOR)
+    world.state.discs = <kernel.Disc*>world._allocate("bodies", np.zeros(capacity, dtypes.DISC))
+
+
 cdef int make_tanks(WorldState world, int32_t capacity) except -1:
     cdef kernel.State* state = &world.state
     make_pool(world, &state.tank_pool, "tank", capacity)
     # Wide enough that the hulls touching one lie in four sectors, whatever their level.
-    side = 1 + int(4 * hull_radius(&state.tuning, LEVELS))
+    side = 1 + int(4 * hull_radius(state.kits[<int>LEVELS].size))
     make_sectors(world, &state.tank_sectors, "tank", capacity, side)
     state.tanks = <kernel.Tank*>world._allocate("tanks", np.zeros(capacity, dtypes.TANK))
     state.controls = <Control*>world._allocate("controls", np.zeros(capacity, dtypes.CONTROL))
@@ -119,7 +153,8 @@ cdef class WorldState:
         rules = Rules() if rules is None else rules
         if not isinstance(map, Map) or not isinstance(rules, Rules):
             raise ValueError("a World needs a Map, and Rules or None")
-        self.map, self.rules, self._arrays, self._zones = map, rules, {}, []
+        self.map, self.rules, self._arrays = map, rules, {}
+        self._zones, self._zone_outlines, self._kits, self._kit_numbers = [], [], [], {}
         state.tuning = rules._tuning()
         state.seed = <uint64_t>integer("seed", seed, INT64_MIN, INT64_MAX)
         state.top_level, state.wanted_events = 1, 0xFFFF
@@ -128,10 +163,13 @@ cdef class WorldState:
         max_tanks = integer("max_tanks", max_tanks, 1, MAX_TANKS)
         if max_bullets is None:
             max_bullets = min(max_tanks * arrays.bullets_per_tank(rules), MAX_BULLETS)
+            max_bullets = max(max_bullets, arrays.FEWEST_BULLETS)
+        make_levels(self)
+        make_discs(self, 0)
         make_tanks(self, max_tanks)
         make_bullets(self, integer("max_bullets", max_bullets, 1, MAX_BULLETS))
         make_props(self)
-        slots = max(max_tanks, max_bullets, state.prop_pool.capacity)
+        slots = max(max_tanks, max_bullets, state.prop_pool.capacity, rules.max_bodies)
         state.found = <int32_t*>self._allocate("found", np.zeros(slots, np.int32))
         state.marks = <uint8_t*>self._allocate("marks", np.zeros(slots, np.uint8))
         self._arrays["events"] = np.zeros(0, dtypes.EVENT)
@@ -148,10 +186,12 @@ cdef class WorldState:
     cdef int _make_room_for_events(self) except -1:
         """Returns how many events there can be before it must be called again."""
         cdef kernel.State* state = &self.state
-        # In the worst tick every bullet hits, every item is taken, and every tank dies, spawns,
-        # fires and crosses the edge of every zone.
-        cdef int32_t worst = (state.bullet_pool.capacity + state.prop_pool.capacity + 1
-                              + (3 + state.zone_count) * state.tank_pool.capacity)
+        # In the worst tick every bullet hits, every item is taken, every tank dies, spawns and
+        # fires, every body is touched all round and destroyed, and all cross every zone's edge.
+        cdef int32_t worst = (
+            state.bullet_pool.capacity + most_blast_events(state) + state.prop_pool.capacity + 1
+            + (3 + state.zone_count) * state.tank_pool.capacity
+            + (1 + kernel.MAX_TOUCHERS + state.zone_count) * state.disc_pool.capacity)
         events = self._arrays["events"]
         if state.event_count > len(events) - worst:
             # What is spare is for calls that step many ticks, and stays unmapped until then.
@@ -169,6 +209,44 @@ cdef class WorldState:
             state.routes = <uint16_t*>self._allocate(
                 "routes", np.zeros((kernel.ROUTES, points), np.uint16))
 
+    cdef int _make_room_for_kits(self) except -1:
+        if len(self._arrays["kits"]) < MAX_KITS:
+            make_kit_table(self, MAX_KITS)
+            make_sectors(self, &self.state.large_sectors, "large_tank",
+                         self.state.tank_pool.capacity, WIDE_SECTOR)
+
+    cdef int _make_room_for_bodies(self) except -1:
+        if not self.state.disc_pool.capacity:
+            make_discs(self, self.rules.max_bodies)
+            self._make_room_for_events()
+
+    cdef int _kit_number(self, kit) except -1:
+        """Enters a Kit in the table, unless an equal one is there."""
+        if number := self._kit_numbers.get(kit):
+            return number
+        record = kit_record(kit, self.rules)
+        self._make_room_for_kits()
+        if not (number := free_kit_number(&self.state)):
+            raise ValueError(f"{MAX_KITS - FIRST_OWN_KIT:,} different kits are in use already")
+        if number == self.state.kit_count:
+            self._kits.append(kit)
+        else:
+            self._kit_numbers.pop(self._kits[number - FIRST_OWN_KIT], None)
+            self._kits[number - FIRST_OWN_KIT] = kit
+        self._kit_numbers[kit] = number
+        put_kit(&self.state, number, record)
+        measure_kits(&self.state)
+        return number
+
+    cdef int _begin_command(self) except -1:
+        """For one that can raise events. Returns what `_end_command` takes."""
+        self._make_room_for_events()
+        self.state.blast_events_left = most_blast_events(&self.state)
+        return self.state.event_count
+
+    cdef list _end_command(self, int first_event):
+        """World hands the command's events out."""
+
     cdef void _step_once(self) noexcept nogil:
         """World lists the phases."""
 
@@ -176,25 +254,6 @@ cdef class WorldState:
     def tick(self):
         """Ticks stepped so far, modulo 2**32."""
         return self.state.tick
-
-    def _watch_zone(self, zone):
-        if not isinstance(zone, Zone):
-            raise ValueError(f"{zone!r} is not a Zone")
-        points = np.array(zone.points, np.float32)
-        (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
-        self._claim()
-        cdef int32_t index = self.state.zone_count
-        if index == kernel.MAX_ZONES:
-            raise ValueError(f"a world watches at most {kernel.MAX_ZONES} zones")
-        if self._observer is not None:
-            self._observer.note("add_zone", {"name": str(zone.name), "points": zone.points,
-                                             "team": zone.team})
-        self.state.zones[index] = Area(
-            Bounds(left, top, right, bottom), <Vec*>self._allocate(f"zone_{index}", points),
-            len(points))
-        self._zones.append(zone)
-        self.state.zone_count += 1
-        self._make_room_for_events()
 
     def _scalars(self):
         self._claim()
@@ -204,7 +263,17 @@ cdef class WorldState:
             "tank_pool": describe_pool(&self.state.tank_pool),
             "bullet_pool": describe_pool(&self.state.bullet_pool),
             "prop_pool": describe_pool(&self.state.prop_pool),
+            "body_pool": describe_pool(&self.state.disc_pool),
+            "top_body_radius": self.state.top_disc_radius, "last_kit": self.state.last_kit,
         }
+
+    def _prepare(self, list kits, bint has_bodies):
+        """Begin loading a new world."""
+        for number, kit in enumerate(kits, FIRST_OWN_KIT):
+            if self._kit_number(kit) != number:
+                raise ValueError("it lists a kit twice")
+        if has_bodies:
+            self._make_room_for_bodies()
 
     def _restore(self, dict scalars):
         """Finish loading a new world, whose arrays have been checked and filled."""
@@ -214,7 +283,11 @@ cdef class WorldState:
         restore_pool(&state.tank_pool, scalars["tank_pool"])
         restore_pool(&state.bullet_pool, scalars["bullet_pool"])
         restore_pool(&state.prop_pool, scalars["prop_pool"])
+        restore_pool(&state.disc_pool, scalars["body_pool"])
+        state.top_disc_radius, state.last_kit = scalars["top_body_radius"], scalars["last_kit"]
+        measure_kits(state)
         restore_props(state)
+        restore_discs(state)
         restore_tanks(state)
         restore_bullets(state)
         for route, goal in enumerate(scalars["route_goals"]):
@@ -233,6 +306,20 @@ cdef int restore_props(kernel.State* state) except -1:
             raise ValueError("there is no room for a wall or a crate")
     if any([state.prop_counts[family] > state.prop_caps[family] for family in range(3)]):
         raise ValueError("there are more props than the rules allow")
+
+
+cdef int restore_discs(kernel.State* state) except -1:
+    cdef const kernel.Disc* disc
+    cdef int32_t slot
+    for slot in state.disc_pool.slots[:state.disc_pool.count]:
+        disc = &state.discs[slot]
+        if not (SMALLEST_RADIUS <= disc.radius <= state.top_disc_radius <= LARGEST_RADIUS
+                and length(disc.velocity) <= FASTEST_DISC + 1
+                and disc.toucher_count <= kernel.MAX_TOUCHERS):
+            raise ValueError("a body's size, speed or touches are out of range")
+        if not fits_among_walls(state.terrain, disc.at, disc.radius):
+            raise ValueError("a body is in a wall")
+        enter_sectors(&state.disc_sectors, slot, disc.at)
 
 
 cdef int restore_tanks(kernel.State* state) except -1:

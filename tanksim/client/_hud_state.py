@@ -8,9 +8,29 @@ from tanksim.maps import Zone
 from tanksim.views import PropView, View
 
 
+def _outline_at(row: dict[str, Any], tick: int | None) -> Any:
+    if tick is None or not (move := row.get("move")):
+        return row["points"]
+    elapsed = (tick - move["tick"] + 2**31) % 2**32 - 2**31  # ticks wrap
+    share = min(max(elapsed / move["ticks"], 0), 1)
+    return [
+        (x + (to_x - x) * share, y + (to_y - y) * share)
+        for (x, y), (to_x, to_y) in zip(row["points"], move["to"], strict=True)
+    ]
+
+
+def _zones_at(rows: list[dict[str, Any]], tick: int | None) -> list[Zone]:
+    zones = []
+    for row in rows:
+        with suppress(ValueError):  # rounding leaves no area of one thinner than a unit
+            zones.append(Zone(row["name"], _outline_at(row, tick), row["team"]))
+    return zones
+
+
 class HudState:
     def __init__(self) -> None:
         self.names: dict[int, str] = {}
+        self._zone_rows: list[dict[str, Any]] = []
         self._zones: list[Zone] = []
         self._markers: list[PropView] = []
 
@@ -23,10 +43,11 @@ class HudState:
                 PropView(look, x, y, 0, team) for look, team, x, y in message["markers"]
             ]
         if "zones" in message:
-            self._zones = []
-            for zone in message["zones"]:
-                with suppress(ValueError):  # rounding leaves no area of one thinner than a unit
-                    self._zones.append(Zone(zone["name"], zone["points"], zone["team"]))
+            self._zone_rows = message["zones"]
+            self._zones = _zones_at(self._zone_rows, None)
 
     def view(self, replica: Replica) -> View:
-        return replica.view(self.names, self._zones, self._markers)
+        view = replica.view(self.names, self._zones, self._markers)
+        if any("move" in row for row in self._zone_rows):
+            return view._replace(zones=_zones_at(self._zone_rows, view.tick))
+        return view

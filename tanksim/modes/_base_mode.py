@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tanksim._util.validation import error_context
 from tanksim.maps import Map, Zone
 from tanksim.modes._attributes import RoundAttributes
+from tanksim.modes._bodies import Body
 from tanksim.modes._entities import Item, Player
 from tanksim.modes._values import ModeWarning
 from tanksim.rules import Rules
@@ -92,7 +93,7 @@ class BaseMode:
         """A dead player has come back by the rules."""
 
     def on_hit(self, player: Player, by: Player | None) -> None:
-        """`by` is None if the shooter has left, or is the same person in another tab."""
+        """`by` is None if nobody did it, if they have left, or if it was the same person."""
 
     def on_kill(self, player: Player, by: Player | None) -> None:
         pass
@@ -111,6 +112,15 @@ class BaseMode:
 
     def on_exit(self, player: Player, zone: Zone) -> None:
         """Dying and leaving the game are exits too."""
+
+    def on_touch(self, player: Player, body: Body) -> None:
+        """The player's tank has begun to touch the body."""
+
+    def on_destroy(self, body: Body, by: Player | None) -> None:
+        """The body has lost its last hit point. It is gone, but still has its `x` and `y`."""
+
+    def on_body_enter(self, body: Body, zone: Zone) -> None:
+        """The body's centre has come into the zone."""
 
     def on_choice(self, player: Player, choice: str) -> None:
         """The player has pressed one of `game.choices`."""

@@ -10,8 +10,9 @@ from tanksim._core import World
 from tanksim._util.player_names import given_name
 from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
+from tanksim.modes._bodies import Body
 from tanksim.modes._values import SpellChecked, of_type, team_number
-from tanksim.views import ITEM_LOOKS
+from tanksim.views import look_number
 
 
 class Counts(NamedTuple):
@@ -53,11 +54,11 @@ class LastValues:
 
 
 class Player(SpellChecked):
-    """A person or a bot. Its level, health, perks and place are its tank's."""
+    """A person or a bot. Its kit, level, health, perks and place are its tank's."""
 
     _settable = MappingProxyType(
         {name: f"player.{name}" for name in ("name", "score", "data", "saved")}
-        | {name: f"player.tank.{name}" for name in ("hp", "level", "goal")}
+        | {name: f"player.tank.{name}" for name in ("hp", "level", "kit", "goal")}
     )
     _read_only = MappingProxyType(
         {"team": "set `teams` in the mode's class to have them dealt, or set player.tank.team"}
@@ -192,8 +193,28 @@ class Player(SpellChecked):
         self._item, item._carrier, item._place = item, self, place
         self._tank.show_carrying(item.look, item.team)
 
+    def damage(self, amount: int, by: "Player | None" = None) -> None:
+        """Hurt it as a bullet would. `on_hit` and `on_kill` follow when this hook returns."""
+        self._tank.damage(amount, tank_of(by))
+
+    def kill(self, by: "Player | None" = None) -> None:
+        """Like `damage` of all its health, whatever its shield."""
+        self._tank.kill(tank_of(by))
+
+    def chase(self, body: Body, to: tuple[float, float] | None = None) -> None:
+        """Have a bot drive at a body, and push and shoot it towards `to`. People ignore it.
+
+        It lasts until the body is gone, or `tank.goal` is set.
+        """
+        of_type("what a player chases", body, Body)._handle.attract(self._tank, to)
+
     def __repr__(self) -> str:
         return f"<Player {self._name!r}>"
+
+
+def tank_of(by: Player | None) -> Tank | None:
+    """From the `by` of a command."""
+    return None if by is None else of_type("by", by, Player).tank
 
 
 class Item(SpellChecked):
@@ -216,8 +237,7 @@ class Item(SpellChecked):
 
     @look.setter
     def look(self, look: str) -> None:
-        if not (isinstance(look, str) and look in ITEM_LOOKS):
-            raise ValueError(f"look must be one of {', '.join(ITEM_LOOKS)}, not {look!r:.60}")
+        look_number(look)
         self._look = look
 
     @property

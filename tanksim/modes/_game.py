@@ -9,14 +9,17 @@ from typing import Any
 
 from tanksim._core import World
 from tanksim._util.player_names import given_name
+from tanksim.kits import Weapon
 from tanksim.maps import Map, Zone
 from tanksim.modes._base_mode import BaseMode
+from tanksim.modes._bodies import Body
 from tanksim.modes._definition import check_runs_at_once
-from tanksim.modes._engine.display import Display, Message, check_marker, check_zones
+from tanksim.modes._engine.display import Display, Message, check_marker
 from tanksim.modes._engine.results import Winner, checked_winner, leader_of
 from tanksim.modes._engine.rounds import Rounds
 from tanksim.modes._engine.timers import Timer
-from tanksim.modes._entities import Item, Player
+from tanksim.modes._engine.zone_rows import check_corners
+from tanksim.modes._entities import Item, Player, tank_of
 from tanksim.modes._loading import find_mode, load_map
 from tanksim.modes._values import CheckedList, SpellChecked, TeamScores, as_list, of_type, text
 from tanksim.rules import Rules
@@ -100,8 +103,21 @@ class Game(SpellChecked):
         return list(self._rounds.events.lying.values())
 
     @property
+    def bodies(self) -> list[Body]:
+        return [body for body in self._rounds.events.bodies.values() if body.present]
+
+    def pusher_of(self, body: Body) -> Player | None:
+        """Who last touched it or shot it since it was placed, if they are still here."""
+        return self._roster.by_tank.get(of_type("body", body, Body)._pusher)
+
+    @property
     def zones(self) -> list[Zone]:
         return list(self._world._zones)
+
+    def zone_now(self, zone: Zone) -> Zone:
+        """A copy with the outline that it has now. Its own `points` never change."""
+        outline = self._world.zone_outline(zone)
+        return Zone(zone.name, outline, zone.team)
 
     def players_in(self, zone: Zone) -> list[Player]:
         of_type("zone", zone, Zone)
@@ -159,12 +175,12 @@ class Game(SpellChecked):
         self._display.choices = as_list("game.choices", choices, text)
 
     @property
-    def marked(self) -> MutableSequence[Item]:
-        """Items that show on the minimap wherever they are."""
+    def marked(self) -> MutableSequence[Item | Body]:
+        """Items and bodies that show on the minimap wherever they are."""
         return CheckedList.over(self._display.marked, check_marker)
 
     @marked.setter
-    def marked(self, items: Iterable[Item]) -> None:
+    def marked(self, items: Iterable[Item | Body]) -> None:
         self._display.marked = as_list("game.marked", items, check_marker)
 
     @property
@@ -216,10 +232,59 @@ class Game(SpellChecked):
 
     def add_zone(self, zone: Zone) -> Zone:
         """Draw it, and call `on_enter` and `on_exit` for it, until the round ends."""
-        check_zones([*self._world._zones, of_type("zone", zone, Zone)])
+        check_corners(self._world, of_type("zone", zone, Zone))
         self._world.add_zone(zone)
         self._display.note_zones_and_clock()
         return zone
+
+    def move_zone(self, zone: Zone, to: Zone, seconds: float = 0) -> None:
+        """Move it evenly from where it is now to the outline of `to`. It stays the same zone."""
+        check_corners(self._world, of_type("to", to, Zone), moved=zone)
+        self._world.move_zone(zone, to, seconds)
+        self._display.note_zones_and_clock()
+
+    def remove_zone(self, zone: Zone) -> None:
+        """Whoever is in it exits it."""
+        self._world.remove_zone(zone)
+        self._hooks.run(self._display.note_zones_and_clock)
+
+    def add_body(
+        self,
+        look: str,
+        x: float | None = None,
+        y: float | None = None,
+        *,
+        radius: float = 30,
+        bounce: float = 0.5,
+        drag: float = 0.8,
+        fixed: bool = False,
+        solid: bool = True,
+        hit_points: int | None = None,
+        team: int = 0,
+    ) -> Body:
+        """Add a ball, a barrel or a mine at (x, y), or on free ground, until the round ends."""
+        handle = self._world.add_body(
+            look, x, y, radius=radius, bounce=bounce, drag=drag, fixed=fixed, solid=solid,
+            hit_points=hit_points, team=team,
+        )  # fmt: skip
+        return Body(handle, self._rounds.events.bodies)
+
+    def explode(
+        self, x: float, y: float, radius: float = 200, damage: int = 1, by: Player | None = None
+    ) -> None:
+        """Hurt each tank and body in reach that no wall hides, whatever its team."""
+        self._world.explode(x, y, radius, damage, tank_of(by))
+
+    def shoot(
+        self,
+        x: float,
+        y: float,
+        angle: float,
+        weapon: Weapon | None = None,
+        by: Player | None = None,
+    ) -> None:
+        """Fire a shot from no tank. It counts for `by`, and passes through them and their team."""
+        self._world.shoot(x, y, angle, weapon, tank_of(by))
 
     def add_bot(self, skill: int = 2, name: str | None = None) -> Player:
         """A bot that yields to nobody. If the mode adds it, it goes when the next round begins."""

@@ -7,6 +7,7 @@ from tanksim._core import World
 from tanksim._world.state import Observer
 
 COLUMNS: dict[str, tuple[str, ...]]
+KIT_SLOTS: int
 
 @final
 class Table:

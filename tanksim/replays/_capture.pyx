@@ -7,36 +7,49 @@ docs/replay-format.md has the units.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.base.maths cimport (
-    Vec, along, angle_steps, step_angle, step_direction, ticks_after,
+    Vec, along, angle_steps, clamp, step_angle, step_direction, ticks_after,
 )
-from tanksim._kernel.base.tuning cimport LEVELS
+from tanksim._kernel.base.tuning cimport (
+    LARGEST_SIZE, LEVELS, MAX_KITS, SMALLEST_SIZE, Kit, is_sound_kit,
+)
 from tanksim._kernel.collision.sectors cimport empty_sectors, enter_sectors
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
 from tanksim._kernel.net.baseline cimport seen_steps, seen_units
 from tanksim._kernel.sim.body cimport Control, set_heading
+from tanksim._kernel.sim.discs cimport LARGEST_RADIUS, SMALLEST_RADIUS
+from tanksim._kernel.sim.kits cimport define_kit
 from tanksim._kernel.sim.looks cimport LOOKS, Placing, placed_at
-from tanksim._kernel.sim.shots cimport HIT_BULLET, HOMING, Shot
+from tanksim._kernel.sim.shots cimport BLAST, HIT_BULLET, Shot
 from tanksim._world.state cimport Observer, WorldState
 
 cdef enum:
     POSE_ANGLE_SHIFT = 6  # leaves 1,024 to a turn
     MOST_COLUMNS = 16
+    DISC_FIXED = 1
+    DISC_SOLID = 2
 
 COLUMNS = {
     "poses": ("x", "y", "heading", "turret"),
-    "tanks": ("id", "life", "hp", "level", "hull_level", "team", "perks", "carried_look",
-              "carried_team", "score", "kills", "deaths", "killer", "respawn_tick"),
-    "bullets": ("id", "owner", "x", "y", "angle", "reach", "born", "ending", "style", "legs"),
+    "tanks": ("id", "life", "hp", "level", "size", "team", "perks", "carried_look",
+              "carried_team", "score", "kills", "deaths", "killer", "respawn_tick", "kit"),
+    "bullets": ("id", "owner", "x", "y", "angle", "reach", "born", "ending", "style", "legs",
+                "kit"),
     "props": ("id", "x", "y", "angle", "look", "team"),
+    "bodies": ("id", "life", "x", "y", "radius", "hp", "look", "team", "flags"),
+    "kits": ("hit_points", "size", "colour", "strides", "damage", "reload_ticks",
+             "rapid_reload_ticks", "barrels", "pellets", "speed", "hull_turn", "bullet_stride",
+             "bullet_range", "spread", "blast_radius"),
     "controls": ("throttle", "steer", "aim", "fire", "lag_ticks"),
     "digests": ("digest",),
 }
+
+KIT_SLOTS = MAX_KITS
 
 ctypedef int32_t[<int>MOST_COLUMNS] Row
 
@@ -110,12 +123,18 @@ cdef uint32_t digest_of(const kernel.State* world) noexcept nogil:
     cdef uint64_t digest = world.seed + world.counters.shots, word
     cdef const kernel.Tank* tank
     cdef int32_t slot
+    cdef Vec at
     for slot in range(world.tank_pool.touched):
         tank = &world.tanks[slot]
         word = <uint64_t>bits_of(tank.body.at.x) << 32 ^ <uint32_t>bits_of(tank.body.at.y)
         word += 31 * (bits_of(tank.body.heading) + 31 * bits_of(tank.body.turret))
         word += 997 * (tank.hp + (tank.team << 8) + (tank.body.perks << 16) + 31 * tank.score)
+        word += <uint64_t>tank.body.kit << 40
         digest = (digest ^ word) * 0x9E3779B97F4A7C15ULL
+        digest ^= digest >> 32
+    for slot in range(world.disc_pool.touched):
+        at = world.discs[slot].at
+        digest = (digest ^ <uint64_t>bits_of(at.x) << 32 ^ <uint32_t>bits_of(at.y)) * 31
         digest ^= digest >> 32
     return <uint32_t>digest
 
@@ -152,7 +171,7 @@ def rerun(WorldState world not None, const int32_t[:] ticks, const int32_t[:] sl
 cdef class Capture(Observer):
     """Notes all that happens to a world, from `attach` until `detach`."""
 
-    cdef Table poses, tanks, bullets, props, controls, digests
+    cdef Table poses, tanks, bullets, props, bodies, kits, controls, digests
     cdef list commands
     cdef readonly uint32_t now  # ticks since this stretch began
     cdef bytearray memory
@@ -169,6 +188,7 @@ cdef class Capture(Observer):
         self.controls, self.digests = Table("controls", tanks), Table("digests", 1)
         self.bullets = Table("bullets", state.bullet_pool.capacity)
         self.props = Table("props", state.prop_pool.capacity)
+        self.bodies, self.kits = Table("bodies", world.rules.max_bodies), Table("kits", MAX_KITS)
         self.memory = bytearray(tanks * sizeof(Control))
         self.left = <Control*><char*>self.memory
         self.begin(state)
@@ -186,8 +206,8 @@ cdef class Capture(Observer):
         self.before_step(&world.state)
         stretch = self.commands, {
             "poses": self.poses.take(), "tanks": self.tanks.take(), "bullets": self.bullets.take(),
-            "props": self.props.take(), "controls": self.controls.take(),
-            "digests": self.digests.take()}
+            "props": self.props.take(), "bodies": self.bodies.take(), "kits": self.kits.take(),
+            "controls": self.controls.take(), "digests": self.digests.take()}
         self.begin(&world.state)
         return stretch
 
@@ -228,10 +248,26 @@ cdef class Capture(Observer):
         cdef int32_t slot
         for slot in range(world.tank_pool.touched):
             self.note_tank(&world.tanks[slot], slot, world.tick)
+            self.note_kit(world, world.tanks[slot].body.kit)
         for slot in range(world.bullet_pool.touched):
             self.note_bullet(&world.bullets[slot], slot)
+            self.note_kit(world, world.bullets[slot].shot.kit)
         for slot in range(world.prop_pool.touched):
             self.note_prop(&world.props[slot], slot)
+        for slot in range(world.disc_pool.touched):
+            self.note_disc(&world.discs[slot], slot)
+
+    cdef void note_kit(self, const kernel.State* world, int32_t number) noexcept nogil:
+        """The levels' kits follow from the rules."""
+        if number > LEVELS:
+            self.kits.update(self.now, number, <const int32_t*>&world.kits[number])
+
+    cdef void note_disc(self, const kernel.Disc* disc, int32_t slot) noexcept nogil:
+        cdef Row row
+        row[:9] = [disc.id, disc.life, seen_steps(disc.at.x), seen_steps(disc.at.y),
+                   seen_steps(disc.radius), disc.hp, disc.look, disc.team,
+                   disc.fixed * DISC_FIXED + disc.solid * DISC_SOLID]
+        self.bodies.update(self.now, slot, row)
 
     cdef void note_tank(self, const kernel.Tank* tank, int32_t slot, uint32_t tick) noexcept nogil:
         cdef Row row
@@ -239,18 +275,19 @@ cdef class Capture(Observer):
                    angle_steps(tank.body.heading) >> POSE_ANGLE_SHIFT,
                    angle_steps(tank.body.turret) >> POSE_ANGLE_SHIFT]
         self.poses.update(self.now, slot, row)
-        row[:14] = [tank.id, tank.life, tank.hp, tank.body.level, tank.body.hull_level, tank.team,
+        row[:15] = [tank.id, tank.life, tank.hp, tank.body.level, tank.body.size, tank.team,
                     tank.body.perks, tank.carried_look, tank.carried_team, tank.score, tank.kills,
                     tank.deaths, tank.killer_id,
-                    tick + tank.respawn_ticks if tank.respawn_ticks and not tank.alive else 0]
+                    tick + tank.respawn_ticks if tank.respawn_ticks and not tank.alive else 0,
+                    tank.body.kit]
         self.tanks.update(self.now, slot, row)
 
     cdef void note_bullet(self, const kernel.Bullet* bullet, int32_t slot) noexcept nogil:
         cdef const Shot* shot = &bullet.shot
         cdef Row row
-        row[:10] = [bullet.id if bullet.linger_ticks else 0, bullet.owner.id,
+        row[:11] = [bullet.id if bullet.linger_ticks else 0, bullet.owner.id,
                     seen_steps(shot.muzzle.x), seen_steps(shot.muzzle.y), angle_steps(shot.angle),
-                    seen_steps(shot.reach), shot.born, shot.ending, shot.style, shot.legs]
+                    seen_steps(shot.reach), shot.born, shot.ending, shot.style, shot.legs, shot.kit]
         self.bullets.update(self.now, slot, row)
 
     cdef void note_prop(self, const kernel.Prop* prop, int32_t slot) noexcept nogil:
@@ -270,12 +307,35 @@ cdef inline float units(int32_t steps) noexcept nogil:
     return seen_units(within(steps, -8 * MAX_COORDINATE, 8 * MAX_COORDINATE))
 
 
+cdef inline int32_t staged_kit(const kernel.State* world, int32_t number) noexcept nogil:
+    return within(number, 1, world.kit_count - 1)
+
+
+cdef void stage_kit(kernel.State* world, int32_t number, const int32_t* row) noexcept nogil:
+    cdef const Kit* kit = <const Kit*>row if is_sound_kit(<const Kit*>row) else &world.kits[1]
+    if number == world.kit_count or memcmp(kit, &world.kits[number], sizeof(Kit)):
+        define_kit(world, number, kit[0])
+
+
+cdef void stage_disc(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
+    cdef kernel.Disc* disc = &world.discs[slot]
+    disc.id, disc.life, disc.at = row[0], row[1], Vec(units(row[2]), units(row[3]))
+    disc.radius, disc.hp = clamp(units(row[4]), SMALLEST_RADIUS, LARGEST_RADIUS), row[5]
+    disc.look, disc.team = within(row[6], 1, LOOKS - 1), row[7]
+    disc.fixed, disc.solid = row[8] & DISC_FIXED != 0, row[8] & DISC_SOLID != 0
+    if disc.id:
+        enter_sectors(&world.disc_sectors, slot, disc.at)
+
+
 cdef void stage_tank(
     kernel.State* world, int32_t slot, const int32_t* pose, const int32_t* row
 ) noexcept nogil:
     cdef kernel.Tank* tank = &world.tanks[slot]
-    tank.id, tank.life, tank.hp, tank.alive = row[0], row[1], row[2], <uint8_t>row[2] > 0
-    tank.body.level, tank.body.hull_level = within(row[3], 1, LEVELS), within(row[4], 1, LEVELS)
+    tank.id, tank.life, tank.hp, tank.alive = row[0], row[1], row[2], <uint16_t>row[2] > 0
+    tank.body.level, tank.body.kit = within(row[3], 1, LEVELS), staged_kit(world, row[14])
+    # Version 1 of the format has the hull's level in place of its size.
+    tank.body.size = (world.kits[max(row[4], 1)].size if row[4] <= LEVELS
+                      else within(row[4], SMALLEST_SIZE, LARGEST_SIZE))
     tank.team, tank.body.perks = row[5], row[6]
     tank.carried_look, tank.carried_team = within(row[7], 0, LOOKS - 1), row[8]
     tank.score, tank.kills, tank.deaths, tank.killer_id = row[9], row[10], row[11], row[12]
@@ -293,11 +353,12 @@ cdef void stage_bullet(kernel.State* world, int32_t slot, const int32_t* row) no
     bullet.id, bullet.owner.id = row[0], row[1]
     bullet.shot = Shot(Vec(units(row[2]), units(row[3])), step_direction(row[4]),
                        step_angle(row[4]), 0, units(row[5]), 0, world.tick - age,
-                       within(row[7], 0, HIT_BULLET), within(row[8], 0, HOMING), row[9], 0)
+                       within(row[7], 0, HIT_BULLET), within(row[8], 0, BLAST), row[9], 0,
+                       staged_kit(world, row[10]))
     if bullet.id:
         enter_sectors(&world.bullet_sectors, slot, along(
             bullet.shot.muzzle, bullet.shot.forward,
-            min(age * world.tuning.bullet_stride, bullet.shot.reach)))
+            min(age * world.kits[bullet.shot.kit].bullet_stride, bullet.shot.reach)))
 
 
 cdef void stage_prop(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
@@ -326,15 +387,24 @@ def stage(WorldState world not None, uint32_t tick, dict frame not None):
     cdef const int32_t[:, ::1] tanks = rows_of(frame, "tanks", state.tank_pool.capacity)
     cdef const int32_t[:, ::1] bullets = rows_of(frame, "bullets", state.bullet_pool.capacity)
     cdef const int32_t[:, ::1] props = rows_of(frame, "props", state.prop_pool.capacity)
+    cdef const int32_t[:, ::1] bodies = rows_of(frame, "bodies", world.rules.max_bodies)
+    cdef const int32_t[:, ::1] kits = rows_of(frame, "kits", MAX_KITS)
     cdef int32_t slot
     if len(poses) != len(tanks):
         raise ValueError("the poses do not fit the tanks")
     world._claim()
-    state.tick = tick
+    world._make_room_for_kits()
+    world._make_room_for_bodies()
+    state.tick, state.disc_pool.touched = tick, bodies.shape[0]
     state.tank_pool.touched, state.prop_pool.touched = tanks.shape[0], props.shape[0]
     empty_sectors(&state.tank_sectors)
     empty_sectors(&state.bullet_sectors)
     empty_sectors(&state.prop_sectors)
+    empty_sectors(&state.disc_sectors)
+    for slot in range(LEVELS + 1, kits.shape[0]):
+        stage_kit(state, slot, &kits[slot, 0])
+    for slot in range(bodies.shape[0]):
+        stage_disc(state, slot, &bodies[slot, 0])
     for slot in range(tanks.shape[0]):
         stage_tank(state, slot, &poses[slot, 0], &tanks[slot, 0])
     for slot in range(bullets.shape[0]):

@@ -24,7 +24,7 @@ from pydantic import BaseModel, Field
 from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
 from tanksim.replays._capture import COLUMNS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_NAME = b"tanksim replay "
 SIGNATURE = FORMAT_NAME + b"%d\n" % FORMAT_VERSION
 MAX_RECORD_BYTES = 1 << 28
@@ -36,6 +36,13 @@ FREE_HEADER_BYTES, MAX_HEADER_INFLATION = 1 << 20, 100
 # The payload's size, the ticks that it spans, and its CRC. A CRC of these three follows.
 HEAD = struct.Struct("<III")
 HEAD_BYTES = HEAD.size + 4
+# Version 1 has no kits but the levels', and no bodies. A newer column is read from the one that
+# stands in for it there, or with None, as zero.
+VERSION_1_COLUMNS: dict[str, dict[str, str | None]] = {
+    "tanks": {"kit": "level", "size": "hull_level"},
+    "bullets": {"kit": None},
+}
+VERSION_2_TABLES = ("kits", "bodies")
 
 Cells = NDArray[np.int32]
 Count = Annotated[int, Field(ge=0, lt=2**32)]
@@ -45,6 +52,7 @@ class Slots(BaseModel, defer_build=True):
     tanks: int = Field(ge=1, le=100_000)
     bullets: int = Field(ge=1, le=1_000_000)
     props: int = Field(ge=1, le=100_000)
+    bodies: int = Field(1, ge=1, le=100_000)
 
 
 class Header(BaseModel, defer_build=True):
@@ -117,17 +125,27 @@ class Stretch:
     notes: Notes
     columns: Mapping[str, list[str]]
     tables: Mapping[str, bytes]
+    version: int
 
     def rows(self, name: str, slot_count: int) -> Rows:
         stored = self.columns.get(name, [])
-        if name not in self.tables or not set(COLUMNS[name]) <= set(stored):
+        wanted: tuple[str | None, ...] = COLUMNS[name]
+        if self.version == 1:
+            if name in VERSION_2_TABLES:
+                nothing = np.zeros((0, len(wanted)), np.int32)
+                return Rows(nothing[:, 0], nothing[:, 0], nothing)
+            wanted = tuple(
+                VERSION_1_COLUMNS.get(name, {}).get(each, each) for each in COLUMNS[name]
+            )
+        if name not in self.tables or not set(wanted) - {None} <= set(stored):
             raise ValueError(f"the table of {name} is missing, or lacks a column")
         by_row = np.frombuffer(self.tables[name], np.uint8).reshape(4 * (2 + len(stored)), -1).T
         cells = np.ascontiguousarray(by_row).view("<u4")
         ticks, slots = cells[:, 0].astype(np.int32), cells[:, 1]
         if (slots >= slot_count).any():
             raise ValueError(f"a slot of the {name} is out of range")
-        folded = cells[:, [2 + stored.index(column) for column in COLUMNS[name]]]
+        folded = cells[:, [2 + stored.index(column) if column else 0 for column in wanted]]
+        folded[:, [column is None for column in wanted]] = 0
         changes = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
         slots = slots.astype(np.int32)
         return Rows(ticks, slots, _running_totals(changes, slots))
@@ -195,15 +213,18 @@ class Replay:
         notes, tables, offset = Notes.model_validate_json(document), {}, 0
         for name, size in notes.table_bytes.items():
             tables[name], offset = data[offset : offset + size], offset + size
-        return Stretch(self._starts[index], place.ticks, notes, self.header.columns, tables)
+        return Stretch(
+            self._starts[index], place.ticks, notes, self.header.columns, tables, self.version
+        )
 
     def _read_index(self) -> None:
         named = re.fullmatch(FORMAT_NAME + rb"(\d+)\n", self._file.readline(32))
         if not named:
             raise ValueError("it is not a tanksim replay")
-        if (version := int(named[1])) != FORMAT_VERSION:
+        self.version = int(named[1])
+        if self.version not in (1, FORMAT_VERSION):
             raise ValueError(
-                f"it has format version {version}, and this release reads only {FORMAT_VERSION}"
+                f"it has format version {self.version}, and this release reads only 1 and 2"
             )
         places = list(iter(self._next_place, None))
         if len(places) < 2:

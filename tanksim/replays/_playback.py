@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tanksim import Map, Rules, World
-from tanksim.replays._capture import COLUMNS, stage
+from tanksim.replays._capture import COLUMNS, KIT_SLOTS, stage
 from tanksim.replays._format import Replay
 
 Message = dict[str, Any]
@@ -31,7 +31,7 @@ MOMENTARY_KEYS = ("feed", "announce")
 def map_and_rules_of(replay: Replay) -> tuple[Map, Rules]:
     header = replay.header
     shown = {key: header.rules[key] for key in SHOWN_RULES if key in header.rules}
-    rules = Rules(**shown, max_items=header.slots.props)
+    rules = Rules(**shown, max_items=header.slots.props, max_bodies=header.slots.bodies)
     return Map._from_document(header.map), rules
 
 
@@ -41,7 +41,7 @@ class Playback:
     def __init__(self, replay: Replay, game_map: Map, rules: Rules) -> None:
         self._replay, slots = replay, replay.header.slots
         self.world = World(game_map, rules, slots.tanks, max_bullets=slots.bullets)
-        self._slots = dict([("poses", slots.tanks), *slots])
+        self._slots = dict([("poses", slots.tanks), ("kits", KIT_SLOTS), *slots])
         # Only as long as the slots that have been used, for a header may claim far more.
         self._frame = {name: np.zeros((0, len(COLUMNS[name])), np.int32) for name in self._slots}
         self._frame_ticks: int = rules._tuning()["snapshot_ticks"]

@@ -39,7 +39,8 @@ def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) 
         "first_tick": first_tick,
         "map": msgspec.Raw(world.map._json),
         "rules": world.rules.model_dump(),
-        "slots": {name: len(world._arrays[name]) for name in Slots.model_fields},
+        "slots": {name: len(world._arrays[name]) for name in Slots.model_fields}
+        | {"bodies": world.rules.max_bodies},
         "columns": COLUMNS,
     }
     return SIGNATURE + record(to_json(header), start)

@@ -1,18 +1,20 @@
 """Plays a replay's commands and controls again, and compares the world with what was recorded."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from os import PathLike
 from typing import Any
 
-from tanksim import Map, Prop, Tank, World, Zone
+from tanksim import Map, Tank, Weapon, World, WorldBody, Zone
 from tanksim._util.untrusted_files import reading_file
 from tanksim._world import save as saved_world
+from tanksim._world.handles import Handle
+from tanksim.kits import kit_from_document
 from tanksim.replays._capture import rerun
-from tanksim.replays._format import Replay, Stretch
+from tanksim.replays._format import FORMAT_VERSION, Replay, Stretch
 from tanksim.replays._recorder import RELEASE
 from tanksim.replays._workload import Workload
 
@@ -33,6 +35,18 @@ def _set(tank: Tank, **values: Any) -> None:
         setattr(tank, name, values[name])
 
 
+def _set_kit(tank: Tank, kit: object) -> None:
+    tank.kit = None if kit is None else kit_from_document(kit)
+
+
+def _shoot(world: World, weapon: dict[str, Any] | None, **shot: Any) -> None:
+    world.shoot(weapon=None if weapon is None else Weapon(**weapon), **shot)
+
+
+def _move_zone(world: World, index: int, points: Any, seconds: float) -> None:
+    world.move_zone(world._zones[index], Zone("", points), seconds)
+
+
 # These are all that a file can have done.
 WORLD_COMMANDS: dict[str, Callable[..., object]] = {
     "add_tank": World.add_tank,
@@ -41,6 +55,13 @@ WORLD_COMMANDS: dict[str, Callable[..., object]] = {
     "add_box": World.add_box,
     "remove_prop": World.remove_prop,
     "add_zone": lambda world, **zone: world.add_zone(Zone(**zone)),
+    "move_zone": _move_zone,
+    "remove_zone": lambda world, index: world.remove_zone(world._zones[index]),
+    "add_body": World.add_body,
+    "place_body": lambda _, body, **place: WorldBody.place(body, **place),
+    "remove_body": lambda _, body: WorldBody.remove(body),
+    "explode": World.explode,
+    "shoot": _shoot,
     "clear_zones": World.clear_zones,
     "clear_bullets": World.clear_bullets,
 }
@@ -52,13 +73,24 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
     "clear_counts": Tank.clear_counts,
     "start_dead": Tank._start_dead,
     "set": _set,
+    "set_kit": _set_kit,
+    "damage": Tank.damage,
+    "kill": Tank.kill,
+    "attract": lambda tank, body, to: WorldBody.attract(body, tank, to),
+}
+# The arguments that are ids, and how to list what they can name.
+HANDLE_ARGUMENTS: dict[str, Callable[[World], Iterable[Handle]]] = {
+    "tank": World.all_tanks,
+    "by": World.all_tanks,
+    "prop": World.all_props,
+    "body": World.all_bodies,
 }
 
 
 class _Rerun:
     def __init__(self, world: World, file_bytes: int = 0) -> None:
         self.world, self._workload = world, Workload(world, file_bytes)
-        self._handles: dict[str, dict[int, Tank | Prop]] = {"tank": {}, "prop": {}}
+        self._handles: dict[str, dict[int, Handle]] = {name: {} for name in HANDLE_ARGUMENTS}
 
     def play(self, stretch: Stretch) -> None:
         world, commands = self.world, defaultdict(list)
@@ -92,13 +124,15 @@ class _Rerun:
                     TANK_COMMANDS[name](arguments.pop("tank"), **arguments)
                 else:
                     WORLD_COMMANDS[name](self.world, **arguments)
-        except (KeyError, TypeError):
+        except (LookupError, TypeError):
             tick = self.world.tick
             raise ValueError(f"the command {name!r:.40} at tick {tick} is not valid") from None
 
-    def _find(self, kind: str, id: int) -> Tank | Prop:
+    def _find(self, kind: str, id: int) -> Handle | None:
+        if kind == "by" and id == 0:
+            return None
         if id not in self._handles[kind]:
-            present = self.world.all_tanks() if kind == "tank" else self.world.all_props()
+            present = HANDLE_ARGUMENTS[kind](self.world)
             self._handles[kind] = {handle.id: handle for handle in present}
         return self._handles[kind][id]
 
@@ -106,7 +140,7 @@ class _Rerun:
 def verify(path: str | PathLike[str]) -> Verdict:
     """Simulate a replay again. Raises ValueError, naming the first tick that differs."""
     with Replay(path) as replay, reading_file(path):
-        if (release := replay.header.release) != RELEASE:
+        if (release := replay.header.release) != RELEASE or replay.version != FORMAT_VERSION:
             raise ValueError(
                 f"it was recorded by tanksim version {release}, and only that can verify it. "
                 f"This is {RELEASE}, which can still watch it"

@@ -19,7 +19,8 @@ const CALLS = {
     const { summary } = kernel.renderState;
     add(summary, SUMMARY.size);
     for (const [part, layout] of Object.entries(LAYOUTS)) {
-      add(kernel.renderState[part], layout.size * summary[SUMMARY[`${part.slice(0, -1)}Count`]]);
+      const count = part === "bodies" ? "bodyCount" : `${part.slice(0, -1)}Count`;
+      add(kernel.renderState[part], layout.size * summary[SUMMARY[count]]);
     }
   },
 };

@@ -189,12 +189,13 @@ def test_a_wild_number_anywhere_in_a_packed_map_is_refused(wild):
 
 
 @pytest.mark.parametrize("wild", [math.nan, math.inf, -1e30, -2e8, -1, 2e8])
-def test_a_wild_number_in_the_rules_of_a_snapshot_is_refused(wild):
-    world, table, seat = melee(2, tank_speed=123.5)
+@pytest.mark.parametrize("rule", ["tank_speed", "view_width"])  # in a kit, and in the rules
+def test_a_wild_number_in_the_rules_of_a_snapshot_is_refused(wild, rule):
+    world, table, seat = melee(2, **{rule: 523.5})
     table.tick(3)
     bits = int.from_bytes(seat.snapshots[0], "little")
-    speed, changed = (int.from_bytes(struct.pack("<f", n), "little") for n in (123.5, wild))
-    shift = next(n for n in range(1000) if (bits >> n) % 2**32 == speed)
+    speed, changed = (int.from_bytes(struct.pack("<f", n), "little") for n in (523.5, wild))
+    shift = next(n for n in range(2000) if (bits >> n) % 2**32 == speed)
     forged = (bits ^ (speed ^ changed) << shift).to_bytes(len(seat.snapshots[0]), "little")
     with pytest.raises(ValueError, match="damaged"):
         Replica(world.map.packed).receive(forged, 0)

@@ -6,7 +6,10 @@ import subprocess
 from array import array
 from pathlib import Path
 
+import pytest
+
 from support import program
+from support.kits import BOSS, SHOTGUN, add_random_body, random_kit
 from support.lockstep import Lockstep
 from tanksim import Map, World
 from tanksim.server.http.core import WEB_FOLDER
@@ -47,10 +50,11 @@ class Recorder:
         return call
 
 
-def play(world, ticks):
+def play(world, ticks, kit=None):
     """Drive at random. Returns what WebAssembly made of the same calls, which must be the same."""
     table, chance = Lockstep(world), random.Random(1)
     seat = table.seat(world.add_tank(), delay_ticks=4)
+    seat.tank.kit = kit
     recorder = seat.replica = Recorder(seat.replica, in_wasm(world.map, [])["fields"])
     for tick in range(ticks):
         if tick % 11 == 0:
@@ -75,6 +79,22 @@ def test_webassembly_decodes_a_battle_to_the_same_state_as_native_code():
     summary = play(world, 4000)
     assert summary["deaths"] > 0
     assert summary["tankCount"] > 3
+
+
+@pytest.mark.parametrize("kit", [BOSS, SHOTGUN.replace(size=0.5, speed=1500)])
+def test_webassembly_predicts_a_kit_bit_for_bit_among_walls_and_barrels(kit):
+    world = World(Map.generate(1600, 12, 3))
+    world.add_body("barrel", radius=60, fixed=True)
+    assert play(world, 10_000, kit)["corrections"] == 0
+
+
+def test_webassembly_decodes_kits_blasts_and_bodies_to_the_same_state_as_native_code():
+    world, chance = World(Map.generate(2500, 30)), random.Random(1)
+    for _ in range(30):
+        world.add_tank(bot=True).kit = random_kit(chance)
+        add_random_body(world, chance)
+    summary = play(world, 3000, SHOTGUN)
+    assert min(summary["deaths"], summary["bodyCount"]) > 0
 
 
 def test_the_module_and_the_page_are_small():

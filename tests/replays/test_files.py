@@ -1,3 +1,4 @@
+import math
 import random
 from contextlib import suppress
 
@@ -6,14 +7,17 @@ import pytest
 
 from support import run, sealed
 from support.forgery import Forgery
-from tanksim import Game, Map, Rules, Tank, World, Zone
+from support.kits import BOSS, SNIPER, add_random_body, random_kit, random_weapon
+from tanksim import Game, Map, Rules, Tank, World, WorldBody, Zone
 from tanksim._netcode import ViewEncoder
 from tanksim._world import save as saved_world
 from tanksim.replays import Replay, _recorder, _verify, verify
 from tanksim.replays._playback import Playback, map_and_rules_of
 
 READ_ONLY = {"all_tanks", "all_props", "raycast", "statistics", "checksum", "save", "load"}
+READ_ONLY |= {"all_bodies", "zone_outline"}
 NOT_COMMANDS = READ_ONLY | {"is_clear", "step", "timed_step", "raise_only", "drive"}
+OF_A_BODY = {"place": "place_body", "remove": "remove_body", "attract": "attract"}
 
 
 def give_every_command(game):
@@ -29,6 +33,17 @@ def give_every_command(game):
         lambda: world.add_box("wall"),
         lambda: [world.remove_prop(prop) for prop in world.all_props()[:1]],
         lambda: world.add_zone(Zone.circle("hill", x, y, 300)),
+        lambda: [world.move_zone(z, Zone.circle("", y, x, 99), x / 500) for z in game.zones[:1]],
+        lambda: [world.remove_zone(zone) for zone in game.zones[-1:]],
+        lambda: setattr(tank, "kit", chance.choice([None, random_kit(chance)])),
+        lambda: tank.damage(np.int64(2), chance.choice([None, *world.all_tanks()])),
+        lambda: tank.kill(chance.choice(world.all_tanks())),
+        lambda: world.explode(x, y, np.float32(300.1), 2, tank),
+        lambda: world.shoot(x, y, x, chance.choice([None, random_weapon(chance)]), tank),
+        lambda: add_random_body(world, chance),
+        lambda: world.add_body("mine", x, y, solid=False),
+        lambda: [body.remove() for body in world.all_bodies()[:1]],
+        lambda: [body.attract(tank, (x, y)) for body in world.all_bodies()[-1:]],
         world.clear_zones,
         world.clear_bullets,
         lambda: tank.grant(chance.choice(["missile", "ricochet", "speed"]), np.float64(2)),
@@ -52,7 +67,36 @@ def test_every_command_of_a_world_is_replayed(record):
     with Replay(path) as replay:
         given = {c[1] for i in range(len(replay)) for c in replay.stretch(i).notes.commands}
     methods = {n for kind in (World, Tank) for n, v in vars(kind).items() if callable(v)}
-    assert given == {name for name in methods if name[0] != "_"} - NOT_COMMANDS | {"set"}
+    assert {n for n, v in vars(WorldBody).items() if callable(v) and n[0] != "_"} == {*OF_A_BODY}
+    others = {"set", "set_kit", *OF_A_BODY.values()}
+    assert given == {name for name in methods if name[0] != "_"} - NOT_COMMANDS | others
+
+
+def test_a_replay_shows_kits_bodies_and_moving_zones_wherever_it_is_sought(record):
+    game, seen = Game("deathmatch", Map(900, 900), Rules(view_height=2000), bots=3), {}
+    boss, sniper, _ = game.world.all_tanks()
+    zone, ball = game.add_zone(Zone.circle("safe", 450, 450, 400)), game.add_body("ball", drag=0)
+
+    def described(tank):
+        view = ViewEncoder(tank).view({})
+        kits = {each.id: each.kit for each in (view.me, *view.tanks)}
+        bodies = [(b.id, b.look, b.x, b.y, b.radius) for b in view.bodies]
+        return kits, bodies, sorted(round(math.hypot(b.vx, b.vy)) for b in view.bullets)
+
+    def meddle(game):
+        if game.world.tick == 30:
+            boss.kit, sniper.kit = BOSS, SNIPER
+            ball.place(ball.x, ball.y, 300, 200)
+            game.move_zone(zone, Zone.circle("safe", 450, 450, 100), seconds=20)
+        seen[game.world.tick] = described(boss)
+
+    with Replay(record(7, meddle, game)) as replay:
+        playback = Playback(replay, *map_and_rules_of(replay))
+        for tick in 300, 21, 150, 33, 411:
+            display = playback.seek(tick)[0]
+            assert described(playback.world.all_tanks()[0]) == seen[tick]
+    move = display["zones"][0]["move"]
+    assert move["tick"] + move["ticks"] == 30 + 1200
 
 
 def test_verify_names_the_first_tick_that_differs(record):
@@ -69,7 +113,7 @@ def test_any_changed_byte_is_refused(record):
     whole = path.read_bytes()
     for place in [*range(60), *random.Random(1).sample(range(len(whole)), 150), len(whole) - 1]:
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 2]) + whole[place + 1 :])
-        with pytest.raises(ValueError, match=r"is damaged|not a tanksim replay|format version 3"):
+        with pytest.raises(ValueError, match=r"is damaged|not a tanksim replay|format version 0"):
             verify(path)
 
 

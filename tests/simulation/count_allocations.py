@@ -5,7 +5,7 @@ import json
 import socket
 from itertools import repeat
 
-from tanksim import Map, Rules, World, Zone
+from tanksim import Kit, Map, Rules, Weapon, World, Zone
 from tanksim.server.tick._loop import TickLoop
 from tanksim.server.tick._seats import PlayerSeat, Room
 from tanksim.server.transport._sockets import SocketTransport
@@ -29,12 +29,18 @@ def calls(work, times):
 def busy_world():
     rules = Rules(respawn_seconds=0.2, crate_density=5, growth_seconds=5, bullets_collide=True)
     world = World(Map.generate(6000, 160), rules.replace(max_items=300), max_tanks=300)
-    world.add_zone(Zone.circle("middle", 3000, 3000, 900))
+    world.add_zone(middle := Zone.circle("middle", 3000, 3000, 900))
+    world.move_zone(middle, Zone.circle("corner", 1000, 1000, 500), seconds=60)
+    kits = [Kit(size=3, weapon=Weapon(blast_radius=150)), Kit(weapon=Weapon(pellets=6, spread=1))]
     for number in range(300):
         tank = world.add_tank(bot=number % 2 == 0, level=1 + number % 6)
         tank.drive(throttle=1, steer=0.2, fire=True, lag_ticks=9)
         tank.grant(["missile", "ricochet", "speed"][number % 3], 60)
         tank.goal = (3000, 3000) if number % 8 == 0 else None
+        if number % 5 == 1:
+            tank.kit = kits[number % 2]
+            body = world.add_body("ball", fixed=number % 3 == 0, hit_points=number, drag=0)
+            body.attract(tank, (3000, 3000))
         world.add_item("gem", 20 * number + 10, 3000, seconds=number / 10)
     return world
 

@@ -54,7 +54,7 @@ def widest(column):
 
 
 def narrowest(column):
-    if column.dtype.kind == "f":
+    if column.dtype.kind == "f" or not column.size:
         return column
     return column.astype(np.promote_types(*map(np.min_scalar_type, (column.min(), column.max()))))
 
@@ -115,7 +115,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(world, field, column, cause)
         World.load(laid_out_anew(world, columns))
 
 
-@pytest.mark.parametrize("place", [[95, "<u4"], [-4, "<u4"], [0, "O"], [0, "(9999999999,)<u4"]])
+@pytest.mark.parametrize("place", [[99, "<u4"], [-4, "<u4"], [0, "O"], [0, "(9999999999,)<u4"]])
 def test_a_field_is_a_number_inside_its_record(world, place):
     def edit(header, _):
         header["arrays"]["tanks"]["fields"]["tanks.kills"] = place

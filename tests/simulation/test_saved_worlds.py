@@ -62,7 +62,7 @@ def set_first(name, value):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda header, arrays: header.update(version=2), "version 2"),
+        (lambda header, arrays: header.update(version=3), "version 3"),
         (lambda header, arrays: header.update(max_tanks=3), "wrong size"),
         (lambda header, arrays: header["rules"].update(tick_rate=0), "tick_rate"),
         (lambda header, arrays: header["scalars"]["tank_pool"].update(count=99), "number of tanks"),
@@ -71,7 +71,8 @@ def set_first(name, value):
         (set_first("bullets.owner.slot", -1), "owner"),
         (set_first("tanks.body.at.x", np.nan), "tanks.body.at.x"),
         (set_first("tanks.body.at.x", -100), "in a wall"),
-        (set_first("tanks.body.hull_level", 200), "level"),
+        (set_first("tanks.body.level", 200), "level"),
+        (set_first("tanks.body.size", 20_000), "size"),
     ],
 )
 def test_an_impossible_save_is_refused_with_its_cause(edit, cause):
@@ -96,4 +97,4 @@ def test_damaged_bytes_are_refused_or_change_nothing():
 
 def test_the_checksum_of_a_known_battle_is_the_same_under_every_compiler():
     """A deliberate change to the physics changes this, and old replays then no longer verify."""
-    assert battle().checksum() == 0x9EDA965FD64B1382
+    assert battle().checksum() == 0xE80F6EB9835A5A13

@@ -7,16 +7,18 @@ from tanksim._kernel.base.maths cimport (
     Vec, along, bearing, between, clamp, direction, dot, endless, fabsf, length, random_below,
     random_signed, wrap_angle,
 )
-from tanksim._kernel.base.tuning cimport top_speed
-from tanksim._kernel.collision.geometry cimport Bounds, around
+from tanksim._kernel.base.tuning cimport (
+    BARREL_LENGTH, HULL_LENGTH, Kit, half_hull, hull_radius, hull_scale,
+)
+from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
 from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall, is_clear_between
 from tanksim._kernel.sim.body cimport FROZEN, Body, Control, has_perk
 from tanksim._kernel.sim.looks cimport placed_at
 from tanksim._kernel.sim.props cimport may_take
-from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
+from tanksim._kernel.sim.raycast cimport Ray, first_disc, nearest_enemy, stops_bullets
 from tanksim._kernel.sim.spawning cimport random_ground
-from tanksim._kernel.sim.state cimport Brain, State, Tank
+from tanksim._kernel.sim.state cimport Brain, Disc, Ref, State, Tank, kit_of
 
 cdef enum:
     THOUGHTS_A_SECOND = 10
@@ -29,6 +31,7 @@ cdef enum:
     STUCK = 20  # thoughts without getting anywhere
     ESCAPE = 11  # thoughts of making for open ground
     ESCAPE_LENGTH = 260
+    RUN_UP = 25  # between the hull and a disc that it is lining up to push
 
 cdef struct Skill:
     float lead  # the share of a target's travel that it allows for
@@ -52,29 +55,90 @@ cdef inline Bounds sight(const State* world, Vec at, float most) noexcept nogil:
                   min(world.tuning.view_height / 2, most))
 
 
+cdef inline float range_share(const State* world, int32_t slot) noexcept nogil:
+    """A weapon that outranges the usual one makes a bot look, and fight, that much further off."""
+    return max(kit_of(world, slot).bullet_range / world.kits[1].bullet_range, <float>1)
+
+
+cdef inline float feeler_length(const Body* body) noexcept nogil:
+    return FEELER_LENGTH + max(half_hull(body.size).x - HULL_LENGTH // 2, <float>0)
+
+
 cdef inline Course towards(const Body* body, Vec place) noexcept nogil:
     cdef Vec way = between(body.at, place)
-    return Course(bearing(way), min(length(way), <float>FEELER_LENGTH))
+    return Course(bearing(way), min(length(way), feeler_length(body)))
 
 
-cdef inline void shoot_at(State* world, int32_t slot, const Body* enemy) noexcept nogil:
+cdef inline void shoot_at(State* world, int32_t slot, Vec at, Vec velocity) noexcept nogil:
     cdef const Body* body = &world.tanks[slot].body
+    cdef const Kit* kit = kit_of(world, slot)
     cdef Control* control = &world.controls[slot]
     cdef Skill skill = skill_of(world.tanks[slot].bot)
-    cdef Vec way = between(body.at, enemy.at)
+    cdef Vec way = between(body.at, at)
     cdef float distance = length(way)
-    cdef float flight_seconds = distance / world.tuning.bullet_stride * world.tuning.tick_seconds
-    cdef float aim = bearing(along(way, enemy.velocity, flight_seconds * skill.lead))
+    cdef float flight_seconds = distance / kit.bullet_stride * world.tuning.tick_seconds
+    cdef float aim = bearing(along(way, velocity, flight_seconds * skill.lead))
+    cdef float firing_range = min(skill.firing_range * range_share(world, slot),
+                                  kit.bullet_range + BARREL_LENGTH * hull_scale(body.size))
     control.aim = aim + random_signed(&world.seed) * skill.wobble
-    control.fire = (distance < skill.firing_range and fabsf(wrap_angle(aim - body.turret)) < 0.35
+    control.fire = (distance < firing_range and fabsf(wrap_angle(aim - body.turret)) < 0.35
                     and random_below(&world.seed, skill.hesitation) == 0)
 
 
-cdef inline Course circle(const Brain* brain, const Body* body, Vec centre) noexcept nogil:
+cdef inline Course circle(const State* world, int32_t slot, Vec centre) noexcept nogil:
     """Close in, then go round."""
+    cdef const Body* body = &world.tanks[slot].body
     cdef Vec way = between(body.at, centre)
-    return Course(bearing(way) + brain.side * <float>(0.3 if length(way) > CIRCLING_RANGE else 1.5),
-                  FEELER_LENGTH)
+    cdef float radius = min(CIRCLING_RANGE * range_share(world, slot),
+                            <float>0.6 * kit_of(world, slot).bullet_range)
+    cdef float veer = 0.3 if length(way) > radius else 1.5
+    return Course(bearing(way) + world.brains[slot].side * veer, feeler_length(body))
+
+
+cdef inline const Disc* chased_disc(const State* world, Brain* brain) noexcept nogil:
+    """NULL if there is none. The order to push one ends when it is gone."""
+    if brain.chased.id and world.discs[brain.chased.slot].id != brain.chased.id:
+        brain.chased, brain.has_order = Ref(0, 0), False
+    return &world.discs[brain.chased.slot] if brain.chased.id else NULL
+
+
+cdef inline Vec push_direction(
+    const Brain* brain, const Body* body, const Disc* disc
+) noexcept nogil:
+    return direction(bearing(between(disc.at, brain.order) if brain.has_order
+                             else between(body.at, disc.at)))
+
+
+cdef inline float alignment(const Brain* brain, const Body* body, const Disc* disc) noexcept nogil:
+    """1 straight behind the disc, and -1 straight in its way."""
+    return dot(direction(bearing(between(body.at, disc.at))), push_direction(brain, body, disc))
+
+
+cdef inline Course chase(const State* world, int32_t slot, const Disc* disc) noexcept nogil:
+    """Get round behind the disc, then drive through it. One that lies by a wall is just rammed."""
+    cdef const Body* body = &world.tanks[slot].body
+    cdef const Brain* brain = &world.brains[slot]
+    cdef Vec push = push_direction(brain, body, disc), side = Vec(-push.y, push.x)
+    cdef Vec at = along(disc.at, disc.velocity, 0.2)
+    cdef float lined_up = alignment(brain, body, disc)
+    cdef float gap = disc.radius + hull_radius(body.size) + RUN_UP
+    cdef Vec place = along(at, push, -gap)
+    if lined_up > 0.8 or not is_clear_between(world.terrain, disc.at, place, True):
+        place = along(at, push, -disc.radius / 2)
+    elif lined_up < 0:
+        place = along(along(at, push, -gap / 2), side,
+                      gap if dot(between(at, body.at), side) > 0 else -gap)
+    cdef Course course = towards(body, place)
+    course.clear_for /= 2
+    return course
+
+
+cdef inline bint has_shot_at(const State* world, int32_t slot, const Disc* disc) noexcept nogil:
+    """Whether a bullet would send it the right way, or damage it."""
+    cdef const Body* body = &world.tanks[slot].body
+    return (stops_bullets(disc.solid, disc.hp) and alignment(&world.brains[slot], body, disc) > 0.85
+            and bounds_hold(sight(world, body.at, SIGHT), disc.at)
+            and is_clear_between(world.terrain, body.at, disc.at, False))
 
 
 cdef inline bint sees_item(State* world, const Tank* tank, Vec* place) noexcept nogil:
@@ -109,32 +173,44 @@ cdef inline Course follow_order(
     return course
 
 
-cdef inline Course choose_course(State* world, int32_t slot, const Body* enemy) noexcept nogil:
+cdef inline Course choose_course(
+    State* world, int32_t slot, const Body* enemy, const Disc* chased
+) noexcept nogil:
     """An item in sight comes first, then the mode's order, then a fight."""
     cdef const Tank* tank = &world.tanks[slot]
     cdef Brain* brain = &world.brains[slot]
     cdef Vec item
     if world.prop_counts[2] and sees_item(world, tank, &item):
         return towards(&tank.body, item)
+    if chased:
+        return chase(world, slot, chased)
     if brain.has_order:
         return follow_order(world, brain, &tank.body)
     if not enemy:
         return roam(world, brain, &tank.body)
     brain.goal, brain.goal_thoughts = enemy.at, PATIENCE // 2
-    return circle(brain, &tank.body, enemy.at)
+    return circle(world, slot, enemy.at)
 
 
-cdef inline bint is_open(const State* world, const Body* body, Course course) noexcept nogil:
-    """Feel ahead along both tracks."""
+cdef inline bint is_track_open(State* world, Vec start, Vec forward, float reach) noexcept nogil:
+    cdef Ray ray = Ray(start, forward, reach, 0, 0, 0)
+    cdef int32_t disc = first_disc(world, &ray).slot
+    if disc != NO_SLOT and world.discs[disc].fixed and world.discs[disc].solid:
+        return False
+    return first_wall(world.terrain, start, forward, reach, True).wall == NO_WALL
+
+
+cdef inline bint is_open(State* world, const Body* body, Course course) noexcept nogil:
+    """Feel ahead along both tracks, and between them if a box could fit there."""
     cdef Vec forward = direction(course.angle)
     cdef Vec right = Vec(-forward.y, forward.x)
-    return (first_wall(world.terrain, along(body.at, right, 17), forward, course.clear_for,
-                       True).wall == NO_WALL
-            and first_wall(world.terrain, along(body.at, right, -17), forward, course.clear_for,
-                           True).wall == NO_WALL)
+    cdef float track = 17 * hull_scale(body.size)
+    return (is_track_open(world, along(body.at, right, track), forward, course.clear_for)
+            and is_track_open(world, along(body.at, right, -track), forward, course.clear_for)
+            and (track < 26 or is_track_open(world, body.at, forward, course.clear_for)))
 
 
-cdef inline float avoid_walls(const State* world, int32_t slot, Course course) noexcept nogil:
+cdef inline float avoid_walls(State* world, int32_t slot, Course course) noexcept nogil:
     """Look a little to either side, then always the same way, which follows a wall to its end."""
     cdef float wanted = course.angle, step = world.brains[slot].side * <float>0.45
     cdef int attempt
@@ -160,7 +236,7 @@ cdef inline bint must_escape(State* world, int32_t slot) noexcept nogil:
     """It is stuck if it stays near one place, whether it stands, jiggles or circles there."""
     cdef const Body* body = &world.tanks[slot].body
     cdef Brain* brain = &world.brains[slot]
-    cdef float speed = top_speed(&world.tuning, body.level)
+    cdef float speed = kit_of(world, slot).speed
     brain.stuck_thoughts += 3 if length(body.velocity) < speed / 8 else 1
     if length(between(brain.last_at, body.at)) > speed / 2 or has_perk(body, FROZEN):
         brain.last_at, brain.stuck_thoughts = body.at, 0
@@ -188,17 +264,21 @@ cdef inline void think(State* world, int32_t slot) noexcept nogil:
     cdef const Tank* tank = &world.tanks[slot]
     cdef Control* control = &world.controls[slot]
     cdef Ray eye = Ray(tank.body.at, Vec(0, 0), 0, 0, tank.id, tank.team)
-    cdef int32_t seen = nearest_enemy(world, &eye, sight(world, tank.body.at, SIGHT))
+    cdef Bounds in_sight = sight(world, tank.body.at, SIGHT * range_share(world, slot))
+    cdef int32_t seen = nearest_enemy(world, &eye, in_sight)
+    cdef const Disc* chased = chased_disc(world, &world.brains[slot])
     cdef const Body* enemy = NULL if seen == NO_SLOT else &world.tanks[seen].body
-    if enemy:
-        shoot_at(world, slot, enemy)
+    if chased and has_shot_at(world, slot, chased):
+        shoot_at(world, slot, chased.at, chased.velocity)
+    elif enemy:
+        shoot_at(world, slot, enemy.at, enemy.velocity)
     else:
         control.aim, control.fire = tank.body.heading, False
     if must_escape(world, slot):
         steer_along(control, &tank.body, towards(&tank.body, world.brains[slot].goal).angle, True)
     else:
         steer_along(control, &tank.body,
-                    avoid_walls(world, slot, choose_course(world, slot, enemy)), False)
+                    avoid_walls(world, slot, choose_course(world, slot, enemy, chased)), False)
 
 
 cdef inline void steer_bots(State* world) noexcept nogil:

@@ -1,18 +1,20 @@
-# Entity interpolation: the other tanks are drawn in the past, between two recent snapshots.
+# Entity interpolation: other tanks and discs are drawn in the past, between two recent snapshots.
 
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from tanksim._kernel.base.maths cimport along, ticks_after
+from tanksim._kernel.base.maths cimport Vec, along, between, ticks_after
 from tanksim._kernel.base.tuning cimport Tuning
 from tanksim._kernel.client.render_state cimport (
-    EXPLOSION, RenderState, add_effect, blend, drawn_tank,
+    BOX_BROKEN, EXPLOSION, DrawnDisc, RenderState, add_effect, blend, draw_tank,
 )
+from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Baseline, SeenTank, Status, other_body, own_body, own_status,
-    snapshot_seconds,
+    MAX_SEEN_DISCS, MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Baseline, SeenDisc, SeenTank, Status,
+    disc_place, disc_velocity, other_body, own_body, own_status, seen_units, snapshot_seconds,
 )
 from tanksim._kernel.sim.body cimport Body
+from tanksim._kernel.sim.raycast cimport stops_bullets
 
 cdef enum:
     MOMENTS = 32
@@ -24,7 +26,9 @@ cdef struct Moment:
     Status own_status
     int32_t own_life
     int32_t tank_count
+    int32_t disc_count
     SeenTank tanks[<int>MAX_SEEN_TANKS]
+    SeenDisc discs[<int>MAX_SEEN_DISCS]
 
 cdef struct Interpolation:
     uint32_t count
@@ -43,6 +47,8 @@ cdef inline void remember(Interpolation* interpolation, const Baseline* baseline
     moment.own_life = baseline.own[<int>OWN_LIFE]
     moment.tank_count = baseline.tank_count
     memcpy(moment.tanks, baseline.tanks, baseline.tank_count * sizeof(SeenTank))
+    moment.disc_count = baseline.disc_count
+    memcpy(moment.discs, baseline.discs, baseline.disc_count * sizeof(SeenDisc))
     interpolation.count += 1
 
 
@@ -56,6 +62,29 @@ cdef inline const SeenTank* same_tank(
     return NULL
 
 
+cdef inline const SeenDisc* same_disc(
+    const Moment* later, const SeenDisc* disc, int32_t* cursor
+) noexcept nogil:
+    if cursor[0] < later.disc_count and later.discs[cursor[0]].arrival == disc.arrival:
+        cursor[0] += 1
+        return &later.discs[cursor[0] - 1]
+    return NULL
+
+
+cdef inline void show_breakages(
+    RenderState* render, const Moment* earlier, const Moment* later, const Tuning* tuning
+) noexcept nogil:
+    """Of the discs with hit points that vanish from the screen."""
+    cdef Bounds screen = around(later.own.at, tuning.view_width / 2, tuning.view_height / 2)
+    cdef const SeenDisc* disc
+    cdef int32_t i, cursor = 0
+    for i in range(earlier.disc_count if earlier.own_life == later.own_life else 0):
+        disc = &earlier.discs[i]
+        if (not same_disc(later, disc, &cursor) and disc.hp
+                and bounds_hold(screen, disc_place(disc))):
+            add_effect(render, BOX_BROKEN, disc_place(disc), 0, False)
+
+
 cdef inline void show_deaths(
     RenderState* render, const Moment* earlier, const Moment* later
 ) noexcept nogil:
@@ -67,8 +96,35 @@ cdef inline void show_deaths(
             add_effect(render, EXPLOSION, other_body(after, 0).at, 0, False)
 
 
+cdef inline float coasting_seconds(const Baseline* baseline, float ticks) noexcept nogil:
+    return min(ticks * baseline.tuning.tick_seconds, 0.15)
+
+
+cdef inline void draw_discs(
+    RenderState* render, const Moment* start, const Moment* end, const Baseline* baseline,
+    float ticks,
+) noexcept nogil:
+    cdef const SeenDisc* disc
+    cdef const SeenDisc* later
+    cdef int32_t i, cursor = 0
+    cdef Vec at
+    for i in range(start.disc_count):
+        disc = &start.discs[i]
+        at, later = disc_place(disc), same_disc(end, disc, &cursor) if end else NULL
+        if later:
+            at = along(at, between(at, disc_place(later)),
+                       ticks / max(ticks_after(end.tick, start.tick), 1))
+        else:
+            at = along(at, disc_velocity(disc, start.seconds_since_last),
+                       coasting_seconds(baseline, ticks))
+        render.discs[i] = DrawnDisc(disc.id, at.x, at.y, seen_units(disc.radius), disc.look,
+                                    disc.team, stops_bullets(disc.solid, disc.hp))
+    render.summary.body_count = start.disc_count
+
+
 cdef inline void draw_between(
-    RenderState* render, const Moment* start, const Moment* end, const Tuning* tuning, float ticks
+    RenderState* render, const Moment* start, const Moment* end, const Baseline* baseline,
+    float ticks,
 ) noexcept nogil:
     """Draw `ticks` after `start`. With no `end`, tanks drive on for a moment and then wait."""
     cdef const SeenTank* tank
@@ -83,9 +139,10 @@ cdef inline void draw_between(
             target = other_body(later, end.seconds_since_last)
             body = blend(&body, &target, ticks / max(ticks_after(end.tick, start.tick), 1))
         else:
-            body.at = along(body.at, body.velocity, min(ticks * tuning.tick_seconds, 0.15))
-        render.tanks[1 + i] = drawn_tank(tank.id, &body, tank.status.fields, tuning)
+            body.at = along(body.at, body.velocity, coasting_seconds(baseline, ticks))
+        draw_tank(&render.tanks[1 + i], tank.id, &body, tank.status.fields, baseline.kits)
     render.summary.tank_count = 1 + start.tank_count
+    draw_discs(render, start, end, baseline, ticks)
 
 
 cdef inline uint32_t oldest_moment(const Interpolation* interpolation) noexcept nogil:
@@ -115,8 +172,7 @@ cdef inline void draw_followed(
     cdef Body body = start.own
     if index + 1 != interpolation.count and end.own_life == start.own_life:
         body = blend(&body, &end.own, ticks / max(ticks_after(end.tick, start.tick), 1))
-    render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &body, start.own_status,
-                                 &baseline.tuning)
+    draw_tank(&render.tanks[0], baseline.own[<int>OWN_ID], &body, start.own_status, baseline.kits)
 
 
 cdef inline void draw_others(
@@ -127,10 +183,11 @@ cdef inline void draw_others(
     cdef uint32_t index = moment_before(interpolation, baseline, ticks_behind, &ticks)
     cdef uint32_t newest = interpolation.count - 1
     draw_between(render, moment_at(interpolation, index),
-                 NULL if index == newest else moment_at(interpolation, index + 1), &baseline.tuning,
-                 ticks)
+                 NULL if index == newest else moment_at(interpolation, index + 1), baseline, ticks)
     interpolation.passed = max(interpolation.passed, oldest_moment(interpolation))
     while interpolation.passed < index:
         show_deaths(render, moment_at(interpolation, interpolation.passed),
                     moment_at(interpolation, interpolation.passed + 1))
+        show_breakages(render, moment_at(interpolation, interpolation.passed),
+                       moment_at(interpolation, interpolation.passed + 1), &baseline.tuning)
         interpolation.passed += 1

@@ -5,18 +5,22 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from tanksim._kernel.base.maths cimport Vec, along, between, length, ticks_after, wrap_angle
+from tanksim._kernel.base.tuning cimport Kit, Tuning, hull_radius
 from tanksim._kernel.client.input_history cimport InputHistory, control_at
 from tanksim._kernel.client.render_state cimport blend
 from tanksim._kernel.client.tracers cimport Tracers, add_own_tracer
 from tanksim._kernel.collision.geometry cimport around, bounds_hold
 from tanksim._kernel.collision.terrain cimport Terrain
 from tanksim._kernel.net.baseline cimport (
-    OWN_ID, OWN_LIFE, Baseline, other_body, own_body, own_status, snapshot_seconds,
+    OWN_ID, OWN_LIFE, Baseline, SeenDisc, disc_place, other_body, own_body, own_status, seen_units,
+    snapshot_seconds,
 )
 from tanksim._kernel.sim.body cimport Body, Control, pull_trigger, shortest_reload
 from tanksim._kernel.sim.lag_compensation cimport allowed_lag
-from tanksim._kernel.sim.movement cimport MoveBatch, add_to_batch, contact_push, drive, shove
-from tanksim._kernel.sim.shots cimport aim_shot
+from tanksim._kernel.sim.movement cimport (
+    SHOVE_SPEED, MoveBatch, add_to_batch, contact_push, drive, shove, yield_to_circle,
+)
+from tanksim._kernel.sim.shots cimport Gun, aim_shot, gun_of
 
 cdef enum:
     PREDICTED_TICKS = 256  # over a second's worth, which is as far ahead as prediction goes
@@ -56,8 +60,22 @@ cdef inline Vec neighbours_push(
     cdef Body other
     for other in prediction.neighbours[:prediction.neighbour_count]:
         other.at = along(other.at, other.velocity, seconds)
-        push = along(push, contact_push(body, &other, &baseline.tuning), 1)
+        push = along(push, contact_push(body, &other), 1)
     return push
+
+
+cdef inline void yield_to_fixed_discs(const Prediction* prediction, Body* body) noexcept nogil:
+    cdef const Baseline* baseline = prediction.baseline
+    cdef const SeenDisc* disc
+    cdef float reach
+    cdef int32_t i
+    for i in range(baseline.disc_count):
+        disc = &baseline.discs[i]
+        reach = seen_units(disc.radius) + hull_radius(body.size)
+        if (disc.fixed and disc.solid
+                and bounds_hold(around(body.at, reach, reach), disc_place(disc))):
+            yield_to_circle(body, &baseline.kits[body.kit], &baseline.tuning, prediction.terrain,
+                            disc_place(disc), seen_units(disc.radius))
 
 
 cdef inline bint predict_tick(
@@ -67,16 +85,33 @@ cdef inline bint predict_tick(
     cdef const Baseline* baseline = prediction.baseline
     if not own_status(baseline).hp:
         return False
+    cdef const Kit* kit = &baseline.kits[body.kit]
     cdef MoveBatch batch
     batch.count = 0
-    add_to_batch(&batch, body, control, &baseline.tuning)
-    drive(&batch, &baseline.tuning, prediction.terrain)
-    shove(body, &baseline.tuning, prediction.terrain, neighbours_push(prediction, body, tick))
-    return pull_trigger(body, &baseline.tuning, control)
+    add_to_batch(&batch, body, kit, control, &baseline.tuning)
+    drive(&batch, kit.strides, &baseline.tuning, prediction.terrain)
+    shove(body, &baseline.tuning, prediction.terrain, neighbours_push(prediction, body, tick),
+          SHOVE_SPEED)
+    yield_to_fixed_discs(prediction, body)
+    return pull_trigger(body, kit, &baseline.tuning, control)
+
+
+cdef inline void show_shot(
+    Prediction* prediction, const Body* body, Control control, Tracers* tracers
+) noexcept nogil:
+    cdef const Tuning* tuning = &prediction.baseline.tuning
+    cdef const Kit* kit = &prediction.baseline.kits[body.kit]
+    cdef uint32_t born = prediction.tick - allowed_lag(control, tuning)
+    cdef Gun gun = gun_of(body, tuning)
+    cdef int32_t pellet
+    # A replay may move a shot by a tick or two. It is still the same shot.
+    prediction.fired_tick = prediction.tick + shortest_reload(kit, tuning) // 2
+    for pellet in range(kit.pellets):
+        add_own_tracer(tracers, prediction.tick,
+                       aim_shot(&gun, pellet, kit, tuning, prediction.terrain, born))
 
 
 cdef inline void predict_to(Prediction* prediction, uint32_t tick, Tracers* tracers) noexcept nogil:
-    cdef const Baseline* baseline = prediction.baseline
     cdef Control control
     cdef Body body
     while ticks_after(tick, prediction.tick) > 0:
@@ -85,11 +120,7 @@ cdef inline void predict_to(Prediction* prediction, uint32_t tick, Tracers* trac
         control = control_at(prediction.history, prediction.tick)
         if (predict_tick(prediction, &body, control, prediction.tick)
                 and ticks_after(prediction.tick, prediction.fired_tick) > 0):
-            # A replay may move a shot by a tick or two. It is still the same shot.
-            prediction.fired_tick = prediction.tick + shortest_reload(&body, &baseline.tuning) // 2
-            add_own_tracer(tracers, prediction.tick, aim_shot(
-                &body, &baseline.tuning, prediction.terrain,
-                prediction.tick - allowed_lag(control, &baseline.tuning)))
+            show_shot(prediction, &body, control, tracers)
         body_at(prediction, prediction.tick)[0] = body
 
 

@@ -4,8 +4,8 @@
 from libc.stdint cimport uint32_t
 
 from tanksim._kernel.base.maths cimport Vec, along, between, wrap_angle
-from tanksim._kernel.base.tuning cimport Tuning, full_health, hull_scale
-from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
+from tanksim._kernel.base.tuning cimport Kit, hull_scale
+from tanksim._kernel.net.baseline cimport MAX_SEEN_DISCS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Status
 from tanksim._kernel.sim.body cimport Body
 
 cdef enum:
@@ -36,6 +36,11 @@ cdef struct DrawnTank:
     double perks
     double carried_look
     double carried_team
+    double colour  # and the rest are its kit's
+    double barrels
+    double pellets
+    double bullet_range
+    double blast_radius
 
 cdef struct DrawnBullet:
     double x
@@ -44,6 +49,9 @@ cdef struct DrawnBullet:
     double flown  # from the muzzle
     double style
     double mine
+    double damage
+    double pellets
+    double blast_radius
 
 cdef struct DrawnProp:
     double x
@@ -53,18 +61,29 @@ cdef struct DrawnProp:
     double team
     double age_seconds  # in view
 
+cdef struct DrawnDisc:
+    double id
+    double x
+    double y
+    double radius
+    double look
+    double team
+    double stops_bullets
+
 cdef struct Effect:
     double kind
     double x
     double y
     double angle
     double mine
+    double radius  # of an explosion that is a blast, or else 0
 
 cdef struct Summary:
     double playing  # 1 once the clocks are set, and the rest means something
     double tank_count
     double bullet_count
     double prop_count
+    double body_count
     double effect_count  # each effect is in one render state only
     double reloaded  # 0 to 1
     double respawn_seconds
@@ -85,12 +104,14 @@ cdef struct Summary:
     double corrections
     double late_inputs
     double bytes_received
+    double tick  # of the world, at which the own tank is drawn
 
 cdef struct RenderState:
     Summary summary
     DrawnTank tanks[<int>MAX_SEEN_TANKS + 1]  # the own tank first
     DrawnBullet bullets[<int>MAX_TRACERS]
     DrawnProp props[<int>MAX_SEEN_PROPS]
+    DrawnDisc discs[<int>MAX_SEEN_DISCS]
     Effect effects[<int>MAX_EFFECTS]
 
 
@@ -108,18 +129,24 @@ cdef inline Body blend(const Body* start, const Body* end, float share) noexcept
     return body
 
 
-cdef inline DrawnTank drawn_tank(
-    uint32_t id, const Body* body, Status status, const Tuning* tuning
+cdef inline void draw_tank(
+    DrawnTank* drawn, uint32_t id, const Body* body, Status status, const Kit* kits
 ) noexcept nogil:
-    return DrawnTank(id, body.at.x, body.at.y, body.heading, body.turret, body.velocity.x,
-                     body.velocity.y, status.hp, full_health(tuning, status.level), status.level,
-                     hull_scale(tuning, body.hull_level), status.team, status.perks,
-                     status.carried_look, status.carried_team)
+    cdef const Kit* kit = &kits[status.kit]
+    drawn[0] = DrawnTank(
+        id, body.at.x, body.at.y, body.heading, body.turret, body.velocity.x, body.velocity.y,
+        status.hp, kit.hit_points, status.level, hull_scale(body.size), status.team, status.perks,
+        status.carried_look, status.carried_team, kit.colour, kit.barrels, kit.pellets,
+        kit.bullet_range, kit.blast_radius)
+
+
+cdef inline void show_effect(RenderState* render, Effect effect) noexcept nogil:
+    if render.summary.effect_count < MAX_EFFECTS:
+        render.effects[<int>render.summary.effect_count] = effect
+        render.summary.effect_count += 1
 
 
 cdef inline void add_effect(
     RenderState* render, int kind, Vec at, float angle, bint mine
 ) noexcept nogil:
-    if render.summary.effect_count < MAX_EFFECTS:
-        render.effects[<int>render.summary.effect_count] = Effect(kind, at.x, at.y, angle, mine)
-        render.summary.effect_count += 1
+    show_effect(render, Effect(kind, at.x, at.y, angle, mine, 0))

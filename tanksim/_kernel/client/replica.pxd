@@ -17,7 +17,7 @@ from tanksim._kernel.client.prediction cimport (
 )
 from tanksim._kernel.client.props cimport ClientProps, draw_props, update_props
 from tanksim._kernel.client.render_state cimport (
-    EXPLOSION, RenderState, Summary, add_effect, drawn_tank,
+    EXPLOSION, RenderState, Summary, add_effect, draw_tank,
 )
 from tanksim._kernel.client.tracers cimport Tracers, draw_tracers, update_tracers
 from tanksim._kernel.collision.terrain cimport Terrain
@@ -210,9 +210,9 @@ cdef inline void summarise(
     Replica* replica, Summary* summary, const Body* own, double delay, double seconds
 ) noexcept nogil:
     cdef const Baseline* baseline = &replica.baseline
-    cdef double full_reload = baseline.tuning.reload_ticks
+    cdef double full_reload = baseline.kits[own.kit].reload_ticks
     cdef double tick_ms = 1000.0 / baseline.tuning.tick_rate
-    summary.reloaded = 0 if own.burst_left else 1 - own.reload_ticks / full_reload
+    summary.reloaded = 0 if own.burst_left else max(1 - own.reload_ticks / full_reload, 0.0)
     summary.respawn_seconds = baseline.own[<int>OWN_RESPAWN_TICKS] * tick_ms / 1000
     cdef int perk
     for perk in range(FROZEN + 1):
@@ -224,6 +224,7 @@ cdef inline void summarise(
     summary.rtt_ms = replica.rtt_seconds * 1000
     summary.lead_ms = 0 if replica.pace else lead_ticks(replica, seconds) * tick_ms
     summary.delay_ms = delay * tick_ms
+    summary.tick = baseline.tick + (-delay if replica.pace else lead_ticks(replica, seconds))
     summary.snapshots, summary.bytes_received = replica.interpolation.count, replica.bytes_received
     summary.corrections, summary.late_inputs = replica.prediction.corrections, replica.late_inputs
 
@@ -246,7 +247,7 @@ cdef inline void draw(Replica* replica, RenderState* render, double seconds) noe
     cdef const Baseline* baseline = &replica.baseline
     render.summary.playing = is_playing(replica)
     render.summary.tank_count = render.summary.bullet_count = 0
-    render.summary.prop_count = render.summary.effect_count = 0
+    render.summary.prop_count = render.summary.body_count = render.summary.effect_count = 0
     if not is_playing(replica):
         return
     cdef Body own
@@ -257,8 +258,8 @@ cdef inline void draw(Replica* replica, RenderState* render, double seconds) noe
     else:
         own = shown_body(&replica.prediction, catch_up(replica, seconds), seconds)
         delay = delay_ticks(replica, seconds)
-        render.tanks[0] = drawn_tank(baseline.own[<int>OWN_ID], &own, own_status(baseline),
-                                     &baseline.tuning)
+        draw_tank(&render.tanks[0], baseline.own[<int>OWN_ID], &own, own_status(baseline),
+                  baseline.kits)
     if replica.was_alive and not render.tanks[0].hp:
         add_effect(render, EXPLOSION, own.at, 0, True)
     replica.was_alive, replica.drawn_seconds = render.tanks[0].hp > 0, seconds

@@ -11,14 +11,18 @@ from tanksim._kernel.base.simd cimport (
     BATCH, MANY, Floats, Integers, Lanes, lane, lanes, lanes_below, lanes_pick, spread, touch,
 )
 from tanksim._kernel.collision.geometry cimport (
-    Bounds, Overlap, Polygon, Quad, bounds_meet, overlap, rectangle, rectangle_bounds,
+    Bounds, Overlap, Polygon, Quad, around, bounds_meet, circle_may_meet, circle_overlap, overlap,
+    rectangle, rectangle_bounds,
 )
-from tanksim._kernel.collision.terrain cimport NO_WALL, Terrain, cell_at, wall_shape, warm_cells
+from tanksim._kernel.collision.terrain cimport (
+    NO_WALL, WALL_REACH, Cell, Terrain, cell_at, quarter_cell, wall_shape, warm_cells,
+)
 
 cdef enum:
     POSITION_STEPS = 64  # a unit. Positions are rounded to these, so snapshots carry them exactly.
     MAX_PAIRS = 2 * BATCH
     PUSH_OUTS = 4  # then a hull counts as wedged
+    ONE_CELL_HALF_LENGTH = 46  # the corners of a longer hull are beyond WALL_REACH
 
 cdef struct Hulls:
     Floats x
@@ -66,6 +70,10 @@ cdef inline float depth_of(const Hulls* hulls, int32_t i) noexcept nogil:
     return lane(hulls.deepest[i], 2)
 
 
+cdef inline bint is_large(const Hulls* hulls, int32_t i) noexcept nogil:
+    return hulls.half_length[i] > ONE_CELL_HALF_LENGTH
+
+
 cdef inline Lanes no_wall() noexcept nogil:
     return lanes(0, 0, 0, NO_WALL)
 
@@ -88,26 +96,42 @@ cdef inline void test_pairs(
             lanes(found.normal.x, found.normal.y, found.depth, pairs[pair].wall), hulls.deepest[i])
 
 
+cdef inline int32_t add_pairs(
+    const Terrain* terrain, Hulls* hulls, int32_t i, Cell cell, Pair* pairs, int32_t pair_count
+) noexcept nogil:
+    """Pair a hull with those of a cell's walls that it may be in. Returns the new count."""
+    cdef Bounds box = rectangle_bounds(hull_at(hulls, i), hull_forward(hulls, i),
+                                       hull_half(hulls, i))
+    cdef int32_t entry = cell.start, wall, extra
+    while entry < cell.end:
+        for extra in range(2):  # few cells list more, so the loop around this seldom repeats
+            wall = terrain.cell_walls[min(entry + extra, cell.end - 1)]
+            pairs[pair_count] = Pair(i, wall)
+            pair_count += (bounds_meet(box, terrain.walls[wall].bounds) & (entry + extra < cell.end)
+                           & (wall != <int32_t>lane(hulls.last[i], 3)))
+        if pair_count >= MAX_PAIRS:
+            test_pairs(terrain, hulls, pairs, pair_count)
+            pair_count = 0
+        entry += 2
+    return pair_count
+
+
 cdef inline void find_deepest(
     const Terrain* terrain, Hulls* hulls, const int32_t* chosen, const int32_t* cells, int32_t count
 ) noexcept nogil:
     """For each chosen hull, find the wall that it is deepest in, except the one it has left."""
     cdef Pair[<int>MAX_PAIRS + 2] pairs
-    cdef int32_t pair_count = 0, n, i, wall, entry, end, extra
-    cdef Bounds box
+    cdef int32_t pair_count = 0, n, i, cell, quarter
     for n in range(count):
-        i, entry, end = chosen[n], terrain.cells[cells[n]].start, terrain.cells[cells[n]].end
-        box = rectangle_bounds(hull_at(hulls, i), hull_forward(hulls, i), hull_half(hulls, i))
-        while entry < end:
-            for extra in range(2):  # few cells list more, so the loop around this seldom repeats
-                wall = terrain.cell_walls[min(entry + extra, end - 1)]
-                pairs[pair_count] = Pair(i, wall)
-                pair_count += (bounds_meet(box, terrain.walls[wall].bounds) & (entry + extra < end)
-                               & (wall != <int32_t>lane(hulls.last[i], 3)))
-            if pair_count >= MAX_PAIRS:
-                test_pairs(terrain, hulls, pairs, pair_count)
-                pair_count = 0
-            entry += 2
+        i, cell = chosen[n], cells[n]
+        quarter = 4 * is_large(hulls, i)
+        while True:
+            if quarter:
+                quarter -= 1
+                cell = quarter_cell(terrain, hull_at(hulls, i), quarter)
+            pair_count = add_pairs(terrain, hulls, i, terrain.cells[cell], pairs, pair_count)
+            if not quarter:
+                break
     test_pairs(terrain, hulls, pairs, pair_count)
 
 
@@ -133,7 +157,7 @@ cdef inline int32_t choose_near_walls(
     for i in range(count):
         hulls.deepest[i] = hulls.last[i] = no_wall()
         chosen[near], cells[near] = i, cells[i]
-        near += terrain.cells[cells[i]].start != terrain.cells[cells[i]].end
+        near += (terrain.cells[cells[i]].start != terrain.cells[cells[i]].end) | is_large(hulls, i)
     return near
 
 
@@ -165,3 +189,37 @@ cdef inline float depth_in_walls(
     if choose_near_walls(terrain, &hulls, 1, &chosen, &cell):
         find_deepest(terrain, &hulls, &chosen, &cell, 1)
     return depth_of(&hulls, 0)
+
+
+cdef inline Overlap circle_in_walls(
+    const Terrain* terrain, Vec centre, float radius
+) noexcept nogil:
+    """Its overlap with the wall that it is deepest in. The depth is 0 if it is in none."""
+    cdef Overlap deepest = Overlap(Vec(0, 0), 0), found
+    cdef Polygon shape
+    cdef bint is_wide = radius > WALL_REACH
+    cdef int32_t quarter, wall
+    cdef Cell cell
+    for quarter in range(4 if is_wide else 1):
+        cell = terrain.cells[quarter_cell(terrain, centre, quarter) if is_wide
+                             else cell_at(terrain, centre)]
+        for wall in terrain.cell_walls[cell.start:cell.end]:
+            shape = wall_shape(terrain, &terrain.walls[wall])
+            if circle_may_meet(centre, radius, shape):
+                found = circle_overlap(centre, radius, shape)
+                if found.depth > deepest.depth:
+                    deepest = found
+    return deepest
+
+
+cdef inline bint circle_may_be_in_walls(
+    const Terrain* terrain, Vec centre, float radius
+) noexcept nogil:
+    """Nearly always False, and found without a branch. Reading past a cell's list does no harm."""
+    cdef Cell cell = terrain.cells[cell_at(terrain, centre)]
+    cdef Bounds box = around(centre, radius, radius)
+    cdef const int32_t* walls = terrain.cell_walls + cell.start
+    return ((radius > WALL_REACH) | (cell.end - cell.start > 3)
+            | bounds_meet(box, terrain.walls[walls[0]].bounds)
+            | bounds_meet(box, terrain.walls[walls[1]].bounds)
+            | bounds_meet(box, terrain.walls[walls[2]].bounds))

@@ -1,7 +1,9 @@
 # The narrow phase of collision detection: the separating axis test (SAT) and ray casts, on convex
-# polygons. Walls and hulls are both such polygons.
+# polygons. Walls and hulls are both such polygons, and a mode's bodies are circles.
 
-from tanksim._kernel.base.maths cimport Vec, between, dot, endless, fabsf, length, scaled
+from tanksim._kernel.base.maths cimport (
+    Vec, along, between, clamp, dot, endless, fabsf, length, scaled, sqrtf,
+)
 from tanksim._kernel.base.simd cimport (
     LaneMask, Lanes, highest, lane, lanes, lanes_below, lanes_max, lanes_min, lanes_pick, lanes_set,
     lowest, spread, swap_neighbours, swap_pairs,
@@ -143,6 +145,47 @@ cdef inline Overlap overlap(Polygon a, Polygon b) noexcept nogil:
     """The separating axis test: the least move that takes `a` clear of `b`."""
     cdef Exits back = exits_from(a, b)
     return shortest(shorter(exits_from(b, a), Exits(-back.x, -back.y, back.depth)))
+
+
+cdef inline Overlap circle_overlap(Vec centre, float radius, Polygon shape) noexcept nogil:
+    """The least move that takes a circle clear of `shape`. The depth is exact when negative too."""
+    cdef float least = endless(), distance
+    cdef int i, face = 0
+    cdef Lanes behind
+    for i in range(4 * shape.quad_count):
+        if i % 4 == 0:
+            behind = depths_behind(&shape.quads[i // 4], centre.x, centre.y)
+        if lane(behind, i % 4) <= least:  # of a face that repeats, the last is followed by its end
+            least, face = lane(behind, i % 4), i
+    cdef const Quad* quad = &shape.quads[face // 4]
+    cdef Vec start = corner(shape, face)
+    cdef Vec edge = between(start, corner(shape, (face + 1) % (4 * shape.quad_count)))
+    cdef float share = dot(between(start, centre), edge) / dot(edge, edge)
+    cdef Vec way = between(along(start, edge, clamp(share, 0, 1)), centre)
+    distance = length(way)
+    if least >= 0 or 0 <= share <= 1 or distance == 0:
+        return Overlap(Vec(lane(quad.normal_x, face % 4), lane(quad.normal_y, face % 4)),
+                       radius + least)
+    return Overlap(scaled(way, 1 / distance), radius - distance)
+
+
+cdef inline bint circle_may_meet(Vec centre, float radius, Polygon shape) noexcept nogil:
+    """A quick test, against the first four faces."""
+    return lowest(depths_behind(shape.quads, centre.x, centre.y)) > -radius
+
+
+cdef inline float circle_entry(
+    Vec centre, float radius, Vec start, Vec heading, float reach
+) noexcept nogil:
+    """How far a ray goes before it is in a circle: endless() if that is beyond `reach`."""
+    cdef Vec way = between(start, centre)
+    cdef float ahead = dot(way, heading), aside = way.x * heading.y - way.y * heading.x
+    if fabsf(aside) > radius:
+        return endless()
+    cdef float half_chord = sqrtf(radius * radius - aside * aside)
+    if ahead + half_chord < 0 or ahead - half_chord > reach:
+        return endless()
+    return max(ahead - half_chord, <float>0)
 
 
 cdef inline float skin() noexcept nogil:

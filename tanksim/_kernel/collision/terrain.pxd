@@ -12,8 +12,8 @@ from tanksim._kernel.collision.geometry cimport (
 
 cdef enum:
     MAX_COORDINATE = 250000  # below 2**18, where a float still holds 1/64 of a unit
-    # A cell lists every wall this near to it. No hull reaches further from its pivot, so a tank
-    # looks in one cell only.
+    # A cell lists every wall this near to it. No level's hull reaches further from its pivot, so
+    # such a tank looks in one cell only. Nothing reaches twice as far: see `quarter_cell`.
     WALL_REACH = 56
     NO_WALL = -1
     WARMED_CELLS = 16
@@ -62,6 +62,12 @@ cdef inline int32_t row_at(const Terrain* terrain, float y) noexcept nogil:
 
 cdef inline int32_t cell_at(const Terrain* terrain, Vec point) noexcept nogil:
     return row_at(terrain, point.y) * terrain.columns + column_at(terrain, point.x)
+
+
+cdef inline int32_t quarter_cell(const Terrain* terrain, Vec point, int quarter) noexcept nogil:
+    """Between them, the cells of quarters 0 to 3 list every wall within twice WALL_REACH."""
+    return cell_at(terrain, Vec(point.x + (WALL_REACH if quarter & 1 else -WALL_REACH),
+                                point.y + (WALL_REACH if quarter & 2 else -WALL_REACH)))
 
 
 cdef inline void warm_cells(

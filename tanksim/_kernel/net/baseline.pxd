@@ -5,19 +5,21 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from tanksim._kernel.base.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
-from tanksim._kernel.base.tuning cimport LEVELS, Tuning
+from tanksim._kernel.base.tuning cimport LARGEST_SIZE, LEVELS, MAX_KITS, SMALLEST_SIZE, Kit, Tuning
 from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.sim.body cimport PERKS, Body, has_perk, set_heading, set_perk
-from tanksim._kernel.sim.looks cimport Placing
+from tanksim._kernel.sim.looks cimport LOOKS, Placing
 from tanksim._kernel.sim.movement cimport VELOCITY_STEPS
 from tanksim._kernel.sim.shots cimport Shot
-from tanksim._kernel.sim.state cimport Tank
+from tanksim._kernel.sim.state cimport Disc, Tank
 
 cdef enum:
     MAX_SEEN_TANKS = 128
     MAX_SEEN_BULLETS = 128
     MAX_SEEN_PROPS = 128
-    STATUS_BYTES = 7
+    MAX_SEEN_DISCS = 128
+    STATUS_FIELDS = 8
+    KIT_MASK_BYTES = MAX_KITS >> 3
     SEEN_STEPS = 4  # a unit, for everything but the own tank
     SEEN_ANGLE_BITS = 9
 
@@ -49,19 +51,19 @@ cdef enum PoseField:
     POSE_FIELDS
 
 cdef struct Status:
-    uint8_t hp  # 0 for a wreck
-    uint8_t level
-    uint8_t hull_level
-    uint8_t team
-    uint8_t perks
-    uint8_t carried_look
-    uint8_t carried_team
-    uint8_t unused
+    uint16_t hp  # 0 for a wreck
+    uint16_t level
+    uint16_t kit
+    uint16_t size
+    uint16_t team
+    uint16_t perks
+    uint16_t carried_look
+    uint16_t carried_team
 
 cdef union PackedStatus:
     Status fields
-    uint8_t bytes[8]
-    uint64_t word
+    uint16_t values[<int>STATUS_FIELDS]
+    uint64_t words[2]
 
 cdef struct SeenTank:
     int32_t pose[<int>POSE_FIELDS]
@@ -81,6 +83,7 @@ cdef struct SeenBullet:
     int32_t slot  # known to the server only, as `id` is
     uint32_t id
     uint16_t angle_steps
+    uint16_t kit
     uint8_t ending
     uint8_t style
     uint8_t continued  # it is a later leg of its bullet, and came from no gun
@@ -92,6 +95,20 @@ cdef struct SeenProp:
     int32_t slot  # known to the server only, as `id` is
     uint32_t id
 
+cdef struct SeenDisc:
+    int32_t place[2]  # by X and Y
+    int16_t change[2]  # since the snapshot before
+    uint32_t id
+    uint32_t arrival  # a disc that is placed elsewhere arrives anew
+    int32_t slot  # known to the server only, as `life` is
+    uint16_t life
+    uint16_t radius
+    uint16_t hp
+    uint8_t look
+    uint8_t team
+    uint8_t fixed
+    uint8_t solid
+
 cdef struct Baseline:
     uint32_t tick
     uint32_t ticks_elapsed  # since the snapshot before; 0 in the first
@@ -102,6 +119,9 @@ cdef struct Baseline:
     int32_t tank_count
     int32_t bullet_count
     int32_t prop_count
+    int32_t disc_count
+    uint32_t kit_edition  # the world's, as of the last snapshot; known to the server only
+    uint8_t known_kits[<int>KIT_MASK_BYTES]  # a bit for each
     PackedStatus own_status
     int32_t own[<int>OWN_FIELDS]
     int32_t own_change[<int>OWN_ID]
@@ -109,6 +129,12 @@ cdef struct Baseline:
     SeenTank tanks[<int>MAX_SEEN_TANKS]  # in order of arrival
     SeenBullet bullets[<int>MAX_SEEN_BULLETS]
     SeenProp props[<int>MAX_SEEN_PROPS]
+    SeenDisc discs[<int>MAX_SEEN_DISCS]
+    Kit kits[<int>MAX_KITS]  # Those that are known. The server need not keep these.
+
+
+cdef inline bint knows_kit(const Baseline* baseline, uint32_t number) noexcept nogil:
+    return baseline.known_kits[number >> 3] >> (number & 7) & 1
 
 
 cdef inline int32_t seen_steps(float units) noexcept nogil:
@@ -127,16 +153,19 @@ cdef inline float seen_radians(int32_t steps) noexcept nogil:
     return step_angle(<uint32_t>steps << 16 - SEEN_ANGLE_BITS)
 
 
-cdef inline uint64_t status_word(const Tank* tank) noexcept nogil:
-    cdef PackedStatus status
-    status.fields = Status(tank.hp, tank.body.level, tank.body.hull_level, tank.team,
+cdef inline void describe_status(const Tank* tank, PackedStatus* status) noexcept nogil:
+    status.fields = Status(tank.hp, tank.body.level, tank.body.kit, tank.body.size, tank.team,
                            tank.body.perks if tank.alive else 0, tank.carried_look,
-                           tank.carried_team, 0)
-    return status.word
+                           tank.carried_team)
 
 
-cdef inline bint is_sound_status(PackedStatus status) noexcept nogil:
-    return 1 <= status.fields.level <= LEVELS and 1 <= status.fields.hull_level <= LEVELS
+cdef inline bint same_status(const PackedStatus* a, const PackedStatus* b) noexcept nogil:
+    return (a.words[0] ^ b.words[0] | a.words[1] ^ b.words[1]) == 0
+
+
+cdef inline bint is_sound_status(const Status* status) noexcept nogil:
+    return (1 <= status.level <= LEVELS and SMALLEST_SIZE <= status.size <= LARGEST_SIZE
+            and status.kit < MAX_KITS and status.carried_look < LOOKS)
 
 
 cdef inline void describe_own(const Tank* tank, uint32_t tick, int32_t* own) noexcept nogil:
@@ -180,8 +209,8 @@ cdef inline Body own_body(const Baseline* baseline) noexcept nogil:
     set_heading(&body, own[<int>OWN_HEADING])
     body.turret = step_angle(own[<int>OWN_TURRET])
     body.reload_ticks = own[<int>OWN_RELOAD_TICKS]
-    body.level = own_status(baseline).level
-    body.hull_level = own_status(baseline).hull_level
+    body.level, body.kit = own_status(baseline).level, own_status(baseline).kit
+    body.size = own_status(baseline).size
     return body
 
 
@@ -190,7 +219,7 @@ cdef inline void describe_other(const Tank* tank, int32_t slot, SeenTank* seen) 
     seen.pose[<int>Y] = seen_steps(tank.body.at.y)
     seen.pose[<int>HEADING] = seen_angle(tank.body.heading)
     seen.pose[<int>TURRET] = seen_angle(tank.body.turret)
-    seen.status.word = status_word(tank)
+    describe_status(tank, &seen.status)
     seen.id, seen.slot, seen.life = tank.id, slot, tank.life
 
 
@@ -203,7 +232,8 @@ cdef inline Body other_body(const SeenTank* seen, float snapshot_seconds) noexce
                         seen_units(seen.change[<int>Y]) * rate)
     set_heading(&body, angle_steps(seen_radians(seen.pose[<int>HEADING])))
     body.turret = seen_radians(seen.pose[<int>TURRET])
-    body.level, body.hull_level = seen.status.fields.level, seen.status.fields.hull_level
+    body.level, body.kit = seen.status.fields.level, seen.status.fields.kit
+    body.size = seen.status.fields.size
     return body
 
 
@@ -214,4 +244,20 @@ cdef inline float snapshot_seconds(const Baseline* baseline) noexcept nogil:
 cdef inline Shot seen_shot(const SeenBullet* seen) noexcept nogil:
     return Shot(Vec(seen_units(seen.x), seen_units(seen.y)), step_direction(seen.angle_steps),
                 step_angle(seen.angle_steps), 0, seen_units(seen.reach), 0, seen.born, seen.ending,
-                seen.style, seen.continued, 0)
+                seen.style, seen.continued, 0, seen.kit)
+
+
+cdef inline void describe_disc(const Disc* disc, int32_t slot, SeenDisc* seen) noexcept nogil:
+    seen.place[<int>X], seen.place[<int>Y] = seen_steps(disc.at.x), seen_steps(disc.at.y)
+    seen.id, seen.slot, seen.life = disc.id, slot, disc.life
+    seen.radius, seen.hp = seen_steps(disc.radius), disc.hp
+    seen.look, seen.team, seen.fixed, seen.solid = disc.look, disc.team, disc.fixed, disc.solid
+
+
+cdef inline Vec disc_place(const SeenDisc* seen) noexcept nogil:
+    return Vec(seen_units(seen.place[<int>X]), seen_units(seen.place[<int>Y]))
+
+
+cdef inline Vec disc_velocity(const SeenDisc* seen, float snapshot_seconds) noexcept nogil:
+    cdef float rate = 1 / snapshot_seconds if snapshot_seconds else 0
+    return Vec(seen_units(seen.change[<int>X]) * rate, seen_units(seen.change[<int>Y]) * rate)

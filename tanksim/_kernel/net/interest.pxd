@@ -1,21 +1,22 @@
-# Interest management: the server chooses which tanks, bullets and props one player is told of,
-# and writes that player's snapshot.
+# Interest management: the server chooses which tanks, bullets, props and discs one player is told
+# of, and writes that player's snapshot.
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tanksim._kernel.base.bits cimport Bits, bytes_used, open_bits
-from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot
+from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot, ticks_after
 from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.collision.sectors cimport Sectors, gather
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Baseline, SeenBullet, SeenProp, SeenTank,
-    describe_other, describe_own, seen_steps, status_word,
+    MAX_SEEN_BULLETS, MAX_SEEN_DISCS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, Baseline, SeenBullet,
+    SeenDisc, SeenProp, SeenTank, describe_disc, describe_other, describe_own, describe_status,
+    seen_steps,
 )
 from tanksim._kernel.net.snapshot cimport (
-    A_BULLET, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData,
+    A_BULLET, A_DISC, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData,
     code_snapshot,
 )
-from tanksim._kernel.sim.state cimport Bullet, State, Tank
+from tanksim._kernel.sim.state cimport Bullet, Disc, State, Tank
 
 cdef enum:
     # Beyond the screen's edge: room for a hull, and for the client's camera to be ahead of us.
@@ -125,8 +126,8 @@ cdef inline void describe_bullet(
     seen[0] = SeenBullet(
         seen_steps(bullet.shot.muzzle.x), seen_steps(bullet.shot.muzzle.y),
         seen_steps(bullet.shot.reach), bullet.shot.born, 0, slot, bullet.id,
-        <uint16_t>angle_steps(bullet.shot.angle), bullet.shot.ending, bullet.shot.style,
-        bullet.shot.legs > 0, bullet.owner.id == own_id)
+        <uint16_t>angle_steps(bullet.shot.angle), bullet.shot.kit, bullet.shot.ending,
+        bullet.shot.style, bullet.shot.legs > 0, bullet.owner.id == own_id)
 
 
 cdef inline void look_at_bullets(
@@ -165,6 +166,32 @@ cdef inline void look_at_props(
     list_arrivals(interest, world, &world.prop_sectors, centre, count, A_PROP)
 
 
+cdef inline void look_at_discs(
+    Interest* interest, State* world, const Baseline* baseline, Vec centre
+) noexcept nogil:
+    cdef int32_t count = mark_view(interest, world, &world.disc_sectors, centre, MAX_SEEN_DISCS), i
+    cdef const SeenDisc* known
+    cdef const Disc* disc
+    for i in range(baseline.disc_count):
+        known = &baseline.discs[i]
+        disc = &world.discs[known.slot]
+        if world.marks[known.slot] and disc.id == known.id and disc.life == known.life:
+            world.marks[known.slot] = 0
+            describe_disc(disc, known.slot, &interest.current.discs[i])
+        else:
+            interest.current.discs[i].id = 0
+    list_arrivals(interest, world, &world.disc_sectors, centre, count, A_DISC)
+
+
+cdef inline void forget_old_kits(const State* world, Baseline* baseline) noexcept nogil:
+    """A number that has been given to another kit is news again."""
+    cdef int32_t number
+    for number in range(world.kit_count):
+        if ticks_after(world.kit_editions[number], baseline.kit_edition) > 0:
+            baseline.known_kits[number >> 3] &= ~(1 << (number & 7))
+    baseline.kit_edition = world.kit_edition
+
+
 cdef inline void describe_arrivals(
     Interest* interest, const State* world, uint32_t own_id
 ) noexcept nogil:
@@ -177,6 +204,8 @@ cdef inline void describe_arrivals(
             describe_other(&world.tanks[slot], slot, &arrival.seen.tank)
         elif arrival.family == A_BULLET:
             describe_bullet(&world.bullets[slot], slot, own_id, &arrival.seen.bullet)
+        elif arrival.family == A_DISC:
+            describe_disc(&world.discs[slot], slot, &arrival.seen.disc)
         else:
             arrival.seen.prop = SeenProp(world.props[slot].placing, 0, slot, world.props[slot].id)
 
@@ -191,14 +220,18 @@ cdef inline uint32_t write_snapshot(
     cdef Bits bits = open_bits(out, SNAPSHOT_BYTES, True)
     if not baseline.started:
         current.tuning = world.tuning
-    current.tick, current.arrival_count = world.tick, 0
+    if baseline.kit_edition != world.kit_edition:
+        forget_old_kits(world, baseline)
+    current.tick, current.arrival_count, current.kits = world.tick, 0, world.kits
     current.inputs_received, current.input_arrival_tick = inputs_received, input_arrival_tick
     describe_own(own, world.tick, current.own)
-    current.own_status.word = status_word(own)
+    describe_status(own, &current.own_status)
     look_at_tanks(interest, world, baseline, own_slot)
     look_at_bullets(interest, world, baseline, own.body.at)
     if world.prop_pool.touched:
         look_at_props(interest, world, baseline, own.body.at)
+    if world.disc_pool.touched:
+        look_at_discs(interest, world, baseline, own.body.at)
     describe_arrivals(interest, world, own.id)
     code_snapshot(&bits, baseline, current)
     interest.tanks_seen += baseline.tank_count

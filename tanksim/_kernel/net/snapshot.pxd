@@ -8,21 +8,24 @@ from tanksim._kernel.base.bits cimport (
     BITS_SLACK, Bits, bits_left, code_bits, code_flag, code_signed, code_unsigned, open_bits,
 )
 from tanksim._kernel.base.maths cimport signed_bits
-from tanksim._kernel.base.tuning cimport Tuning, is_sound_tuning
+from tanksim._kernel.base.tuning cimport (
+    MAX_KITS, SIZE_STEPS, Kit, Tuning, is_sound_kit, is_sound_tuning,
+)
 from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.net.baseline cimport (
-    HEADING, MAX_SEEN_BULLETS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS, OWN_HEADING, OWN_ID,
-    OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y, SEEN_ANGLE_BITS, SEEN_STEPS,
-    STATUS_BYTES, TURRET, Baseline, PackedStatus, SeenBullet, SeenProp, SeenTank, X, Y,
-    is_sound_status,
+    HEADING, MAX_SEEN_BULLETS, MAX_SEEN_DISCS, MAX_SEEN_PROPS, MAX_SEEN_TANKS, OWN_FIELDS,
+    OWN_HEADING, OWN_ID, OWN_RELOAD_TICKS, OWN_TURRET, OWN_VX, OWN_VY, OWN_X, OWN_Y,
+    SEEN_ANGLE_BITS, SEEN_STEPS, STATUS_FIELDS, TURRET, Baseline, PackedStatus, SeenBullet,
+    SeenDisc, SeenProp, SeenTank, Status, X, Y, is_sound_status, knows_kit, same_status,
 )
 from tanksim._kernel.sim.looks cimport LOOK_BITS, Placing
 
 cdef enum:
     SNAPSHOT_KIND = 2
     SNAPSHOT_BYTES = 1200  # at most, so that one packet carries it
-    MAX_ARRIVALS = MAX_SEEN_TANKS + MAX_SEEN_BULLETS + MAX_SEEN_PROPS
-    # No record is longer than this. One is begun only while that much room is left.
+    MAX_ARRIVALS = MAX_SEEN_TANKS + MAX_SEEN_BULLETS + MAX_SEEN_PROPS + MAX_SEEN_DISCS
+    # No record is longer than this, but for a kit that is new to the client. One is begun only
+    # while there is room for both.
     RECORD_BITS = 352
     # Updates stop this far short of the end, which keeps room to say of everything else that it
     # has left, and for the nearest arrivals. What was dropped arrives again, nearest first.
@@ -32,11 +35,13 @@ cdef enum Family:
     A_TANK
     A_BULLET
     A_PROP
+    A_DISC
 
 cdef union Seen:
     SeenTank tank
     SeenBullet bullet
     SeenProp prop
+    SeenDisc disc
 
 cdef struct Arrival:
     Family family
@@ -48,10 +53,12 @@ cdef struct SnapshotData:
     uint32_t inputs_received
     uint32_t input_arrival_tick
     Tuning tuning
+    const Kit* kits
     int32_t own[<int>OWN_FIELDS]
     PackedStatus own_status
     SeenTank tanks[<int>MAX_SEEN_TANKS]  # beside the baseline's; an id of 0 has left the view
     SeenBullet bullets[<int>MAX_SEEN_BULLETS]
+    SeenDisc discs[<int>MAX_SEEN_DISCS]
     uint8_t prop_stays[<int>MAX_SEEN_PROPS]
     bint all_props_stay
     int32_t arrival_count
@@ -70,20 +77,41 @@ cdef inline int32_t code_near(
     return signed_bits(guess + code_signed(bits, signed_bits(value - guess, width), order), width)
 
 
+cdef inline void code_words(Bits* bits, void* known, const void* now, size_t size) noexcept nogil:
+    cdef uint32_t word
+    cdef size_t offset
+    for offset in range(0, size, 4):
+        memcpy(&word, <const uint8_t*>now + offset, 4)
+        word = code_bits(bits, word, 32)
+        memcpy(<uint8_t*>known + offset, &word, 4)
+
+
+cdef inline uint32_t code_kit(
+    Bits* bits, Baseline* baseline, const SnapshotData* current, uint32_t number
+) noexcept nogil:
+    """Follows each mention of a kit, with its contents if the client lacks them."""
+    if number >= MAX_KITS:
+        bits.broken = True
+        return 0
+    cdef Kit* kit = &baseline.kits[number]
+    if code_flag(bits, not knows_kit(baseline, number)):
+        code_words(bits, kit, &current.kits[number] if bits.writing else kit, sizeof(Kit))
+        baseline.known_kits[number >> 3] |= 1 << (number & 7)
+        bits.broken |= not is_sound_kit(kit)
+    bits.broken |= not knows_kit(baseline, number)
+    return number
+
+
 cdef inline void code_header(
     Bits* bits, Baseline* baseline, const SnapshotData* current
 ) noexcept nogil:
-    cdef uint32_t word, tick
-    cdef size_t offset
+    cdef uint32_t tick
     bits.broken |= code_bits(bits, SNAPSHOT_KIND, 8) != SNAPSHOT_KIND
     tick = code_bits(bits, current.tick, 32)
     if code_flag(bits, not baseline.started):
         baseline.started = True
         baseline.tick = tick
-        for offset in range(0, sizeof(Tuning), 4):
-            memcpy(&word, <const uint8_t*>&current.tuning + offset, 4)
-            word = code_bits(bits, word, 32)
-            memcpy(<uint8_t*>&baseline.tuning + offset, &word, 4)
+        code_words(bits, &baseline.tuning, &current.tuning, sizeof(Tuning))
         bits.broken |= not is_sound_tuning(&baseline.tuning)
     bits.broken |= not baseline.started
     baseline.ticks_elapsed, baseline.tick = tick - baseline.tick, tick
@@ -99,12 +127,23 @@ cdef inline void code_input_report(
             bits, baseline.tick - current.input_arrival_tick, 2)
 
 
-cdef inline void code_status(Bits* bits, PackedStatus* known, PackedStatus now) noexcept nogil:
+cdef inline bint is_up_to_date(
+    const Baseline* baseline, const PackedStatus* known, const PackedStatus* now
+) noexcept nogil:
+    """A kit's number can have come to mean another kit."""
+    return same_status(known, now) & knows_kit(baseline, now.fields.kit)
+
+
+cdef inline void code_status(
+    Bits* bits, Baseline* baseline, const SnapshotData* current, PackedStatus* known,
+    const PackedStatus* now,
+) noexcept nogil:
     cdef int i
-    for i in range(STATUS_BYTES):
-        if code_flag(bits, now.bytes[i] != known.bytes[i]):
-            known.bytes[i] = code_unsigned(bits, now.bytes[i], 2)
-    bits.broken |= not is_sound_status(known[0])
+    for i in range(STATUS_FIELDS):
+        if code_flag(bits, now.values[i] != known.values[i]):
+            known.values[i] = code_unsigned(bits, now.values[i], 2)
+    code_kit(bits, baseline, current, known.fields.kit)
+    bits.broken |= not is_sound_status(&known.fields)
 
 
 cdef inline void code_own_field(
@@ -135,9 +174,9 @@ cdef inline void code_own(
     if code_flag(bits, changes):
         for field in range(OWN_ID, OWN_FIELDS):
             baseline.own[field] = code_near(bits, current.own[field], baseline.own[field], 32, 0)
-    if code_flag(bits, current.own_status.word != baseline.own_status.word):
-        code_status(bits, &baseline.own_status, current.own_status)
-    bits.broken |= not is_sound_status(baseline.own_status)
+    if code_flag(bits, not is_up_to_date(baseline, &baseline.own_status, &current.own_status)):
+        code_status(bits, baseline, current, &baseline.own_status, &current.own_status)
+    bits.broken |= not is_sound_status(&baseline.own_status.fields)
 
 
 cdef inline void code_pose_field(
@@ -148,13 +187,17 @@ cdef inline void code_pose_field(
     known.change[field] = <int16_t>signed_bits(known.pose[field] - old, width)
 
 
-cdef inline bint code_tank(Bits* bits, SeenTank* known, const SeenTank* now) noexcept nogil:
+cdef inline bint code_tank(
+    Bits* bits, Baseline* baseline, const SnapshotData* current, int32_t index
+) noexcept nogil:
     """Returns whether the tank stays in view."""
+    cdef SeenTank* known = &baseline.tanks[index]
+    cdef const SeenTank* now = &current.tanks[index]
     cdef bint stays = now.id != 0 and has_room(bits, RESERVED_BITS)
-    if not code_flag(bits, stays and now.status.word == known.status.word):
+    if not code_flag(bits, stays and is_up_to_date(baseline, &known.status, &now.status)):
         if not code_flag(bits, stays):
             return False
-        code_status(bits, &known.status, now.status)
+        code_status(bits, baseline, current, &known.status, &now.status)
     code_pose_field(bits, known, now, X, 32, 2)
     code_pose_field(bits, known, now, Y, 32, 2)
     code_pose_field(bits, known, now, HEADING, SEEN_ANGLE_BITS, 0)
@@ -173,12 +216,31 @@ cdef inline bint code_bullet(Bits* bits, SeenBullet* known, const SeenBullet* no
     return True
 
 
+cdef inline bint code_disc(Bits* bits, SeenDisc* known, const SeenDisc* now) noexcept nogil:
+    """Returns whether the disc stays in view. One that rests, or rolls evenly, takes a bit."""
+    cdef int32_t[2] place
+    cdef int axis
+    for axis in range(2):
+        place[axis] = <uint32_t>known.place[axis] + known.change[axis]
+    if not code_flag(bits, now.id != 0 and now.hp == known.hp and now.place[0] == place[0]
+                     and now.place[1] == place[1]):
+        if not code_flag(bits, now.id != 0 and has_room(bits, RESERVED_BITS)):
+            return False
+        known.hp = code_near(bits, now.hp, known.hp, 32, 0)
+        for axis in range(2):
+            place[axis] = code_near(bits, now.place[axis], place[axis], 32, 1)
+    for axis in range(2):
+        known.change[axis] = <int16_t>(<uint32_t>place[axis] - known.place[axis])
+        known.place[axis] = place[axis]
+    return True
+
+
 cdef inline void code_known(
     Bits* bits, Baseline* baseline, const SnapshotData* current
 ) noexcept nogil:
     cdef int32_t i, kept = 0
     for i in range(baseline.tank_count):
-        if code_tank(bits, &baseline.tanks[i], &current.tanks[i]):
+        if code_tank(bits, baseline, current, i):
             if kept != i:
                 baseline.tanks[kept] = baseline.tanks[i]
             kept += 1
@@ -189,6 +251,12 @@ cdef inline void code_known(
                 baseline.bullets[kept] = baseline.bullets[i]
             kept += 1
     baseline.bullet_count, kept = kept, 0
+    for i in range(baseline.disc_count):
+        if code_disc(bits, &baseline.discs[i], &current.discs[i]):
+            if kept != i:
+                baseline.discs[kept] = baseline.discs[i]
+            kept += 1
+    baseline.disc_count, kept = kept, 0
     if baseline.prop_count and not code_flag(bits, current.all_props_stay):
         for i in range(baseline.prop_count):
             baseline.props[kept] = baseline.props[i]
@@ -202,21 +270,24 @@ cdef inline int32_t code_place(
     return code_near(bits, steps, baseline.own[own_field] // (POSITION_STEPS // SEEN_STEPS), 32, 12)
 
 
-cdef inline void code_new_tank(Bits* bits, Baseline* baseline, const SeenTank* now) noexcept nogil:
+cdef inline void code_new_tank(
+    Bits* bits, Baseline* baseline, const SnapshotData* current, const SeenTank* now
+) noexcept nogil:
     cdef SeenTank* known = &baseline.tanks[baseline.tank_count]
     memset(known, 0, sizeof(SeenTank))
+    known.status.fields = Status(0, 1, 1, SIZE_STEPS, 0, 0, 0, 0)  # the usual costs the least
     known.id = code_unsigned(bits, now.id, 8)
     known.pose[<int>X] = code_place(bits, baseline, now.pose[<int>X], OWN_X)
     known.pose[<int>Y] = code_place(bits, baseline, now.pose[<int>Y], OWN_Y)
     known.pose[<int>HEADING] = code_bits(bits, now.pose[<int>HEADING], SEEN_ANGLE_BITS)
     known.pose[<int>TURRET] = code_bits(bits, now.pose[<int>TURRET], SEEN_ANGLE_BITS)
-    code_status(bits, &known.status, now.status)
+    code_status(bits, baseline, current, &known.status, &now.status)
     known.arrival, known.slot, known.life = baseline.arrivals, now.slot, now.life
     baseline.tank_count += 1
 
 
 cdef inline void code_new_bullet(
-    Bits* bits, Baseline* baseline, const SeenBullet* now
+    Bits* bits, Baseline* baseline, const SnapshotData* current, const SeenBullet* now
 ) noexcept nogil:
     cdef SeenBullet* known = &baseline.bullets[baseline.bullet_count]
     known.x = code_place(bits, baseline, now.x, OWN_X)
@@ -227,6 +298,7 @@ cdef inline void code_new_bullet(
     known.ending = code_bits(bits, now.ending, 2)
     known.style = code_unsigned(bits, now.style, 0)
     known.continued = known.style != 0 and code_flag(bits, now.continued)
+    known.kit = code_kit(bits, baseline, current, 1 + code_unsigned(bits, now.kit - 1, 0))
     known.mine = code_flag(bits, now.mine)
     known.arrival, known.slot, known.id = baseline.arrivals, now.slot, now.id
     baseline.bullet_count += 1
@@ -243,28 +315,53 @@ cdef inline void code_new_prop(Bits* bits, Baseline* baseline, const SeenProp* n
     baseline.prop_count += 1
 
 
+cdef inline void code_new_disc(Bits* bits, Baseline* baseline, const SeenDisc* now) noexcept nogil:
+    cdef SeenDisc* known = &baseline.discs[baseline.disc_count]
+    known.id = code_unsigned(bits, now.id, 8)
+    known.place[<int>X] = code_place(bits, baseline, now.place[<int>X], OWN_X)
+    known.place[<int>Y] = code_place(bits, baseline, now.place[<int>Y], OWN_Y)
+    known.change[<int>X] = known.change[<int>Y] = 0
+    known.radius = code_bits(bits, now.radius, 9)
+    known.hp = code_unsigned(bits, now.hp, 0)
+    known.look = code_bits(bits, now.look, LOOK_BITS)
+    known.team = code_unsigned(bits, now.team, 0)
+    known.fixed = code_flag(bits, now.fixed)
+    known.solid = code_flag(bits, now.solid)
+    known.arrival, known.slot, known.life = baseline.arrivals, now.slot, now.life
+    baseline.disc_count += 1
+
+
 cdef inline void code_arrival(
-    Bits* bits, Baseline* baseline, const Arrival* arrival
+    Bits* bits, Baseline* baseline, const SnapshotData* current, const Arrival* arrival
 ) noexcept nogil:
     cdef uint32_t family = code_bits(bits, arrival.family, 2)
     baseline.arrivals += 1
     if family == A_TANK and baseline.tank_count < MAX_SEEN_TANKS:
-        code_new_tank(bits, baseline, &arrival.seen.tank)
+        code_new_tank(bits, baseline, current, &arrival.seen.tank)
     elif family == A_BULLET and baseline.bullet_count < MAX_SEEN_BULLETS:
-        code_new_bullet(bits, baseline, &arrival.seen.bullet)
+        code_new_bullet(bits, baseline, current, &arrival.seen.bullet)
     elif family == A_PROP and baseline.prop_count < MAX_SEEN_PROPS:
         code_new_prop(bits, baseline, &arrival.seen.prop)
+    elif family == A_DISC and baseline.disc_count < MAX_SEEN_DISCS:
+        code_new_disc(bits, baseline, &arrival.seen.disc)
     else:
         bits.broken = True
+
+
+cdef inline int32_t most_bits(const Baseline* baseline, const Arrival* arrival) noexcept nogil:
+    cdef bint has_new_kit = (
+        arrival.family == A_TANK and not knows_kit(baseline, arrival.seen.tank.status.fields.kit)
+        or arrival.family == A_BULLET and not knows_kit(baseline, arrival.seen.bullet.kit))
+    return RECORD_BITS + has_new_kit * 8 * sizeof(Kit)
 
 
 cdef inline void code_arrivals(
     Bits* bits, Baseline* baseline, SnapshotData* current
 ) noexcept nogil:
     current.arrivals_sent = 0
-    while code_flag(bits, current.arrivals_sent < current.arrival_count
-                    and has_room(bits, RECORD_BITS)):
-        code_arrival(bits, baseline, &current.arrivals[current.arrivals_sent])
+    while code_flag(bits, current.arrivals_sent < current.arrival_count and has_room(
+            bits, most_bits(baseline, &current.arrivals[current.arrivals_sent]))):
+        code_arrival(bits, baseline, current, &current.arrivals[current.arrivals_sent])
         current.arrivals_sent += 1
 
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 from tanksim._kernel.base.maths cimport Vec, clamp, fabsf, step_angle, step_direction, wrap_angle
-from tanksim._kernel.base.tuning cimport Tuning, barrels
+from tanksim._kernel.base.tuning cimport Kit, Tuning
 
 # Timed states. tanksim.PERKS names them in this order.
 cdef enum Perk:
@@ -31,8 +31,10 @@ cdef struct Body:
     float heading
     float turret  # a world angle
     uint16_t reload_ticks
+    uint16_t kit  # its number: that of `level`, unless a mode has given it another
+    uint16_t size  # follows the kit's as soon as the larger hull fits
     uint8_t level
-    uint8_t hull_level  # follows `level` as soon as the larger hull fits
+    uint8_t unused
     uint8_t burst_left
     uint8_t perks  # a bit for each that has ticks left
     uint16_t perk_ticks[<int>PERKS]
@@ -70,19 +72,21 @@ cdef inline void count_down(Body* body) noexcept nogil:
         set_perk(body, perk, body.perk_ticks[perk] - (body.perk_ticks[perk] > 0))
 
 
-cdef inline bint pull_trigger(Body* body, const Tuning* tuning, Control control) noexcept nogil:
+cdef inline bint pull_trigger(
+    Body* body, const Kit* kit, const Tuning* tuning, Control control
+) noexcept nogil:
     """Returns whether the gun fires. One pull fires each barrel in turn."""
     if body.reload_ticks or not (control.fire or body.burst_left) or has_perk(body, FROZEN):
         return False
-    body.burst_left = (body.burst_left or barrels(body.level)) - 1
+    body.burst_left = (body.burst_left or kit.barrels) - 1
     if body.burst_left:
         body.reload_ticks = tuning.burst_ticks
     elif has_perk(body, RAPID_FIRE):
-        body.reload_ticks = tuning.rapid_reload_ticks
+        body.reload_ticks = kit.rapid_reload_ticks
     else:
-        body.reload_ticks = tuning.reload_ticks
+        body.reload_ticks = kit.reload_ticks
     return True
 
 
-cdef inline int32_t shortest_reload(const Body* body, const Tuning* tuning) noexcept nogil:
-    return tuning.burst_ticks if barrels(body.level) > 1 else tuning.rapid_reload_ticks
+cdef inline int32_t shortest_reload(const Kit* kit, const Tuning* tuning) noexcept nogil:
+    return tuning.burst_ticks if kit.barrels > 1 else kit.rapid_reload_ticks

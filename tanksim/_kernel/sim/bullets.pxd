@@ -1,25 +1,31 @@
 # Firing and flight, with continuous collision detection: a bullet is a swept segment, so no speed
 # lets it tunnel through anything.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from tanksim._kernel.base.maths cimport Vec, along, between, clamp, dot, endless, ticks_after
+from tanksim._kernel.base.maths cimport (
+    Vec, along, between, clamp, dot, endless, scaled, ticks_after,
+)
 from tanksim._kernel.base.simd cimport Integers
-from tanksim._kernel.base.tuning cimport Tuning, hull_radius
+from tanksim._kernel.base.tuning cimport Kit
 from tanksim._kernel.collision.geometry cimport around_segment
 from tanksim._kernel.collision.sectors cimport (
-    NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors, sift,
+    NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors,
 )
 from tanksim._kernel.collision.terrain cimport is_clear_between
 from tanksim._kernel.sim.body cimport pull_trigger
-from tanksim._kernel.sim.impacts cimport damage_tank, end_line
+from tanksim._kernel.sim.broad_phase cimport index_large_tanks, sift_more, sift_tanks
+from tanksim._kernel.sim.damage cimport BULLET_KICK, damage_tank, most_blast_events, strike_disc
+from tanksim._kernel.sim.impacts cimport burst, end_line
 from tanksim._kernel.sim.lag_compensation cimport allowed_lag
 from tanksim._kernel.sim.pool cimport free_slot_at, new_id, take_slot, tidy
-from tanksim._kernel.sim.raycast cimport Ray, TankHit, first_tank
+from tanksim._kernel.sim.raycast cimport Hit, Ray, first_disc, first_tank
 from tanksim._kernel.sim.shots cimport (
-    HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Shot, aim_shot, barrel_length,
+    HIT_BULLET, HIT_TANK, HIT_WALL, SPENT, Gun, Shot, aim_shot, gun_of, linger_ticks,
 )
-from tanksim._kernel.sim.state cimport Bullet, State, Tank, are_allies, in_batches, nobody, ref_to
+from tanksim._kernel.sim.state cimport (
+    Bullet, Ref, State, Tank, are_allies, in_batches, kit_of, nobody, ref_to,
+)
 
 cdef enum:
     CLASH_DISTANCE = 10  # between two bullets that destroy each other
@@ -35,8 +41,12 @@ cdef inline void stop(Bullet* bullet, float flown, int ending) noexcept nogil:
     advance(bullet, flown)
 
 
+cdef inline float stride_of(const State* world, const Shot* shot) noexcept nogil:
+    return world.kits[shot.kit].bullet_stride
+
+
 cdef inline float flown_at(const State* world, const Shot* shot, int32_t ticks_ago) noexcept nogil:
-    return world.tuning.bullet_stride * ticks_after(world.tick - ticks_ago, shot.born)
+    return stride_of(world, shot) * ticks_after(world.tick - ticks_ago, shot.born)
 
 
 cdef inline bint is_in_sight(
@@ -49,7 +59,7 @@ cdef inline bint is_in_sight(
 
 cdef inline void clash(State* world, Bullet* bullet, const Ray* ray, float start) noexcept nogil:
     """Stop this bullet and an opposing one where they pass nearest, if that is near enough."""
-    cdef float stride = world.tuning.bullet_stride, flown, meeting
+    cdef float stride = world.extremes.bullet_stride, flown, meeting, pace
     cdef int32_t count = gather(&world.bullet_sectors, around_segment(
         ray.start, ray.start, CLASH_DISTANCE + stride * (ray.ticks_ago + 3)), world.found), slot
     cdef Vec gap, closing
@@ -58,17 +68,32 @@ cdef inline void clash(State* world, Bullet* bullet, const Ray* ray, float start
         other = &world.bullets[slot]
         if not other.alive or other.owner.id == ray.shooter_id or are_allies(ray.team, other.team):
             continue
-        flown = flown_at(world, &other.shot, ray.ticks_ago) - stride
+        flown = flown_at(world, &other.shot, ray.ticks_ago) - stride_of(world, &other.shot)
+        pace = stride_of(world, &other.shot) / stride_of(world, &bullet.shot)
         gap = between(ray.start, along(other.shot.muzzle, other.shot.forward, flown))
-        closing = between(ray.forward, other.shot.forward)
+        closing = between(ray.forward, scaled(other.shot.forward, pace))
         meeting = clamp(-dot(gap, closing) / (dot(closing, closing) + <float>1e-9), 0, ray.reach)
-        gap = along(gap, closing, meeting)
-        if (dot(gap, gap) < CLASH_DISTANCE * CLASH_DISTANCE and flown + meeting >= 0
-                and is_in_sight(world, along(ray.start, ray.forward, meeting), &other.shot,
-                                flown + meeting)):
+        gap, flown = along(gap, closing, meeting), flown + pace * meeting
+        if (dot(gap, gap) < CLASH_DISTANCE * CLASH_DISTANCE and flown >= 0
+                and is_in_sight(world, along(ray.start, ray.forward, meeting), &other.shot, flown)):
             stop(bullet, start + meeting, HIT_BULLET)
-            stop(other, flown + meeting, HIT_BULLET)
+            stop(other, flown, HIT_BULLET)
             return
+
+
+cdef inline void strike(
+    State* world, Bullet* bullet, Hit tank, Hit disc, uint32_t tick
+) noexcept nogil:
+    """The bullet has stopped at the nearer of the two."""
+    cdef const Kit* kit = &world.kits[bullet.shot.kit]
+    if tank.distance <= disc.distance:
+        damage_tank(world, tank.slot, kit.damage, bullet.owner, bullet.at)
+        burst(world, bullet, tank.slot, tick)
+    elif kit.blast_radius:
+        burst(world, bullet, NO_SLOT, tick)
+    else:
+        strike_disc(world, disc.slot, kit.damage, bullet.owner,
+                    scaled(bullet.shot.forward, BULLET_KICK))
 
 
 cdef inline void fly(
@@ -79,40 +104,25 @@ cdef inline void fly(
     cdef Ray ray = Ray(along(shot.muzzle, shot.forward, start), shot.forward,
                        max(min(end, shot.reach) - start, <float>0), ticks_ago, bullet.owner.id,
                        bullet.team)
-    cdef TankHit hit = first_tank(world, &ray)
+    cdef Hit tank = first_tank(world, &ray), disc = first_disc(world, &ray)
+    cdef float distance = min(tank.distance, disc.distance)
     advance(bullet, end)
     if world.tuning.bullets_collide and start >= 0:
-        ray.reach = min(ray.reach, hit.distance)
+        ray.reach = min(ray.reach, distance)
         clash(world, bullet, &ray, start)
-    if hit.slot != NO_SLOT and shot.ending != HIT_BULLET:
-        stop(bullet, start + hit.distance, HIT_TANK)
-        damage_tank(world, hit.slot, bullet)
+    if distance < endless() and shot.ending != HIT_BULLET:
+        stop(bullet, start + distance, HIT_TANK)
+        strike(world, bullet, tank, disc, world.tick - ticks_ago)
 
 
 cdef inline void fly_tick(State* world, Bullet* bullet, int32_t ticks_ago) noexcept nogil:
     cdef float flown = flown_at(world, &bullet.shot, ticks_ago)
-    fly(world, bullet, flown - world.tuning.bullet_stride, flown, ticks_ago)
+    fly(world, bullet, flown - stride_of(world, &bullet.shot), flown, ticks_ago)
 
 
-cdef inline int32_t linger_ticks(const Tuning* tuning) noexcept nogil:
-    return 2 * tuning.snapshot_ticks
-
-
-cdef inline void fire_gun(State* world, int32_t slot) noexcept nogil:
+cdef inline void launch(State* world, Bullet* bullet, float barrel, int32_t lag) noexcept nogil:
     """Lag compensation: the shot is born in the past that its shooter saw, and catches up."""
-    cdef Tank* tank = &world.tanks[slot]
-    cdef int32_t lag = allowed_lag(world.controls[slot], &world.tuning)
-    cdef int32_t bullet_slot = take_slot(&world.bullet_pool)
-    if bullet_slot == NO_SLOT:
-        world.counters.shots_refused += 1
-        return
-    cdef Bullet* bullet = &world.bullets[bullet_slot]
-    cdef Shot shot = aim_shot(&tank.body, &world.tuning, world.terrain, world.tick - lag)
-    bullet[0] = Bullet(shot.muzzle, shot, ref_to(world, slot), nobody(), world.tuning.bullet_range,
-                       new_id(&world.bullet_pool), linger_ticks(&world.tuning), tank.team, True)
-    tank.shots += 1
-    world.counters.shots += 1
-    fly(world, bullet, -barrel_length(&tank.body, &world.tuning), 0, lag)
+    fly(world, bullet, -barrel, 0, lag)
     while True:
         if not bullet.alive:
             end_line(world, bullet, world.tick - lag)
@@ -120,7 +130,28 @@ cdef inline void fire_gun(State* world, int32_t slot) noexcept nogil:
             break
         lag -= 1
         fly_tick(world, bullet, lag)
-    enter_sectors(&world.bullet_sectors, bullet_slot, bullet.at)
+
+
+cdef inline void fire_gun(State* world, Gun gun, Ref owner, int32_t lag) noexcept nogil:
+    """`owner` is a tank that is in the world, or nobody."""
+    cdef const Kit* kit = &world.kits[gun.kit]
+    cdef uint8_t team = world.tanks[owner.slot].team if owner.id else 0
+    cdef int32_t pellet, slot
+    cdef Shot shot
+    for pellet in range(kit.pellets):
+        slot = take_slot(&world.bullet_pool)
+        if slot == NO_SLOT:
+            world.counters.shots_refused += 1
+            continue
+        shot = aim_shot(&gun, pellet, kit, &world.tuning, world.terrain, world.tick - lag)
+        world.bullets[slot] = Bullet(
+            shot.muzzle, shot, owner, nobody(), kit.bullet_range, new_id(&world.bullet_pool),
+            linger_ticks(&world.tuning), team, True)
+        world.counters.shots += 1
+        if owner.id:
+            world.tanks[owner.slot].shots += 1
+        launch(world, &world.bullets[slot], gun.barrel_length, lag)
+        enter_sectors(&world.bullet_sectors, slot, world.bullets[slot].at)
 
 
 cdef inline void fire_guns(State* world) noexcept nogil:
@@ -128,31 +159,45 @@ cdef inline void fire_guns(State* world) noexcept nogil:
     cdef int32_t slot
     for slot in world.tank_pool.slots[:world.tank_pool.count]:
         tank = &world.tanks[slot]
-        if tank.alive and pull_trigger(&tank.body, &world.tuning, world.controls[slot]):
-            fire_gun(world, slot)
+        if tank.alive and pull_trigger(&tank.body, kit_of(world, slot), &world.tuning,
+                                       world.controls[slot]):
+            fire_gun(world, gun_of(&tank.body, &world.tuning), ref_to(world, slot),
+                     allowed_lag(world.controls[slot], &world.tuning))
+
+
+cdef inline int32_t choose_sweeps(
+    const State* world, const Probes* probes, int32_t count, int32_t* chosen
+) noexcept nogil:
+    """List the bullets that may meet something in this tick, in order, and count them."""
+    cdef float reach = world.extremes.bullet_stride / 2
+    if world.tuning.bullets_collide:
+        reach = endless()  # any bullet may meet another, so all are swept
+    cdef int32_t kept = sift_tanks(world, probes, count, reach, chosen)
+    if not world.disc_pool.count:
+        return kept
+    return sift_more(&world.disc_sectors, probes, count, reach + world.top_disc_radius, chosen,
+                     kept)
 
 
 cdef inline void fly_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:
-    """Move every bullet as if nothing were in its way, then sweep those near a tank."""
-    cdef float stride = world.tuning.bullet_stride, flown
-    cdef float reach = hull_radius(&world.tuning, world.top_level) + stride / 2
+    """Move every bullet as if nothing were in its way, then sweep those near a tank or a disc."""
     cdef Integers flying, chosen
     cdef int32_t i, slot, flying_count = 0
     cdef Bullet* bullet
     cdef Probes probes
+    cdef float flown
     cdef Vec middle
-    if world.tuning.bullets_collide:
-        reach = endless()  # any bullet may meet another, so all are swept
     for i in range(count):
         flying[flying_count] = slots[i]
         flying_count += world.bullets[slots[i]].alive
     for i in range(flying_count):
         bullet = &world.bullets[flying[i]]
         flown = flown_at(world, &bullet.shot, 0)
-        middle = along(bullet.shot.muzzle, bullet.shot.forward, flown - stride / 2)
+        middle = along(bullet.shot.muzzle, bullet.shot.forward,
+                       flown - stride_of(world, &bullet.shot) / 2)
         probes.x[i], probes.y[i], probes.floor[i] = middle.x, middle.y, NO_SLOT
         advance(bullet, flown)
-    count = sift(world.tank_sectors, &probes, flying_count, reach, chosen)
+    count = choose_sweeps(world, &probes, flying_count, chosen)
     for i in chosen[:count]:
         if world.bullets[flying[i]].shot.ending != HIT_BULLET:
             fly_tick(world, &world.bullets[flying[i]], 0)
@@ -175,6 +220,8 @@ cdef inline void free_ended_bullets(State* world) noexcept nogil:
 
 
 cdef inline void move_bullets(State* world) noexcept nogil:
+    world.blast_events_left = most_blast_events(world)
+    index_large_tanks(world)
     tidy(&world.bullet_pool, &world.bullet_sectors)
     free_ended_bullets(world)
     in_batches(world, &world.bullet_pool, fly_batch)

@@ -1,49 +1,37 @@
-# What happens where a bullet's line ends: damage, a broken crate, a ricochet, a missile's turn.
+# What happens where a bullet's line ends: a blast, a broken crate, a ricochet, a missile's turn.
 
 from libc.stdint cimport int32_t, uint32_t
 
 from tanksim._kernel.base.maths cimport (
     Vec, along, angle_steps, bearing, between, clamp, direction, dot, step_angle, wrap_angle,
 )
+from tanksim._kernel.base.tuning cimport Kit
 from tanksim._kernel.collision.geometry cimport around, nearest_normal
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.collision.terrain cimport wall_shape
-from tanksim._kernel.sim.body cimport HUNTED, SHIELD, has_perk, set_perk
+from tanksim._kernel.sim.body cimport HUNTED, set_perk
+from tanksim._kernel.sim.damage cimport Blast, explode
 from tanksim._kernel.sim.looks cimport CRATE, placed_at
 from tanksim._kernel.sim.pool cimport new_id
 from tanksim._kernel.sim.props cimport prop_ref, remove_prop
 from tanksim._kernel.sim.raycast cimport Ray, nearest_enemy
 from tanksim._kernel.sim.shots cimport BOUNCING, HIT_WALL, HOMING, SPENT, Shot, find_end
-from tanksim._kernel.sim.state cimport (
-    BREAK, HIT, KILL, Bullet, State, Tank, nobody, raise_event, ref_to,
-)
+from tanksim._kernel.sim.state cimport BREAK, Bullet, State, Tank, nobody, raise_event, ref_to
 
 cdef enum:
     LOCK_RANGE = 700
 
 
-cdef inline Tank* owner_of(State* world, const Bullet* bullet) noexcept nogil:
-    cdef Tank* tank = &world.tanks[bullet.owner.slot]
-    return tank if tank.id == bullet.owner.id else NULL
-
-
-cdef inline void damage_tank(State* world, int32_t slot, const Bullet* bullet) noexcept nogil:
-    cdef Tank* tank = &world.tanks[slot]
-    cdef Tank* owner = owner_of(world, bullet)
-    if has_perk(&tank.body, SHIELD):
-        return
-    tank.hp -= 1
-    world.counters.hits += 1
-    raise_event(world, HIT, ref_to(world, slot), bullet.owner, bullet.at)
-    if owner:
-        owner.hits += 1
-        owner.kills += tank.hp == 0
-    if tank.hp == 0:
-        tank.alive, tank.body.velocity, tank.killer_id = False, Vec(0, 0), bullet.owner.id
-        tank.deaths += 1
-        tank.respawn_ticks = world.tuning.respawn_ticks
-        world.counters.kills += 1
-        raise_event(world, KILL, ref_to(world, slot), bullet.owner, tank.body.at)
+cdef inline void burst(
+    State* world, const Bullet* bullet, int32_t struck_slot, uint32_t tick
+) noexcept nogil:
+    """A shell explodes where it ends. Like a bullet, its blast spares the shooter's side."""
+    cdef const Kit* kit = &world.kits[bullet.shot.kit]
+    cdef Blast blast
+    if kit.blast_radius:
+        blast = Blast(along(bullet.at, bullet.shot.forward, -0.5), kit.blast_radius, kit.damage,
+                      bullet.owner, bullet.owner.id, bullet.team, struck_slot)
+        explode(world, &blast, tick)
 
 
 cdef inline void start_leg(
@@ -87,7 +75,7 @@ cdef inline void home(State* world, Bullet* bullet, uint32_t tick) noexcept nogi
     if target:
         angle += clamp(wrap_angle(bearing(between(bullet.at, target.body.at)) - angle), -most, most)
         set_perk(&target.body, HUNTED, 3 * ticks)
-    start_leg(world, bullet, angle, world.tuning.bullet_stride * ticks, tick)
+    start_leg(world, bullet, angle, world.kits[bullet.shot.kit].bullet_stride * ticks, tick)
 
 
 cdef inline void end_line(State* world, Bullet* bullet, uint32_t tick) noexcept nogil:
@@ -104,3 +92,5 @@ cdef inline void end_line(State* world, Bullet* bullet, uint32_t tick) noexcept 
             remove_prop(world, slot)
     elif bullet.shot.style == BOUNCING and bullet.shot.legs < world.tuning.ricochets:
         bounce(world, bullet, tick)
+    if not bullet.alive and bullet.shot.ending <= HIT_WALL:
+        burst(world, bullet, NO_SLOT, tick)

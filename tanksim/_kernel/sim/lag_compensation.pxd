@@ -5,15 +5,15 @@
 # every tank's recent poses. A lagged shot is born that many ticks ago, and `fire_gun` flies it up
 # to the present at once, meeting each tank where it was on each of those ticks.
 #
-# Only a tank's position and heading are rewound. Walls and hull sizes are those of the present.
+# Only a tank's position and heading are rewound. Walls, discs and sizes are those of the present.
 
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 
 from tanksim._kernel.base.maths cimport Vec, angle_steps, step_direction
-from tanksim._kernel.base.tuning cimport Tuning, fastest
+from tanksim._kernel.base.tuning cimport Tuning
 from tanksim._kernel.sim.body cimport Control
 from tanksim._kernel.sim.movement cimport SHOVE_SPEED
-from tanksim._kernel.sim.state cimport Pose, State, Tank
+from tanksim._kernel.sim.state cimport Extremes, Pose, State, Tank
 
 
 cdef inline int32_t allowed_lag(Control control, const Tuning* tuning) noexcept nogil:
@@ -45,12 +45,11 @@ cdef inline bint rewind_tank(
     return True
 
 
-cdef inline float rewind_margin(
-    const Tuning* tuning, float hull_radius, int32_t ticks_ago
-) noexcept nogil:
+cdef inline float rewind_margin(const State* world, int32_t ticks_ago) noexcept nogil:
     """How far a tank can have moved since: by driving, being shoved and turning against a wall.
 
     The broad phase holds present positions, so a search for past ones is wider by this much.
     """
-    return ((fastest(tuning) + SHOVE_SPEED) * tuning.tick_seconds
-            + tuning.hull_turn * hull_radius) * ticks_ago
+    cdef const Extremes* most = &world.extremes
+    return ((most.speed + SHOVE_SPEED) * world.tuning.tick_seconds
+            + most.hull_turn * most.hull_radius) * ticks_ago

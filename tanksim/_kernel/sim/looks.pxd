@@ -10,9 +10,9 @@ cdef enum:
     NO_LOOK
     WALL
     CRATE
-    FIRST_ITEM  # the looks from here on are items, which tanks drive over
-    LOOKS = 16
-    LOOK_BITS = 4
+    FIRST_ITEM  # the looks from here on are for items, which tanks drive over, and for bodies
+    LOOKS = 128
+    LOOK_BITS = 7
 
 # Exact on the wire, so that a client's walls are the server's to the bit.
 cdef struct Placing:

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t
 
 from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, random_below, whole
-from tanksim._kernel.base.tuning cimport LEVELS, fastest, hull_radius
+from tanksim._kernel.base.tuning cimport LEVELS, hull_radius
 from tanksim._kernel.collision.depenetration cimport depth_in_walls
 from tanksim._kernel.collision.geometry cimport Polygon, around, bounds_hold, ray_entry
 from tanksim._kernel.collision.sectors cimport NO_SLOT, enter_sectors, gather, leave_sectors
@@ -13,6 +13,7 @@ from tanksim._kernel.sim.looks cimport (
     CRATE, FIRST_ITEM, WALL, Placing, build_box, is_solid, placed_at,
 )
 from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
+from tanksim._kernel.sim.raycast cimport is_near_disc
 from tanksim._kernel.sim.shots cimport find_end
 from tanksim._kernel.sim.spawning cimport random_ground
 from tanksim._kernel.sim.state cimport (
@@ -89,7 +90,8 @@ cdef inline Ref prop_ref(const State* world, int32_t slot) noexcept nogil:
 
 cdef inline bint is_far_from_tanks(State* world, Vec at) noexcept nogil:
     """No tank can get there within a second, so every client's prediction knows in time."""
-    cdef float reach = fastest(&world.tuning) + hull_radius(&world.tuning, LEVELS) + WALL_REACH + 1
+    cdef float radius = max(world.extremes.hull_radius, hull_radius(world.kits[<int>LEVELS].size))
+    cdef float reach = world.extremes.speed + radius + WALL_REACH + 1
     cdef int32_t count = gather(&world.tank_sectors, around(at, reach, reach), world.found), slot
     cdef Vec way
     for slot in world.found[:count]:
@@ -103,7 +105,7 @@ cdef inline bint is_clearing(State* world, Vec at) noexcept nogil:
     """Nine squares cover it, each small enough for one cell's list of walls."""
     cdef float third = <float>CLEARING / 3
     cdef int square
-    if not bounds_hold(world.terrain.bounds, at):
+    if not bounds_hold(world.terrain.bounds, at) or is_near_disc(world, at, CLEARING):
         return False
     for square in range(9):
         if depth_in_walls(world.terrain, Vec(at.x + 2 * third * (square % 3 - 1),
@@ -150,14 +152,14 @@ cdef inline bint is_in_reach(const State* world, Vec tank, Vec item) noexcept no
 cdef inline int32_t find_taker(State* world, const Prop* prop) noexcept nogil:
     """The nearest tank that is touching an item, with no wall between, and may take it."""
     cdef Vec at = placed_at(prop.placing), way
-    cdef float reach = hull_radius(&world.tuning, world.top_level) + ITEM_RADIUS, least = endless()
+    cdef float reach = world.extremes.hull_radius + ITEM_RADIUS, least = endless()
     cdef int32_t count = gather(&world.tank_sectors, around(at, reach, reach), world.found), slot
     cdef int32_t taker = NO_SLOT
     cdef const Tank* tank
     for slot in world.found[:count]:
         tank = &world.tanks[slot]
         way = between(at, tank.body.at)
-        reach = hull_radius(&world.tuning, tank.body.hull_level) + ITEM_RADIUS
+        reach = hull_radius(tank.body.size) + ITEM_RADIUS
         if (dot(way, way) < min(least, reach * reach) and may_take(tank, prop)
                 and is_in_reach(world, tank.body.at, at)):
             taker, least = slot, dot(way, way)

@@ -1,14 +1,16 @@
-# Ray casts against tanks: the first along a ray, and the nearest in line of sight.
+# Ray casts against tanks and discs: the first along a ray, and the nearest in line of sight.
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from tanksim._kernel.base.maths cimport Vec, along, between, dot, endless, length
-from tanksim._kernel.base.tuning cimport half_hull, hull_radius
-from tanksim._kernel.collision.geometry cimport Bounds, Quad, around_segment, ray_entry, rectangle
+from tanksim._kernel.base.tuning cimport half_hull
+from tanksim._kernel.collision.geometry cimport (
+    Bounds, Quad, around, around_segment, circle_entry, ray_entry, rectangle,
+)
 from tanksim._kernel.collision.sectors cimport NO_SLOT, gather
 from tanksim._kernel.collision.terrain cimport is_clear_between
 from tanksim._kernel.sim.lag_compensation cimport rewind_margin, rewind_tank
-from tanksim._kernel.sim.state cimport State, Tank, are_allies
+from tanksim._kernel.sim.state cimport Disc, State, Tank, are_allies
 
 cdef enum:
     SIGHT_LINES = 3  # tried, nearest first, before a search gives up
@@ -21,7 +23,7 @@ cdef struct Ray:
     uint32_t shooter_id  # it passes through this tank, and through its team
     uint8_t team
 
-cdef struct TankHit:
+cdef struct Hit:
     int32_t slot  # NO_SLOT for a miss
     float distance
 
@@ -38,22 +40,55 @@ cdef inline float hull_distance(const State* world, const Ray* ray, int32_t slot
         return endless()
     if ray.ticks_ago and not rewind_tank(world, slot, ray.ticks_ago, &at, &forward):
         return endless()
-    cdef Vec half = half_hull(&world.tuning, tank.body.hull_level)
+    cdef Vec half = half_hull(tank.body.size)
     return ray_entry(rectangle(&quad, at, forward, half), ray.start, ray.forward, ray.reach)
 
 
-cdef inline TankHit first_tank(State* world, const Ray* ray) noexcept nogil:
-    cdef float radius = hull_radius(&world.tuning, world.top_level)
-    cdef float margin = radius + rewind_margin(&world.tuning, radius, ray.ticks_ago)
+cdef inline Hit first_tank(State* world, const Ray* ray) noexcept nogil:
+    cdef float margin = world.extremes.hull_radius + rewind_margin(world, ray.ticks_ago)
     cdef Bounds near = around_segment(ray.start, along(ray.start, ray.forward, ray.reach), margin)
     cdef int32_t count = gather(&world.tank_sectors, near, world.found), slot
-    cdef TankHit first = TankHit(NO_SLOT, endless())
+    cdef Hit first = Hit(NO_SLOT, endless())
     cdef float distance
     for slot in world.found[:count]:
         distance = hull_distance(world, ray, slot)
         if distance < first.distance:
-            first = TankHit(slot, distance)
+            first = Hit(slot, distance)
     return first
+
+
+cdef inline bint stops_bullets(bint solid, int32_t hp) noexcept nogil:
+    """A disc that tanks drive over can still be shot, if it has hit points."""
+    return solid or hp > 0
+
+
+cdef inline Hit first_disc(State* world, const Ray* ray) noexcept nogil:
+    """Of those that stop bullets. A ray can leave a fixed one, so that a tower can fire."""
+    cdef Hit first = Hit(NO_SLOT, endless())
+    if not world.disc_pool.count:
+        return first
+    cdef int32_t slot, count = gather(&world.disc_sectors, around_segment(
+        ray.start, along(ray.start, ray.forward, ray.reach), world.top_disc_radius), world.found)
+    cdef const Disc* disc
+    cdef float distance
+    for slot in world.found[:count]:
+        disc = &world.discs[slot]
+        distance = circle_entry(disc.at, disc.radius, ray.start, ray.forward, ray.reach)
+        if (distance < first.distance and stops_bullets(disc.solid, disc.hp)
+                and not (disc.fixed and length(between(ray.start, disc.at)) < disc.radius - 1)):
+            first = Hit(slot, distance)
+    return first
+
+
+cdef inline bint is_near_disc(State* world, Vec at, float reach) noexcept nogil:
+    if not world.disc_pool.count:
+        return False
+    cdef float wide = reach + world.top_disc_radius
+    cdef int32_t slot, count = gather(&world.disc_sectors, around(at, wide, wide), world.found)
+    for slot in world.found[:count]:
+        if length(between(at, world.discs[slot].at)) < reach + world.discs[slot].radius:
+            return True
+    return False
 
 
 cdef inline int32_t nearest_enemy(State* world, const Ray* eye, Bounds area) noexcept nogil:

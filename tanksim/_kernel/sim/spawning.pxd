@@ -7,7 +7,7 @@ from tanksim._kernel.base.maths cimport (
     TURN, Vec, along, angle_steps, bearing, between, dot, length, random_below, random_signed,
     step_direction,
 )
-from tanksim._kernel.base.tuning cimport full_health
+from tanksim._kernel.base.tuning cimport LEVELS, SIZE_STEPS, hull_radius
 from tanksim._kernel.collision.depenetration cimport snap_position
 from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.collision.navigation_grid cimport OPEN, Spawn, lattice_index, lattice_point
@@ -15,8 +15,10 @@ from tanksim._kernel.collision.sectors cimport enter_sectors, gather, leave_sect
 from tanksim._kernel.collision.spawn_areas cimport Area, is_in_area
 from tanksim._kernel.collision.terrain cimport NO_WALL, first_wall
 from tanksim._kernel.sim.body cimport SHIELD, Body, Control, set_heading, set_perk
-from tanksim._kernel.sim.movement cimport contact_push, grow_hull, is_in_wall
+from tanksim._kernel.sim.kits cimport set_level
+from tanksim._kernel.sim.movement cimport contact_push, is_in_wall
 from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
+from tanksim._kernel.sim.raycast cimport is_near_disc
 from tanksim._kernel.sim.state cimport (
     SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
@@ -46,24 +48,30 @@ cdef struct Search:
     bint keep_heading
 
 
-cdef inline Body new_body(Vec at, int32_t heading_steps, uint8_t level) noexcept nogil:
+cdef inline Body new_body(Vec at, int32_t heading_steps, const Body* like) noexcept nogil:
+    """At rest, with the level, the kit and the size of `like`."""
     cdef Body body
     memset(&body, 0, sizeof(body))
     body.at = snap_position(at)
     set_heading(&body, heading_steps)
     body.turret = body.heading
-    body.level = body.hull_level = level
+    body.level, body.kit, body.size = like.level, like.kit, like.size
     return body
 
 
+cdef inline Body full_sized(const State* world, uint8_t level, int32_t kit) noexcept nogil:
+    cdef Body like
+    like.level, like.kit, like.size = level, kit, world.kits[kit].size
+    return new_body(Vec(0, 0), 0, &like)
+
+
 cdef inline bint is_on_open_ground(const State* world, const Body* body) noexcept nogil:
-    return (bounds_hold(world.terrain.bounds, body.at)
-            and not is_in_wall(body, &world.tuning, world.terrain))
+    return bounds_hold(world.terrain.bounds, body.at) and not is_in_wall(body, world.terrain)
 
 
 cdef inline float safety(State* world, const Body* body, uint8_t team) noexcept nogil:
     """The distance to the nearest enemy, up to SAFE_DISTANCE, or NO_ROOM."""
-    if not is_on_open_ground(world, body):
+    if not is_on_open_ground(world, body) or is_near_disc(world, body.at, hull_radius(body.size)):
         return NO_ROOM
     cdef int32_t count = gather(&world.tank_sectors, around(body.at, SAFE_DISTANCE, SAFE_DISTANCE),
                                 world.found), slot
@@ -73,7 +81,7 @@ cdef inline float safety(State* world, const Body* body, uint8_t team) noexcept 
     for slot in world.found[:count]:
         other = &world.tanks[slot]
         if other.alive:
-            push = contact_push(body, &other.body, &world.tuning)
+            push = contact_push(body, &other.body)
             if dot(push, push) > 0:
                 return NO_ROOM
             if not are_allies(team, other.team):
@@ -94,9 +102,9 @@ cdef inline bint consider(State* world, Search* search, Vec at) noexcept nogil:
     # Facing the middle is kindest, but a tight place may only have room along an axis.
     cdef float inwards = bearing(between(at, middle))
     cdef float heading = search.best.heading if search.keep_heading else inwards
-    cdef Body body = new_body(at, angle_steps(heading), search.best.level)
+    cdef Body body = new_body(at, angle_steps(heading), &search.best)
     if not search.keep_heading and not is_on_open_ground(world, &body):
-        body = new_body(at, TURN // 4 * random_below(&world.seed, 4), body.level)
+        body = new_body(at, TURN // 4 * random_below(&world.seed, 4), &search.best)
     cdef float found = safety(world, &body, search.team)
     if found == NO_ROOM:
         return False
@@ -173,10 +181,9 @@ cdef inline void search_ground(
             return
 
 
-cdef inline bint find_place(
+cdef inline bint search_map(
     State* world, Body* body, uint8_t team, bint keep_heading, int32_t tries
 ) noexcept nogil:
-    """Move `body` to a free spawn or, if all are taken or camped, to free ground."""
     cdef Search search = Search(body[0], NO_ROOM, SAFE_DISTANCE, 0, SPAWN_CHOICES, team,
                                 keep_heading)
     cdef const Spawn* base = search_spawns(world, &search)
@@ -186,6 +193,21 @@ cdef inline bint find_place(
         search_ground(world, &search, base, tries)
     body[0] = search.best
     return search.safety != NO_ROOM
+
+
+cdef inline bint find_place(
+    State* world, Body* body, uint8_t team, bint keep_heading, int32_t tries
+) noexcept nogil:
+    """Move `body` to a free spawn or, if all are taken or camped, to free ground.
+
+    A kit that is larger than any level and finds no room starts small, and grows when it fits.
+    """
+    if search_map(world, body, team, keep_heading, tries):
+        return True
+    if body.size <= world.kits[<int>LEVELS].size:
+        return False
+    body.size = SIZE_STEPS
+    return search_map(world, body, team, keep_heading, tries)
 
 
 cdef inline bint find_place_near(
@@ -198,16 +220,6 @@ cdef inline bint find_place_near(
     return search.choices > 0
 
 
-cdef inline void set_level(State* world, int32_t slot, uint8_t level) noexcept nogil:
-    cdef Tank* tank = &world.tanks[slot]
-    tank.body.level = level
-    tank.hp = full_health(&world.tuning, level) if tank.alive else 0
-    world.top_level = max(world.top_level, level)
-    if tank.body.hull_level != level:
-        grow_hull(&tank.body, &world.tuning, world.terrain)
-        move_in_sectors(&world.tank_sectors, slot, tank.body.at)
-
-
 cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogil:
     cdef Tank* tank = &world.tanks[slot]
     tank.body = body
@@ -216,7 +228,7 @@ cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogi
     set_level(world, slot, body.level)
     set_perk(&tank.body, SHIELD, world.tuning.spawn_shield_ticks)
     cdef Brain* brain = &world.brains[slot]
-    brain[0] = Brain(brain.order, body.at, body.at, 0, 0, 0, brain.has_order, 1)
+    brain[0] = Brain(brain.order, brain.chased, body.at, body.at, 0, 0, 0, brain.has_order, 1)
 
 
 cdef inline uint32_t new_tank_id(State* world) noexcept nogil:
@@ -240,8 +252,8 @@ cdef inline int32_t add_tank(State* world, Body body, uint8_t team, uint8_t bot)
     tank.id, tank.life, tank.team, tank.bot = new_tank_id(world), life, team, bot
     world.controls[slot] = Control(0, 0, body.turret, 0, False, 0)
     world.bot_count += bot > 0
-    begin_life(world, slot, body)
     enter_sectors(&world.tank_sectors, slot, body.at)
+    begin_life(world, slot, body)
     return slot
 
 
@@ -255,11 +267,11 @@ cdef inline void remove_tank(State* world, int32_t slot) noexcept nogil:
 
 cdef inline void revive(State* world, int32_t slot, Body body) noexcept nogil:
     begin_life(world, slot, body)
-    move_in_sectors(&world.tank_sectors, slot, body.at)
+    move_in_sectors(&world.tank_sectors, slot, world.tanks[slot].body.at)
 
 
 cdef inline void respawn_tank(State* world, int32_t slot) noexcept nogil:
-    cdef Body body = world.tanks[slot].body
+    cdef Body body = full_sized(world, world.tanks[slot].body.level, world.tanks[slot].body.kit)
     if find_place(world, &body, world.tanks[slot].team, False, RESPAWN_TRIES):
         revive(world, slot, body)
         raise_event(world, SPAWN, ref_to(world, slot), nobody(), body.at)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tanksim._core import World
-from tanksim.maps import Zone
+from tanksim.modes._bodies import Body
+from tanksim.modes._engine.zone_rows import zone_row
 from tanksim.modes._entities import Item, Player
 from tanksim.modes._values import TeamScores, of_type, text
 
@@ -15,7 +14,6 @@ SCOREBOARD_LINES = 10
 MAX_ANNOUNCEMENTS = 32
 MAX_CHOICES = 6
 MAX_MARKERS = 16
-MAX_ZONE_CORNERS = 10_000  # so that a welcome holds them all
 
 Message = dict[str, Any]
 
@@ -25,22 +23,22 @@ class Clock(NamedTuple):
     seconds_left: float | None
 
 
-def check_marker(item: object) -> Item:
-    return of_type("each of game.marked", item, Item)
+def check_marker(marked: object) -> Item | Body:
+    return marked if isinstance(marked, Body) else of_type("each of game.marked", marked, Item)
 
 
-def check_zones(zones: Iterable[Zone]) -> None:
-    if sum(len(zone.points) for zone in zones) > MAX_ZONE_CORNERS:
-        raise ValueError(f"a round's zones have at most {MAX_ZONE_CORNERS:,} corners in all")
+def _marker_place(marked: Item | Body) -> tuple[float, float] | None:
+    if isinstance(marked, Body):
+        return (marked.x, marked.y) if marked.present else None
+    return marked.place if marked.carrier or marked.is_on_ground else None
+
+
+def _can_move(marked: Item | Body) -> bool:
+    return marked.present if isinstance(marked, Body) else marked.carrier is not None
 
 
 def _roster_row(player: Player) -> list[Any]:
     return [player.tank.id, player.name, player.is_bot]
-
-
-def _zone_row(zone: Zone) -> Message:
-    points = np.round(zone.points).astype(int).tolist()
-    return {"name": text(zone.name), "team": zone.team, "points": points}
 
 
 def _keep_latest(rows: list[Any], row: object, most: int) -> None:
@@ -67,7 +65,7 @@ class Display:
     def clear(self) -> None:
         self.status = ""
         self.choices: list[Any] = []
-        self.marked: list[Item] = []
+        self.marked: list[Item | Body] = []
         self.team_scores = TeamScores()
         self.refresh()
 
@@ -110,18 +108,18 @@ class Display:
             changes |= self._zones_and_clock(clock)
         state = self._state(clock)
         changes |= {key: value for key, value in state.items() if self._told.get(key) != value}
-        self._told, self.is_stale = state, any(item.carrier for item in self.marked)
+        self._told, self.is_stale = state, any(map(_can_move, self.marked))
         self._has_new_zones_or_clock = self.is_urgent = False
         return changes
 
     def refresh(self) -> None:
         """Read what the mode shows. It can fail, as a list may be changed under another name."""
-        marked = [i for i in map(check_marker, self.marked) if i.carrier or i.is_on_ground]
+        marked = [(i, at) for i in map(check_marker, self.marked) if (at := _marker_place(i))]
         self._shown = {
             "teams": self.team_scores.rows(),
             "status": self.status,
             "choices": [text(choice) for choice in self.choices[:MAX_CHOICES]],
-            "markers": [[i.look, i.team, *map(round, i.place)] for i in marked[:MAX_MARKERS]],
+            "markers": [[i.look, i.team, *map(round, at)] for i, at in marked[:MAX_MARKERS]],
         }
 
     def _state(self, clock: Clock) -> Message:
@@ -129,4 +127,5 @@ class Display:
         return {"round": clock.round, "scores": scores} | self._shown
 
     def _zones_and_clock(self, clock: Clock) -> Message:
-        return {"zones": [*map(_zone_row, self._world._zones)], "clock": clock.seconds_left}
+        zones = [zone_row(self._world, index) for index in range(len(self._world._zones))]
+        return {"zones": zones, "clock": clock.seconds_left}

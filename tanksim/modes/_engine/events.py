@@ -1,26 +1,37 @@
 """Turns a world's events into calls of a mode's hooks."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from weakref import ref
 
 from tanksim._core import World
+from tanksim._world.bodies import WorldBody
 from tanksim._world.handles import Prop
 from tanksim._world.records import EVENT_KINDS, Event, EventKind
+from tanksim.maps import Zone
 from tanksim.modes._base_mode import BaseMode
-from tanksim.modes._engine.display import Display, check_zones
+from tanksim.modes._bodies import Body
+from tanksim.modes._engine.display import Display
 from tanksim.modes._engine.hooks import Hooks
 from tanksim.modes._engine.roster import Roster
+from tanksim.modes._engine.zone_rows import check_corners
 from tanksim.modes._entities import Counts, Item, Player
+
+ONLY_FOR_HOOKS = ("hit", "break", "touch", "body_enter")
 
 
 class Events:
     def __init__(self, world: World, hooks: Hooks, roster: Roster, display: Display) -> None:
         self._world, self._hooks, self._roster, self._display = world, hooks, roster, display
         self.lying: dict[Prop, Item] = {}
-        self._zones_added = self._zone_clearings = self._clearings_at_step = 0
+        self.bodies: dict[WorldBody | None, Body] = {}
+        self._caused: deque[Event] = deque()
+        self._zone_changes = self._zone_clearings = self._clearings_at_step = 0
+        world._on_command_events = partial(_pass_on, ref(self))  # which makes no cycle
         kind = type(hooks.mode)
         unhooked = [
-            k for k in ("hit", "break") if getattr(kind, f"on_{k}") is getattr(BaseMode, f"on_{k}")
+            k for k in ONLY_FOR_HOOKS if getattr(kind, f"on_{k}") is getattr(BaseMode, f"on_{k}")
         ]
         # A mode should not pay for events that neither its hooks nor the game act on.
         world.raise_only(kind for kind in EVENT_KINDS if kind not in unhooked)
@@ -31,26 +42,56 @@ class Events:
 
     def of_last_step(self) -> Iterator[Callable[[], None]]:
         self._clearings_at_step = self._world._zone_clearings
-        for event in self._world.events:
+        for event in self._note_last_places(self._world.events):
             yield partial(HANDLERS[event.kind], self, event)
+
+    def note_caused(self, events: list[Event]) -> None:
+        """A command's events wait for the hook that gave it, so a chain of them never nests."""
+        self._caused.extend(self._note_last_places(events))
+        if not self._hooks.are_running:
+            self._hooks.run(self.follow_commands)
+
+    def follow_commands(self) -> None:
+        """Call the hooks for what the mode's commands have done, and for what those hooks do."""
+        self.follow_zones()
+        while self._caused:
+            event = self._caused.popleft()
+            HANDLERS[event.kind](self, event)
+            self.follow_zones()
+
+    def remove_bodies(self) -> None:
+        for body in [*self.bodies.values()]:
+            body.remove()
+        for handle in self._world.all_bodies():
+            handle.remove()
 
     @property
     def have_zones_changed(self) -> bool:
-        world = self._world
-        return (
-            world._zones_added != self._zones_added or world._zone_clearings != self._zone_clearings
-        )
+        return self._world._zone_changes != self._zone_changes
 
     def follow_zones(self) -> None:
-        """Show the world's zones as they now are. Whoever was in a cleared one exits it."""
+        """Show the world's zones as they now are. Whoever was in one that has gone exits it."""
         while self.have_zones_changed:
             were_cleared = self._world._zone_clearings != self._zone_clearings
-            self._zones_added = self._world._zones_added
+            self._zone_changes = self._world._zone_changes
             self._zone_clearings = self._world._zone_clearings
             self._display.note_zones_and_clock()
-            check_zones(self._world._zones)
-            for player in [*self._roster.by_tank.values()] if were_cleared else ():
-                self._roster.exit_zones(player)
+            check_corners(self._world)
+            for player in [*self._roster.by_tank.values()]:
+                if were_cleared:
+                    self._roster.exit_zones(player)
+                for zone in [zone for zone in player._zones if not self._is_watched(zone)]:
+                    self._leave_zone(player, zone)
+
+    def _is_watched(self, zone: Zone | None) -> bool:
+        return any(zone is watched for watched in self._world._zones)
+
+    def _note_last_places(self, events: list[Event]) -> list[Event]:
+        """Before any hook, which may ask where a body is that has been destroyed."""
+        for event in events if self.bodies else ():
+            if event.kind == "destroy" and (body := self.bodies.get(event.body)):
+                body._last_place = event.x, event.y
+        return events
 
     def _shooter(self, event: Event, victim: Player, gain: Counts) -> Player | None:
         """Nobody scores against themselves, so their other tab is no shooter."""
@@ -66,8 +107,8 @@ class Events:
             self._hooks.call("on_hit", player, self._shooter(event, player, Counts(hits=1)))
 
     def _kill(self, event: Event) -> None:
-        if event.tank and event.by:
-            self._display.note_kill(event.by.id, event.tank.id)
+        if event.tank:
+            self._display.note_kill(event.by.id if event.by else 0, event.tank.id)
         if player := self._roster.by_tank.get(event.tank):
             by = self._shooter(event, player, Counts(kills=1))
             self._roster.drop_load(player)
@@ -88,20 +129,47 @@ class Events:
     def _break(self, event: Event) -> None:
         self._hooks.call("on_break", self._roster.by_tank.get(event.tank), event.x, event.y)
 
-    def _crosser(self, event: Event) -> Player | None:
-        """None too if an earlier hook of this tick has cleared the zones."""
-        is_current = self._clearings_at_step == self._world._zone_clearings
-        return self._roster.by_tank.get(event.tank) if is_current else None
+    def _is_current(self, event: Event) -> bool:
+        """False if an earlier hook of this tick has taken its zone away."""
+        were_cleared = self._clearings_at_step != self._world._zone_clearings
+        return not were_cleared and self._is_watched(event.zone)
 
     def _enter(self, event: Event) -> None:
-        if event.zone and (player := self._crosser(event)):
+        player = self._roster.by_tank.get(event.tank)
+        if event.zone and player and self._is_current(event):
             player._zones.append(event.zone)
             self._hooks.call("on_enter", player, event.zone)
 
     def _exit(self, event: Event) -> None:
-        if (player := self._crosser(event)) and event.zone in player._zones:
-            player._zones.remove(event.zone)
-            self._hooks.call("on_exit", player, event.zone)
+        player = self._roster.by_tank.get(event.tank)
+        if event.zone and player and self._is_current(event):
+            self._leave_zone(player, event.zone)
+
+    def _leave_zone(self, player: Player, zone: Zone) -> None:
+        """By identity, as two zones that were added alike may have moved apart."""
+        for index, entered in enumerate(player._zones):
+            if entered is zone:
+                del player._zones[index]
+                self._hooks.call("on_exit", player, zone)
+                return
+
+    def _touch(self, event: Event) -> None:
+        player, body = self._roster.by_tank.get(event.tank), self.bodies.get(event.body)
+        if player and body and body.present:
+            self._hooks.call("on_touch", player, body)
+
+    def _destroy(self, event: Event) -> None:
+        if body := self.bodies.pop(event.body, None):
+            self._hooks.call("on_destroy", body, self._roster.by_tank.get(event.by))
+
+    def _body_enter(self, event: Event) -> None:
+        if (body := self.bodies.get(event.body)) and body.present and self._is_current(event):
+            self._hooks.call("on_body_enter", body, event.zone)
+
+
+def _pass_on(taker: "ref[Events]", events: list[Event]) -> None:
+    if alive := taker():
+        alive.note_caused(events)
 
 
 HANDLERS: dict[EventKind, Callable[[Events, Event], None]] = {
@@ -113,4 +181,7 @@ HANDLERS: dict[EventKind, Callable[[Events, Event], None]] = {
     "break": Events._break,
     "enter": Events._enter,
     "exit": Events._exit,
+    "touch": Events._touch,
+    "destroy": Events._destroy,
+    "body_enter": Events._body_enter,
 }
