@@ -111,7 +111,7 @@ class Rounds:
         """After any of the mode's code, which may have gone to the world directly."""
         self.display.is_stale = True
         self.roster.forget_the_tankless()
-        self.events.follow_zones()
+        self.events.follow_commands()
 
     def _fail(self, failure: Failure) -> None:
         self.errors, self._timeouts = self.errors + 1, self._timeouts + failure.timed_out
@@ -161,6 +161,7 @@ class Rounds:
         players = self.roster.by_tank.values()
         for item in [*self.events.lying.values(), *(p.item for p in players if p.item)]:
             item.remove()
+        self.events.remove_bodies()
         for player in self.roster.everyone:
             player.data, player._zones = {}, []
         self._timers.clear()
@@ -195,6 +196,7 @@ class Rounds:
 
 def _start_afresh(player: Player) -> None:
     player._result, player._against_self, player._before_rejoining = None, NO_COUNTS, NO_COUNTS
+    player.tank.kit = None
     player._has_rejoined, player.tank.level, player.tank.goal = False, 1, None
     player.tank.clear_counts()
     player.tank.grant("frozen", 0)
