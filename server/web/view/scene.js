@@ -97,7 +97,7 @@ export class Scene {
     gl.depthMask(false);
     this.ground.draw();
     gl.enable(gl.BLEND);
-    this.zones.draw();
+    this.zones.draw(renderState);
     effects.drawOnGround();
     gl.disable(gl.DEPTH_TEST);
     effects.drawInAir();

@@ -7,7 +7,7 @@ import { PART } from "./mesh.js";
 /** An instance's floats. */
 export const SOLID = Object.freeze({
   x: 0, y: 1, heading: 2, turret: 3, red: 4, green: 5, blue: 6, scale: 7,
-  level: 8, perks: 9, rolled: 10, recoil: 11, soot: 12, lift: 13, vectors: 4,
+  level: 8, perks: 9, rolled: 10, recoil: 11, soot: 12, lift: 13, barrelLength: 14, barrelWidth: 15, vectors: 4,
 });
 const SHADOW_WIDTH = 1536, SHADOW_HEIGHT = 1024;
 
@@ -25,7 +25,8 @@ float angle() {
 vec3 place() {
   int levels = int(facing.w) & 255, perk = int(facing.w) >> 8;
   bool shows = (levels == 0 || (levels >> int(state.x) & 1) == 1) && (perk & int(state.y)) == perk;
-  vec3 at = corner.xyz - vec3(corner.w == ${PART.barrel}.0 ? state.w : 0.0, 0, 0);
+  vec3 at = corner.xyz, breech = vec3(14, 0, 27);
+  if (corner.w == ${PART.barrel}.0) at = breech + (at - breech) * wear.zww - vec3(state.w, 0, 0);
   return vec3(pose.xy, wear.y) + vec3(turned(at.xy, angle()), at.z) * (shows ? livery.w : 0.0);
 }`;
 
