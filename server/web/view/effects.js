@@ -18,6 +18,7 @@ function kind(hex, opacity, rest) {
   return { colour, seconds: 0.3, from: 4, to: 4, speed: 0, spread: Math.PI, rise: 0, stretch: 0, softness: 0.25, ...rest };
 }
 
+const BLAST_RADIUS = 150; // of an explosion at a scale of 1
 const FLASH = kind(0xfff6c8, 1, { seconds: 0.1, from: 7, to: 11, speed: 520, spread: 0, stretch: 2.4, softness: 0.4 });
 const FLARE = kind(0xff9a1f, 0.9, { seconds: 0.14, from: 8, to: 22, speed: 320, spread: 0.4, softness: 0.6 });
 const PUFF = kind(0xfffaf0, 0.55, { seconds: 0.8, from: 4, to: 17, speed: 190, spread: 0.7, rise: 22 });
@@ -31,6 +32,7 @@ const BLAST = kind(0xffffff, 0.6, { seconds: 0.3, from: 20, to: 150, stretch: 1,
 const SCORCH = kind(0x38262a, 0.5, { seconds: 14, from: 58, to: 58, stretch: 1, softness: 0.8 });
 const TREAD = kind(0x6b4526, 0.17, { seconds: 4, from: 5.5, to: 5.5, spread: 0, stretch: 0.55, softness: 0.3 });
 
+const SHOCK_WAVE = kind(0xffd9a0, 0.9, { seconds: 0.45, from: 30, to: BLAST_RADIUS, stretch: 1, softness: -0.1 });
 const HALO = kind(0xffffff, 0.9, { seconds: 0.35, from: 14, to: 70, softness: -0.12 });
 const SPLINTER = kind(0x8a5424, 1, { seconds: 0.6, from: 3, to: 2, speed: 520, stretch: 3.5 });
 const EXHAUST = kind(0xffffff, 0.6, { seconds: 0.5, from: 4, to: 12 });
@@ -80,9 +82,12 @@ export class Effects {
       air.source[0] = marks.source[0] = effects[at + EFFECT.x];
       air.source[1] = marks.source[1] = effects[at + EFFECT.y];
       air.source[4] = effects[at + EFFECT.angle];
+      air.source[5] = marks.source[5] = effects[at + EFFECT.radius] / BLAST_RADIUS || 1;
       for (let i = 0; i < burst.length; i++) air.emit(burst[i][0], burst[i][1]);
+      if (effects[at + EFFECT.radius]) air.emit(SHOCK_WAVE, 1);
       if (effects[at + EFFECT.kind] === EFFECT_KIND.explosion) marks.emit(SCORCH, 1);
     }
+    air.source[5] = marks.source[5] = 1;
     tracers.clear();
     for (let at = 0; at < summary[SUMMARY.bulletCount] * BULLET.size; at += BULLET.size) {
       this.#trace(bullets, at);
@@ -96,10 +101,11 @@ export class Effects {
   #trace(bullets, at) {
     const { source } = this.tracers, style = bullets[at + BULLET.style];
     const layers = TRACERS[style ? Math.min(1 + style, 3) : bullets[at + BULLET.mine]];
-    source[5] = style === HOMING ? 1.5 : 1;
+    const calibre = bullets[at + BULLET.blastRadius] ? 2 : Math.min(0.8 + 0.2 * bullets[at + BULLET.damage], 1.6);
+    source[5] = (style === HOMING ? 1.5 : 1) * (bullets[at + BULLET.pellets] > 1 ? 0.65 : 1) * calibre;
     const angle = (source[4] = bullets[at + BULLET.angle]);
     for (let i = 0; i < layers.length; i++) {
-      const behind = Math.min(layers[i].from * layers[i].stretch, bullets[at + BULLET.flown]);
+      const behind = Math.min(layers[i].from * layers[i].stretch * source[5], bullets[at + BULLET.flown]);
       source[0] = bullets[at + BULLET.x] - behind * Math.cos(angle);
       source[1] = bullets[at + BULLET.y] - behind * Math.sin(angle);
       this.tracers.emit(layers[i], 1);
@@ -132,6 +138,7 @@ export class Effects {
    */
   leaveTread(tanks, at) {
     const { source } = this.marks, heading = (source[4] = tanks[at + TANK.heading]);
+    source[5] = tanks[at + TANK.scale];
     for (let side = -15; side <= 15; side += 30) {
       source[0] = tanks[at + TANK.x] - side * tanks[at + TANK.scale] * Math.sin(heading);
       source[1] = tanks[at + TANK.y] + side * tanks[at + TANK.scale] * Math.cos(heading);

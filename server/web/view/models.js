@@ -1,4 +1,4 @@
-// The shapes of things. A tank faces +x, and is 60 by 40 before it is scaled to its level.
+// The shapes of things. A tank faces +x, and is 60 by 40 before it is scaled to its size.
 
 import { PERK } from "../kernel.js";
 import { Mesh, PART, box, disc } from "./mesh.js";
@@ -17,6 +17,9 @@ const PALE = { colour: WHITE, tint: 0.55 };
 
 /** The levels from `first` to `last`, as bits. @param {number} first @param {number} [last] */
 const levels = (first, last = 6) => (1 << (last + 1)) - (1 << first);
+
+/** Pieces that show the weapon. Their bits follow the perks', and go to the shader with those. */
+export const FITTING = { oneBarrel: 1 << 8, scope: 1 << 11, flaredMuzzle: 1 << 12 };
 
 /** @param {Mesh} mesh */
 function addHull(mesh) {
@@ -39,14 +42,18 @@ function addTurret(mesh) {
   mesh.prism(disc(-2, 0, 6, 8), 31, 33, { ...PALE, ...turret, levels: levels(1, 5), taper: 0.85 });
   mesh.prism(disc(-2, 0, 7, 5), 31, 37, { colour: GOLD, ...turret, levels: levels(6), taper: 1.15 });
   mesh.prism(box(-16, 0, 10, 17), 21, 29, { ...SHADE, ...turret, levels: levels(4), taper: 0.85 });
-  const barrels = [[levels(1, 2), 0], [levels(3, 4), -4, 4], [levels(5), -6.5, 0, 6.5]];
-  for (const [shownAt, ...offsets] of barrels) {
-    mesh.prism(box(12, 0, 8, 9 + 2 * Math.max(...offsets)), 22, 30, { ...SHADE, ...turret, levels: shownAt });
+  [[0], [-4, 4], [-6.5, 0, 6.5]].forEach((offsets, more) => {
+    const perk = FITTING.oneBarrel << more;
+    mesh.prism(box(12, 0, 8, 9 + 2 * Math.max(...offsets)), 22, 30, { ...SHADE, ...turret, perk });
     for (const y of offsets) {
-      mesh.prism(box(27, y, 26, 4.2), 24.5, 29, { colour: STEEL, ...barrel, levels: shownAt });
-      mesh.prism(box(41, y, 6, 5.8), 24, 29.8, { colour: DARK, ...barrel, levels: shownAt });
+      mesh.prism(box(27, y, 26, 4.2), 24.5, 29, { colour: STEEL, ...barrel, perk });
+      mesh.prism(box(41, y, 6, 5.8), 24, 29.8, { colour: DARK, ...barrel, perk });
     }
-  }
+  });
+  mesh.prism(box(4, -8, 20, 5), 31, 36, { colour: DARK, ...turret, perk: FITTING.scope });
+  mesh.prism(box(15, -8, 2, 4), 31.5, 36.5, { colour: rgb(0x8fe3ff), ...turret, perk: FITTING.scope });
+  const flare = [[32, -2.5], [46, -6], [46, 6], [32, 2.5]];
+  mesh.prism(flare, 24, 30, { colour: GOLD, ...barrel, perk: FITTING.flaredMuzzle });
 }
 
 /** Each perk bolts on a piece in its own colour. The shield is a bubble: see effects.js. @param {Mesh} mesh */

@@ -1,4 +1,4 @@
-// The shapes of walls and crates that appear in play, and of items.
+// The shapes of walls and crates that appear in play, and of items and bodies.
 
 import { LOOK } from "../kernel.js";
 import { Mesh, PART, box, disc } from "./mesh.js";
@@ -7,6 +7,11 @@ import { PERK_COLOURS, rgb } from "./palette.js";
 /** @import { Colour } from "./palette.js" */
 
 const INK = { colour: rgb(0x232838) }, WHITE = { colour: rgb(0xffffff) }, TINTED = { ...WHITE, tint: 1 };
+
+/** By look, the radius of its shape, which a body's own radius replaces. */
+export const BODY_RADII = new Float64Array(LOOK.size).fill(22);
+BODY_RADII[LOOK.gold_star] = 30;
+BODY_RADII[LOOK.ball] = BODY_RADII[LOOK.gem] = 16;
 
 /**
  * @param {number[][]} outline
@@ -47,6 +52,34 @@ function flag() {
     .prism([[1, -4], [38, -1], [38, 1], [1, 4]], 36, 62, TINTED);
 }
 
+/** Bands of latitude, some of them in its team's colour. */
+function ball() {
+  const mesh = new Mesh(), bands = 8, radius = BODY_RADII[LOOK.ball];
+  /** @param {number} band */
+  const ring = (band) => [Math.max(radius * Math.sin((Math.PI * band) / bands), 1), radius * (1 - Math.cos((Math.PI * band) / bands))];
+  for (let band = 0; band < bands; band++) {
+    const [[below, bottom], [above, top]] = [ring(band), ring(band + 1)];
+    mesh.prism(disc(0, 0, below, 16), bottom, top, { ...(band % 3 === 1 ? TINTED : WHITE), taper: above / below });
+  }
+  return mesh;
+}
+
+function barrel() {
+  const mesh = new Mesh(), drum = { colour: rgb(0xd8432e) };
+  mesh.prism(disc(0, 0, 21, 14), 0, 38, drum);
+  for (const height of [0, 36]) mesh.prism(disc(0, 0, 22, 14), height, height + 3, INK);
+  return mesh
+    .prism(disc(0, 0, 21.6, 14), 15, 24, { colour: rgb(0xffd35c) })
+    .prism(disc(0, 0, 19, 14), 39, 39.5, drum)
+    .prism(disc(8, 5, 4, 8), 39.5, 41, INK);
+}
+
+function mine() {
+  const mesh = new Mesh().prism(disc(0, 0, 18, 12), 0, 8, { colour: rgb(0x4a5162), taper: 0.8 });
+  for (let spike = 0; spike < 6; spike++) mesh.prism(turned([[14, -4], [23, 0], [14, 4]], (spike * Math.PI) / 3), 0, 4, INK);
+  return mesh.prism(disc(0, 0, 11, 12), 8, 9, TINTED).prism(disc(0, 0, 6, 8), 9, 13, { colour: rgb(0xff2a3c), taper: 0.7 });
+}
+
 /**
  * A coloured token with a dark symbol.
  * @param {Colour} colour
@@ -78,10 +111,9 @@ export function propMeshes() {
   meshes[LOOK.gold_star] = star(rgb(0xffcc14), 30);
   meshes[LOOK.silver_star] = star(rgb(0xe4eeff), 22);
   meshes[LOOK.flag] = flag();
-  meshes[LOOK.ball] = new Mesh()
-    .prism(disc(0, 0, 9, 10), 0, 8, { ...TINTED, taper: 1.7 })
-    .prism(disc(0, 0, 15.3, 10), 8, 18, WHITE)
-    .prism(disc(0, 0, 15.3, 10), 18, 26, { ...TINTED, taper: 0.55 });
+  meshes[LOOK.ball] = ball();
+  meshes[LOOK.barrel] = barrel();
+  meshes[LOOK.mine] = mine();
   meshes[LOOK.gem] = new Mesh()
     .prism(disc(0, 0, 2, 6), 0, 16, { ...TINTED, taper: 8 })
     .prism(disc(0, 0, 16, 6), 16, 23, { ...WHITE, tint: 0.7, taper: 0.55 });

@@ -1,13 +1,13 @@
-// Poses the props of a render state, and the items that tanks carry.
+// Poses the props and bodies of a render state, and the items that tanks carry.
 
-import { LOOK, PROP, SUMMARY, TANK } from "../kernel.js";
+import { BODY, LOOK, PROP, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
 import { markColour } from "./palette.js";
-import { propMeshes } from "./prop_models.js";
+import { BODY_RADII, propMeshes } from "./prop_models.js";
 import { SOLID } from "./solids.js";
 /** @import { RenderState } from "../kernel.js" */
 
-const MOST_OF_A_LOOK = 256;
+const MOST_OF_A_LOOK = 128 + 128 + 129; // props, bodies, and what tanks carry
 const GROW_SECONDS = 0.35;
 
 export class Props {
@@ -23,7 +23,7 @@ export class Props {
    * @param {RenderState} renderState
    * @param {Float32Array} eye whose last number is the time
    */
-  update({ summary, props, tanks }, eye) {
+  update({ summary, props, bodies, tanks }, eye) {
     const pose = this.#pose, { batches } = this;
     for (let i = 0; i < batches.length; i++) batches[i].count = 0;
     for (let at = 0; at < summary[SUMMARY.propCount] * PROP.size; at += PROP.size) {
@@ -35,6 +35,15 @@ export class Props {
       pose[3] = Math.min(props[at + PROP.ageSeconds] / GROW_SECONDS, 1);
       pose[4] = look <= LOOK.crate || look === LOOK.flag ? 0 : 13 + 4 * Math.sin(phase);
       this.#add(look, props[at + PROP.team] | 0);
+    }
+    for (let at = 0; at < summary[SUMMARY.bodyCount] * BODY.size; at += BODY.size) {
+      const look = bodies[at + BODY.look] | 0;
+      pose[0] = bodies[at + BODY.x];
+      pose[1] = bodies[at + BODY.y];
+      pose[2] = (pose[0] + pose[1]) / bodies[at + BODY.radius] / 2; // so that it turns as it goes
+      pose[3] = bodies[at + BODY.radius] / BODY_RADII[Math.min(look, LOOK.size - 1)];
+      pose[4] = 0;
+      this.#add(look, bodies[at + BODY.team] | 0);
     }
     for (let at = 0; at < summary[SUMMARY.tankCount] * TANK.size; at += TANK.size) {
       const heading = tanks[at + TANK.heading], back = 22 * tanks[at + TANK.scale];

@@ -2,7 +2,7 @@
 
 import { EFFECT, EFFECT_KIND, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
-import { tankMesh } from "./models.js";
+import { FITTING, tankMesh } from "./models.js";
 import { tankColour } from "./palette.js";
 import { SOLID } from "./solids.js";
 /** @import { RenderState } from "../kernel.js" */
@@ -12,6 +12,8 @@ export const MOST_TANKS = 129;
 const REMEMBERED = 1024; // by id, which wraps: two tanks that share a place only look a little off
 const TREAD_SPACING = 10;
 const MUZZLE_REACH = 90;
+const USUAL_RANGE = 1400; // for which a barrel is drawn as it is modelled
+const HEAVY_SCALE = 1.6, ARMOURED_LEVEL = 4;
 
 export class Tanks {
   #rolled = new Float32Array(REMEMBERED);
@@ -38,6 +40,7 @@ export class Tanks {
     for (let row = 0; row < this.instances.count; row++) {
       this.#animate(renderState, row * TANK.size);
       this.#pose(renderState.tanks, row);
+      this.#arm(renderState.tanks, row);
     }
     this.instances.upload(0, this.instances.count);
   }
@@ -57,9 +60,10 @@ export class Tanks {
     const isPuffDue = (9 * this.#time[0] + key / 7) % 1 < 9 * elapsed;
     if (isBurning && isPuffDue) this.effects.smoulder(tanks, at);
     this.#recoil[key] = Math.max(0, this.#recoil[key] - 30 * elapsed);
+    const reach = MUZZLE_REACH * Math.max(1, tanks[at + TANK.scale] / HEAVY_SCALE);
     for (let i = 0; i < summary[SUMMARY.effectCount] * EFFECT.size; i += EFFECT.size) {
       const dx = effects[i + EFFECT.x] - tanks[at + TANK.x], dy = effects[i + EFFECT.y] - tanks[at + TANK.y];
-      const isItsShot = dx * dx + dy * dy < MUZZLE_REACH ** 2 && effects[i + EFFECT.mine] === (at ? 0 : 1);
+      const isItsShot = dx * dx + dy * dy < reach * reach && effects[i + EFFECT.mine] === (at ? 0 : 1);
       if (isItsShot && effects[i + EFFECT.kind] === EFFECT_KIND.muzzleFlash) this.#recoil[key] = 8;
     }
   }
@@ -76,11 +80,26 @@ export class Tanks {
     data[to + SOLID.heading] = tanks[at + TANK.heading];
     data[to + SOLID.turret] = tanks[at + TANK.turret];
     data[to + SOLID.scale] = tanks[at + TANK.scale];
-    data[to + SOLID.level] = tanks[at + TANK.level];
-    data[to + SOLID.perks] = tanks[at + TANK.perks];
+    data[to + SOLID.level] = Math.max(tanks[at + TANK.level], tanks[at + TANK.scale] > HEAVY_SCALE ? ARMOURED_LEVEL : 0);
     data[to + SOLID.rolled] = this.#rolled[id % REMEMBERED];
     data[to + SOLID.recoil] = this.#recoil[id % REMEMBERED];
     data[to + SOLID.soot] = tanks[at + TANK.hp] ? 0 : 0.85;
-    for (let i = 0; i < 3; i++) data[to + SOLID.red + i] = colour[i];
+    const paint = tanks[at + TANK.colour] | 0;
+    for (let i = 0; i < 3; i++) data[to + SOLID.red + i] = paint < 0 ? colour[i] : ((paint >> (16 - 8 * i)) & 255) / 255;
+  }
+
+  /**
+   * The gun shows its weapon: longer with range, flared with pellets, and stout with a blast.
+   * @param {Float64Array} tanks
+   * @param {number} row
+   */
+  #arm(tanks, row) {
+    const { data } = this.instances, to = row * this.instances.floats, at = row * TANK.size;
+    const length = Math.min(Math.max(tanks[at + TANK.bulletRange] / USUAL_RANGE, 0.65), 1.9);
+    const scatters = tanks[at + TANK.pellets] > 1;
+    data[to + SOLID.barrelLength] = length;
+    data[to + SOLID.barrelWidth] = tanks[at + TANK.blastRadius] ? 2.1 : scatters ? 1.7 : 1;
+    data[to + SOLID.perks] = tanks[at + TANK.perks] | (FITTING.oneBarrel << (tanks[at + TANK.barrels] - 1))
+      | (length > 1.3 ? FITTING.scope : 0) | (scatters ? FITTING.flaredMuzzle : 0);
   }
 }

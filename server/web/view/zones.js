@@ -1,21 +1,30 @@
 // A mode's zones: a striped wash on the ground, inside a painted line.
 
+import { SUMMARY } from "../kernel.js";
 import { Instances, compile } from "./gl.js";
 import { markColour } from "./palette.js";
+/** @import { RenderState } from "../kernel.js" */
 
-/** @typedef {{name: string, team: number, points: number[][]}} Zone */
+/**
+ * @typedef {{to: number[][], tick: number, ticks: number}} Move From `points`, at that tick of the world.
+ * @typedef {{name: string, team: number, points: number[][], move?: Move}} Zone
+ */
 
 const LINE_WIDTH = 7;
 
 const VERTEX = `
-layout(location = 0) in vec4 corner; // and whether it is of the line
-layout(location = 1) in vec4 paint;
+layout(location = 0) in vec4 corner; // where its move starts and ends
+layout(location = 1) in vec4 edge; // the way along the line there, at the start and at the end
+layout(location = 2) in vec4 side; // of the line, 1 or -1; or 0 for the wash
+layout(location = 3) in vec4 paint; // and how far the move has got
 out vec3 at;
 out vec3 tint;
 void main() {
-  at = corner.xyw;
+  vec2 along = mix(edge.xy, edge.zw, paint.w);
+  vec2 across = vec2(-along.y, along.x) / max(length(along), 0.001) * side.x * ${(LINE_WIDTH / 2).toFixed(1)};
+  at = vec3(mix(corner.xy, corner.zw, paint.w) + across, abs(side.x));
   tint = paint.rgb;
-  gl_Position = project(vec3(corner.xy, 0.3));
+  gl_Position = project(vec3(at.xy, 0.3));
 }`;
 
 const FRAGMENT = `
@@ -27,17 +36,32 @@ void main() {
 }`;
 
 /**
- * @param {number[]} a
- * @param {number[]} b
+ * How far a zone's move has got, from 0 to 1.
+ * @param {Zone} zone
+ * @param {number} tick
  */
-function line([ax, ay], [bx, by]) {
-  const scale = LINE_WIDTH / 2 / (Math.hypot(bx - ax, by - ay) || 1), dx = (ay - by) * scale, dy = (bx - ax) * scale;
-  const [p, q, r, s] = [[ax + dx, ay + dy], [bx + dx, by + dy], [bx - dx, by - dy], [ax - dx, ay - dy]];
-  return [p, q, r, p, r, s];
+function progress({ move }, tick) {
+  if (!move) return 0;
+  const elapsed = ((Math.floor(tick) - move.tick) | 0) + (tick - Math.floor(tick)); // ticks wrap at 32 bits
+  return Math.min(Math.max(elapsed / move.ticks, 0), 1);
+}
+
+/**
+ * The zones as they are at a tick of the world, such as a render state's `summary[SUMMARY.tick]`.
+ * @param {Zone[]} zones from the server's latest message
+ * @param {number} tick
+ * @returns {Zone[]} in which one that does not move is the same object as before
+ */
+export function zonesAt(zones, tick) {
+  return zones.map((zone) => {
+    const { name, team, points, move } = zone, share = progress(zone, tick);
+    if (!move) return zone;
+    return { name, team, points: points.map((point, i) => point.map((from, axis) => from + (move.to[i][axis] - from) * share)) };
+  });
 }
 
 export class Zones {
-  /** @type {{wash: Instances, outline: Instances}[]} */
+  /** @type {{zone: Zone, wash: Instances, outline: Instances}[]} */
   #drawn = [];
 
   /** @param {WebGL2RenderingContext} gl */
@@ -48,43 +72,60 @@ export class Zones {
 
   /** @param {Zone[]} zones */
   set(zones) {
-    for (const parts of this.#drawn) Object.values(parts).forEach((part) => part.dispose());
-    this.#drawn = zones.map(({ team, points }) => {
-      const edges = points.map((point, i) => [point, points[(i + 1) % points.length]]);
+    for (const { wash, outline } of this.#drawn) [wash, outline].forEach((part) => part.dispose());
+    this.#drawn = zones.map((zone) => {
+      const corners = zone.points.map((point, i) => [...point, ...(zone.move?.to[i] ?? point)]);
+      const edges = corners.map((a, i) => {
+        const b = corners[(i + 1) % corners.length], along = b.map((value, part) => value - a[part]);
+        /** @type {(corner: number[], side: number) => number[]} */
+        const vertex = (corner, side) => [...corner, ...along, side, 0, 0, 0];
+        return {
+          wash: [vertex(corners[0], 0), vertex(a, 0), vertex(b, 0)],
+          line: [vertex(a, 1), vertex(b, 1), vertex(b, -1), vertex(a, 1), vertex(b, -1), vertex(a, -1)],
+        };
+      });
       return {
-        wash: this.#triangles(edges.flatMap(([a, b]) => [points[0], a, b]), 0, team),
-        outline: this.#triangles(edges.flatMap(([a, b]) => line(a, b)), 1, team),
+        zone,
+        wash: this.#triangles(edges.flatMap(({ wash }) => wash), zone.team),
+        outline: this.#triangles(edges.flatMap(({ line }) => line), zone.team),
       };
     });
   }
 
   /**
-   * @param {number[][]} corners
-   * @param {number} isLine
+   * @param {number[][]} vertices
    * @param {number} team
    */
-  #triangles(corners, isLine, team) {
-    const vertices = new Float32Array(corners.flatMap(([x, y]) => [x, y, 0, isLine]));
-    const made = new Instances(this.gl, { vertices, vectors: 1 }, 1, 1);
+  #triangles(vertices, team) {
+    const made = new Instances(this.gl, { vertices: new Float32Array(vertices.flat()), vectors: 3 }, 1, 1);
     made.data.set(markColour(team));
     made.upload(0, (made.count = 1));
     return made;
   }
 
-  /** A zone may be concave. Its fan covers the inside an odd number of times, which the stencil counts. */
-  draw() {
+  /**
+   * A zone may be concave. Its fan covers the inside an odd number of times, which the stencil counts.
+   * @param {RenderState} renderState
+   */
+  draw({ summary }) {
     const { gl } = this;
     gl.useProgram(this.program);
     for (let i = 0; i < this.#drawn.length; i++) {
+      const { zone, wash, outline } = this.#drawn[i];
+      if (zone.move) {
+        wash.data[3] = outline.data[3] = progress(zone, summary[SUMMARY.tick]);
+        wash.upload(0, 1);
+        outline.upload(0, 1);
+      }
       gl.enable(gl.STENCIL_TEST);
       gl.stencilFunc(gl.NEVER, 0, 1);
       gl.stencilOp(gl.INVERT, gl.KEEP, gl.KEEP);
-      this.#drawn[i].wash.draw();
+      wash.draw();
       gl.stencilFunc(gl.EQUAL, 1, 1);
       gl.stencilOp(gl.KEEP, gl.ZERO, gl.ZERO);
-      this.#drawn[i].wash.draw();
+      wash.draw();
       gl.disable(gl.STENCIL_TEST);
-      this.#drawn[i].outline.draw();
+      outline.draw();
     }
   }
 }
