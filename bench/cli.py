@@ -47,6 +47,8 @@ def bench() -> None:
 @click.option("--tanks", type=TANKS, help="[default: 500, or the most of a mode for few]")
 @options.ticks(3000)
 @click.option("--size", type=float, help="The map's side.  [default: 11,000 for 500 tanks]")
+@click.option("--kits", type=click.IntRange(0, 1000), default=0, help="Deal out this many kits.")
+@click.option("--bodies", type=click.IntRange(0, 100_000), default=0, help="Add rolling balls.")
 @options.peers
 @options.flame_graph
 @options.plot
@@ -54,6 +56,8 @@ def sim(
     workload: Workload,
     tanks: int | None,
     size: float | None,
+    kits: int,
+    bodies: int,
     peers: bool,
     flame: Path | None,
     plot: Path | None,
@@ -64,12 +68,16 @@ def sim(
         raise click.UsageError("--size is for the battle scene's own map")
     if peers and workload.mode:
         raise click.UsageError("the peers play the battle scene, and no --mode")
+    if (kits or bodies) and (peers or workload.mode):
+        raise click.UsageError("--kits and --bodies are for the battle scene, without --peers")
     if flame:
         allow_sampling_by(os.getpid())
     if workload.mode:
         return _plotted(full_game.measure(full_game.FullGame(workload, tanks, **run), flame), plot)
     engines = {name: extras.module(module).Peer for name, module in ENGINES.items() if peers}
-    scene = battle.Battle(tanks or battle.Battle.tanks, size=size, workload=workload, **run)
+    scene = battle.Battle(
+        tanks or battle.Battle.tanks, size=size, workload=workload, kits=kits, bodies=bodies, **run
+    )
     results = battle.measure(scene, flame)
     if engines:
         own = results["microseconds_a_tick"]["step"]["p50"]

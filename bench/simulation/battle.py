@@ -16,6 +16,7 @@ from tanksim import PHASES, Map, Rules, World
 from tanksim.bench.harness import flame
 from tanksim.bench.harness.report import SERIES, Results, spread
 from tanksim.bench.harness.workload import Workload
+from tanksim.bench.simulation.kits_and_bodies import add_balls, deal_kits
 from tanksim.server.game.mode_config import chosen_map
 
 # Respawning at once keeps every tank driving. This reload keeps about a bullet a tank in flight.
@@ -43,10 +44,13 @@ class Battle:
     size: float | None = None
     """The side of the map. Without one, tanks are as dense as 500 on 11,000 units."""
     workload: Workload = field(default_factory=Workload)
+    kits: int = 0
+    bodies: int = 0
 
     @cached_property
     def rules(self) -> Rules:
-        return RULES.overridden_by(self.workload.settings().rules or RULES)
+        rules = RULES.overridden_by(self.workload.settings().rules or RULES)
+        return rules.replace(max_bodies=self.bodies) if self.bodies > rules.max_bodies else rules
 
     @cached_property
     def map(self) -> Map:
@@ -59,6 +63,8 @@ class Battle:
         world = World(self.map, self.rules, max_tanks=self.tanks, seed=self.seed)
         for _ in range(self.tanks):
             world.add_tank()
+        deal_kits(world, self.kits, self.seed)
+        add_balls(world, self.bodies, self.seed)
         world.controls.throttle[:] = 1
         return world
 
@@ -107,6 +113,8 @@ def _time_phases(scene: Battle) -> tuple[NDArray[np.int64], Results]:
             bullets.append(np.count_nonzero(world.bullets.alive))
             driving.append(np.count_nonzero(world.tanks.alive))
     work = {"tanks_alive": float(np.mean(driving)), "bullets_in_flight": float(np.mean(bullets))}
+    if scene.bodies:
+        work["bodies_moving"] = sum(bool(body.vx or body.vy) for body in world.all_bodies())
     return times, work | asdict(world.statistics())
 
 
@@ -115,6 +123,7 @@ def measure(scene: Battle, flame_graph: Path | None = None) -> Results:
     phases, work = _time_phases(scene)
     by_phase = {name: microseconds(phases[:, index]) for index, name in enumerate(PHASES)}
     sizes = {"tanks": scene.tanks, "size": scene.map.width, "walls": len(scene.map.walls)}
+    sizes |= {name: count for name in ("kits", "bodies") if (count := getattr(scene, name))}
     return {
         "scene": scene.workload.given() | sizes | {"ticks": scene.ticks, "seed": scene.seed},
         "work": work | {"checksum": f"{world.checksum():016x}"},

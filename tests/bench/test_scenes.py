@@ -42,6 +42,13 @@ def own_mode(tmp_path):
     return path
 
 
+def test_sim_keeps_every_body_moving_among_tanks_with_kits():
+    found = bench("sim", "--ticks", 150, "--kits", 50, "--bodies", 500)
+    assert (found["scene"]["kits"], found["work"]["bodies_moving"]) == (50, 500)
+    assert found["work"]["tanks_alive"] == pytest.approx(500, abs=3)
+    assert found["work"]["shots_refused"] == 0
+
+
 def test_sim_plays_the_whole_battle_scene_and_so_do_its_peers():
     found = bench("sim", "--ticks", 150, "--peers")
     assert found["scene"]["walls"] == 1200
