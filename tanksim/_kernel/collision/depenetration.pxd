@@ -33,6 +33,7 @@ cdef struct Hulls:
     Floats half_width
     Lanes deepest[<int>BATCH]  # a normal's x and y, the depth, and the wall's index
     Lanes last[<int>BATCH]  # the same for the wall that it has just left
+    bint has_large
 
 cdef struct Pair:
     int32_t hull
@@ -123,15 +124,14 @@ cdef inline void find_deepest(
     cdef Pair[<int>MAX_PAIRS + 2] pairs
     cdef int32_t pair_count = 0, n, i, cell, quarter
     for n in range(count):
-        i, cell = chosen[n], cells[n]
-        quarter = 4 * is_large(hulls, i)
-        while True:
-            if quarter:
-                quarter -= 1
-                cell = quarter_cell(terrain, hull_at(hulls, i), quarter)
-            pair_count = add_pairs(terrain, hulls, i, terrain.cells[cell], pairs, pair_count)
-            if not quarter:
-                break
+        pair_count = add_pairs(terrain, hulls, chosen[n], terrain.cells[cells[n]], pairs,
+                               pair_count)
+    for n in range(count if hulls.has_large else 0):
+        i = chosen[n]
+        for quarter in range(4 if is_large(hulls, i) else 0):
+            cell = quarter_cell(terrain, hull_at(hulls, i), quarter)
+            if cell != cells[n]:
+                pair_count = add_pairs(terrain, hulls, i, terrain.cells[cell], pairs, pair_count)
     test_pairs(terrain, hulls, pairs, pair_count)
 
 
@@ -150,14 +150,17 @@ cdef inline void leave_deepest(Hulls* hulls, int32_t i) noexcept nogil:
 cdef inline int32_t choose_near_walls(
     const Terrain* terrain, Hulls* hulls, int32_t count, int32_t* chosen, int32_t* cells
 ) noexcept nogil:
-    cdef int32_t i, near = 0
+    cdef int32_t i, near = 0, large = 0
     for i in range(count):
         cells[i] = cell_at(terrain, hull_at(hulls, i))
+        large += is_large(hulls, i)
+    hulls.has_large = large > 0
     warm_cells(terrain, cells, count)
     for i in range(count):
         hulls.deepest[i] = hulls.last[i] = no_wall()
         chosen[near], cells[near] = i, cells[i]
-        near += (terrain.cells[cells[i]].start != terrain.cells[cells[i]].end) | is_large(hulls, i)
+        near += ((terrain.cells[cells[i]].start != terrain.cells[cells[i]].end)
+                 | (large > 0 and is_large(hulls, i)))
     return near
 
 

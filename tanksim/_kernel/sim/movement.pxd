@@ -7,7 +7,9 @@ from tanksim._kernel.base.maths cimport (
     step_angle, step_direction,
 )
 from tanksim._kernel.base.simd cimport BATCH, Floats, Integers
-from tanksim._kernel.base.tuning cimport MAX_STRIDES, Kit, Tuning, fastest, half_hull, hull_radius
+from tanksim._kernel.base.tuning cimport (
+    HULL_WIDTH, MAX_STRIDES, Kit, Tuning, fastest, half_hull, hull_radius,
+)
 from tanksim._kernel.collision.depenetration cimport (
     Hulls, depth_in_walls, depth_of, hull_at, hull_forward, hull_half, push_out, set_hull,
     snap_position, wall_slack,
@@ -22,6 +24,7 @@ from tanksim._kernel.sim.body cimport (
 
 cdef enum:
     VELOCITY_STEPS = 16  # a unit a second. As with positions, a snapshot carries them exactly.
+    SAFE_MOVE = HULL_WIDTH * 3 // 8  # for even the smallest hull: see `take_pose`
     STRIDE = 12  # longer moves are made in pieces of this length
     SHOVE_SPEED = 300  # units a second at which tanks can push one another apart
 
@@ -67,7 +70,9 @@ cdef inline bint take_pose(Body* body, const Hulls* hulls, int32_t i, int32_t tu
     overlap, no wall lies between their pivots, so the tank has crossed none.
     """
     cdef Vec move = between(body.at, hull_at(hulls, i))
-    cdef float longest = <float>0.75 * (half_hull(body.size).y + hulls.half_width[i])
+    cdef float longest = SAFE_MOVE
+    if dot(move, move) > longest * longest:
+        longest = <float>0.75 * (half_hull(body.size).y + hulls.half_width[i])
     if not (depth_of(hulls, i) <= wall_slack() and dot(move, move) <= longest * longest):
         return False
     body.at, body.forward = hull_at(hulls, i), hull_forward(hulls, i)
@@ -140,6 +145,7 @@ cdef inline void add_to_batch(
 
 
 cdef inline void obey_controls(MoveBatch* batch, Tuning tuning, int32_t strides) noexcept nogil:
+    cdef float share = <float>1 / strides
     cdef Vec velocity
     cdef int32_t i
     for i in range(batch.count):
@@ -148,7 +154,7 @@ cdef inline void obey_controls(MoveBatch* batch, Tuning tuning, int32_t strides)
                                clean_axis(batch.throttle[i]), batch.top_speed[i])
         batch.vx[i], batch.vy[i] = velocity.x, velocity.y
         batch.turret[i] = turned_turret(batch.turret[i], &tuning, batch.aim[i])
-        batch.turn[i] = angle_steps(clean_axis(batch.steer[i]) * (batch.hull_turn[i] / strides))
+        batch.turn[i] = angle_steps(clean_axis(batch.steer[i]) * (batch.hull_turn[i] * share))
         batch.push_x[i] = batch.push_y[i] = 0
 
 
