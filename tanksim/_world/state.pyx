@@ -35,8 +35,10 @@ from tanksim.maps._native cimport NativeMap, address_of
 cdef enum:
     MAX_TANKS = 1000000
     MAX_BULLETS = 16000000
-    WIDE_SECTOR = 512  # units, for what only wide searches look for
-    DISC_SECTOR = 256
+    WIDE_SECTOR = 512  # units, for bullets and props, which only wide searches look for
+    # These two are just wide enough for `sift` while no body's radius is over 47.
+    DISC_SECTOR = 192
+    LARGE_TANK_SECTOR = 320
     FIRST_OWN_KIT = LEVELS + 1
 
 
@@ -213,7 +215,7 @@ cdef class WorldState:
         if len(self._arrays["kits"]) < MAX_KITS:
             make_kit_table(self, MAX_KITS)
             make_sectors(self, &self.state.large_sectors, "large_tank",
-                         self.state.tank_pool.capacity, WIDE_SECTOR)
+                         self.state.tank_pool.capacity, LARGE_TANK_SECTOR)
 
     cdef int _make_room_for_bodies(self) except -1:
         if not self.state.disc_pool.capacity:
