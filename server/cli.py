@@ -1,6 +1,7 @@
 """`tanksim serve`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_origin
 
 import click
@@ -8,7 +9,7 @@ import trio
 
 from tanksim.server import logs, process
 from tanksim.server.cluster.node import run_node
-from tanksim.server.cluster.options import PREFIX, gather_settings
+from tanksim.server.cluster.options import PREFIX, gather_settings, settings_and_files
 from tanksim.server.cluster.supervisor import supervise
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
@@ -38,10 +39,16 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     kinds: dict[object, type] = {int: int, int | None: int, float: float}
     for key, field in reversed(Settings.model_fields.items()):
         is_several = get_origin(field.annotation) is tuple
-        default = "" if field.default in (None, (), "") else f"  [default: {field.default}]"
+        is_flag = field.annotation is bool
+        default = (
+            "" if is_flag or field.default in (None, (), "") else f"  [default: {field.default}]"
+        )
+        kind = _Several() if is_several else kinds.get(field.annotation, str)
         command = click.option(
             f"--{key.replace('_', '-')}",
-            type=_Several() if is_several else kinds.get(field.annotation, str),
+            type=bool if is_flag else kind,
+            is_flag=is_flag,
+            default=None,
             multiple=is_several,
             metavar=METAVARS.get(key),
             envvar=PREFIX + key.upper(),
@@ -70,6 +77,6 @@ def serve(config: str | None, **options: Any) -> None:
     process.allow_many_sockets()
     settings = gather_settings(config, options)
     if settings.workers == 1:
-        trio.run(run_node, settings, _attend)
+        trio.run(run_node, settings, partial(settings_and_files, config, options), _attend)
     else:
         trio.run(supervise, settings, config, options, _announce)

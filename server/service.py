@@ -12,7 +12,8 @@ from tanksim.server.game import draining
 from tanksim.server.game.admission import Admission
 from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.lobby import Lobby
-from tanksim.server.game.mode_config import mode_configs
+from tanksim.server.game.mode_config import ModeConfig, mode_configs
+from tanksim.server.game.reloading import Reloader, SettingsSource
 from tanksim.server.http import core as http
 from tanksim.server.http.api import Api
 from tanksim.server.net.listener import listening
@@ -30,7 +31,8 @@ class Server:
     """Made by `open_server`."""
 
     def __init__(self, settings: Settings, fleet: str | None) -> None:
-        configs, self.settings = mode_configs(settings), settings
+        self._configs = configs = mode_configs(settings)
+        self.settings = settings
         self.ticker = Ticker(next(iter(configs.values())).rules.tick_rate)
         self._database = DatabaseClient(settings.db) if settings.db else None
         self._stats = StatsTracker(self._database, settings.max_per_address)
@@ -46,12 +48,9 @@ class Server:
             self._game_statistics,
             lambda: self.lobby.is_draining,
         )
-        self.frontend.routes |= {
-            **Api(self.registry, self._database).routes(),
-            b"/api/arena": self._describe_arena,
-            b"/api/modes": http.json_response([config.listing() for config in configs.values()]),
-            **dict(config.download.route for config in configs.values()),
-        }
+        self.frontend.routes |= Api(self.registry, self._database).routes()
+        self.frontend.routes[b"/api/arena"] = self._describe_arena
+        self._route_modes()
 
     @property
     def url(self) -> str:
@@ -81,6 +80,17 @@ class Server:
         if had_players and len(self.registry.urls()) > 1:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
 
+    def _route_modes(self) -> None:
+        configs, routes = self._configs.values(), self.frontend.routes
+        routes[b"/api/modes"] = http.json_response([config.listing() for config in configs])
+        routes.update(each.route for config in configs for each in config.downloads.values())
+
+    def _replace_mode(self, config: ModeConfig) -> None:
+        """Its maps are there before any client is told of them."""
+        self.frontend.routes.update(each.route for each in config.downloads.values())
+        self.lobby.replace_mode(config)
+        self._route_modes()
+
     async def _describe_arena(self, request: http.Request) -> http.Response:
         return http.json_response(self.lobby.describe(request.parameters.get("name", "")))
 
@@ -93,7 +103,9 @@ class Server:
         return Load(len(self.lobby.sessions), self.lobby.waiting(), refuses)
 
     @asynccontextmanager
-    async def _serving(self, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:
+    async def _serving(
+        self, listeners: list[trio.SocketListener], source: SettingsSource
+    ) -> AsyncIterator[None]:
         """Storage outlasts the connections, so that what their players did is written."""
         admission = Admission(
             self.lobby, self._claims, self.ticker, self.settings, self.frontend.check_room
@@ -106,6 +118,8 @@ class Server:
                     storage.start_soon(self.registry.run, self._database)
                 if self._claims:
                     storage.start_soon(self._claims.run)
+                if self.settings.reload:
+                    storage.start_soon(Reloader(self._configs, source, self._replace_mode).run)
                 yield
                 await draining.drain(self.lobby, 0)
             self.lobby.give_up_on_all_absent()
@@ -115,15 +129,21 @@ class Server:
 
 @asynccontextmanager
 async def open_server(
-    settings: Settings, *, listen: bool = True, fleet: str | None = None
+    settings: Settings,
+    *,
+    listen: bool = True,
+    fleet: str | None = None,
+    source: SettingsSource | None = None,
 ) -> AsyncIterator[Server]:
     """Serve for the length of the block. Leaving it tells each player, and saves what they did.
 
-    Servers on one SQLite file form a fleet only if they are given the same `fleet`.
+    Servers on one SQLite file form a fleet only if they are given the same `fleet`. With
+    `reload`, the settings are read again from `source`, if they came from files.
     """
     server = Server(settings, fleet)
+    source = source or (lambda: (settings, []))
     if settings.db:
         database_url.prepare(settings.db)
     with logs.queued_last_resort():
-        async with listening(settings, listen) as listeners, server._serving(listeners):
+        async with listening(settings, listen) as listeners, server._serving(listeners, source):
             yield server

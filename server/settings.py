@@ -76,6 +76,9 @@ class Settings(Table):
     rules: Annotated[Rules | None, BeforeValidator(_rules)] = described(
         None, "a TOML file, or a table", "Overrides the rules that it names, in every mode."
     )
+    reload: bool = described(
+        False, "true or false", "Restart a mode's rounds when its file, map or rules are saved."
+    )
     bots: int | None = ranged(
         None,
         0,
@@ -146,22 +149,19 @@ class Settings(Table):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a TOML file. The files that it names are found from its own folder."""
-
-        def located(value: Any) -> Any:
-            if isinstance(value, list):
-                return [located(part) for part in value]
-            is_file = isinstance(value, str) and Path(value).suffix
-            return str(Path(path).parent / value) if is_file else value
-
         with error_context(path):
-            table = read_toml(path)
-            if isinstance(folder := table.get("record"), str) and folder:
-                table["record"] = str(Path(path).parent / folder)
-            return cls(
-                **table
-                | {
-                    k: located(table[k])
-                    for k in ("mode", "map", "rules", "tls_cert", "tls_key")
-                    if k in table
-                }
-            )
+            return cls(**located_table(path))
+
+
+def located_table(path: str | PathLike[str]) -> dict[str, Any]:
+    def located(value: Any) -> Any:
+        if isinstance(value, list):
+            return [located(part) for part in value]
+        is_file = isinstance(value, str) and Path(value).suffix
+        return str(Path(path).parent / value) if is_file else value
+
+    table = read_toml(path)
+    if isinstance(folder := table.get("record"), str) and folder:
+        table["record"] = str(Path(path).parent / folder)
+    files = table.keys() & {"mode", "map", "rules", "tls_cert", "tls_key"}
+    return table | {key: located(table[key]) for key in files}

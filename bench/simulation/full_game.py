@@ -30,7 +30,8 @@ class FullGame:
     def game(self, config: ModeConfig, mode: type[Mode]) -> Game:
         """Walls and crates start at their cap, as after a long time of play."""
         tanks = self.tanks or config.max_players
-        game = Game(mode, config.map, config.rules, seed=self.seed, bots=0, max_players=tanks)
+        game_map = config.setup.maps[0]
+        game = Game(mode, game_map, config.rules, seed=self.seed, bots=0, max_players=tanks)
         for look in "wall", "crate":
             misses = 0
             while misses < 20:

@@ -9,6 +9,7 @@ import trio
 from tanksim.modes._engine.hooks import Hooks
 from tanksim.server import process
 from tanksim.server.cluster import liveness
+from tanksim.server.game.reloading import SettingsSource
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
 
@@ -31,7 +32,10 @@ async def _drain_unless_interrupted(
 
 
 async def run_node(
-    settings: Settings, attend: Callable[[Server], Awaitable[None]], fleet: str | None = None
+    settings: Settings,
+    source: SettingsSource,
+    attend: Callable[[Server], Awaitable[None]],
+    fleet: str | None = None,
 ) -> None:
     """SIGTERM drains it, and SIGINT or SIGHUP stops it at once. `attend` runs beside it until then.
 
@@ -39,7 +43,10 @@ async def run_node(
     """
     with process.stop_signals() as signals:
         liveness.watch(is_supervised=fleet is not None)
-        async with open_server(settings, fleet=fleet) as server, trio.open_nursery() as nursery:
+        async with (
+            open_server(settings, fleet=fleet, source=source) as server,
+            trio.open_nursery() as nursery,
+        ):
             server.take_over_process()
             Hooks.passed_on = ()  # Ctrl-C comes as a signal, so a KeyboardInterrupt is a mode's own
             trio.lowlevel.spawn_system_task(liveness.beat)

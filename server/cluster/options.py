@@ -2,9 +2,10 @@
 
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
-from tanksim.server.settings import Settings
+from tanksim.server.settings import Settings, located_table
 from tanksim.server.storage.database_url import default_url
 
 PREFIX = "TANKSIM_"
@@ -20,6 +21,13 @@ def _warn_of_misspelt_variables() -> None:
 
 def gather_settings(config: str | None, options: dict[str, Any]) -> Settings:
     _warn_of_misspelt_variables()
+    return settings_and_files(config, options)[0]
+
+
+def settings_and_files(config: str | None, options: dict[str, Any]) -> tuple[Settings, list[Path]]:
+    """With the files that they were read from."""
     given = {key: value for key, value in options.items() if value not in (None, (), [])}
     settings = (Settings.load(config) if config else Settings()).replace(**given)
-    return settings if "db" in settings.given() else settings.replace(db=default_url())
+    rules = given.get("rules") or (located_table(config).get("rules") if config else None)
+    files = [Path(name) for name in (config, rules) if isinstance(name, str)]
+    return settings if "db" in settings.given() else settings.replace(db=default_url()), files

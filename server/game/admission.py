@@ -18,6 +18,7 @@ from tanksim.server.net.joining import ClientHandler, JoinRequest
 from tanksim.server.settings import Settings
 from tanksim.server.tick._seats import JsonSeat, PlayerSeat
 from tanksim.server.tick.ticker import Ticker
+from tanksim.server.transport._transport import Transport
 
 
 def _take_choice(session: Session, message: str | bytes) -> None:
@@ -26,7 +27,7 @@ def _take_choice(session: Session, message: str | bytes) -> None:
         session.arena.run(session.arena.game.choose, session.player, choice)
 
 
-def _take_controls(session: Session, seat: JsonSeat, message: str | bytes) -> None:
+def _take_controls(session: Session, message: str | bytes) -> None:
     try:
         given = TextControls.model_validate_json(message)
     except ValidationError as error:
@@ -34,7 +35,17 @@ def _take_controls(session: Session, seat: JsonSeat, message: str | bytes) -> No
             raise Disconnected(Close.REFUSED, f"bad controls: {explain(error)}") from None
         _take_choice(session, message)
     else:
-        seat.drive(given.throttle, given.steer, given.aim, given.fire)
+        if isinstance(session.seat, JsonSeat):
+            session.seat.drive(given.throttle, given.steer, given.aim, given.fire)
+
+
+def _binary_seat(transport: Transport, idle_seconds: int, session: Session) -> PlayerSeat:
+    return PlayerSeat(transport, session.arena.room, session.player.tank, idle_seconds)
+
+
+def _json_seat(transport: Transport, idle_seconds: int, session: Session) -> JsonSeat:
+    arena, tank = session.arena, session.player.tank
+    return JsonSeat(transport, arena.room, tank, idle_seconds, JsonViews(arena.game, tank).describe)
 
 
 class Admission:
@@ -70,24 +81,19 @@ class Admission:
         return self._seat_player(request)
 
     def _seat_player(self, request: JoinRequest) -> ClientHandler:
-        def new_seat(session: Session) -> PlayerSeat:
-            room, tank = session.arena.room, session.player.tank
-            return PlayerSeat(request.transport, room, tank, self._idle_seconds)
-
-        session, seat = self._lobby.enter(request, new_seat)
-        return self._handler(session, seat, partial(_take_choice, session))
+        return self._enter(request, _binary_seat, _take_choice)
 
     def _seat_json_player(self, request: JoinRequest) -> ClientHandler:
-        def new_seat(session: Session) -> JsonSeat:
-            arena, tank = session.arena, session.player.tank
-            describe = JsonViews(arena.game, tank).describe
-            return JsonSeat(request.transport, arena.room, tank, self._idle_seconds, describe)
+        return self._enter(request, _json_seat, _take_controls)
 
-        session, seat = self._lobby.enter(request, new_seat)
-        return self._handler(session, seat, partial(_take_controls, session, seat))
-
-    def _handler(
-        self, session: Session, seat: PlayerSeat, hear: Callable[[str | bytes], None]
+    def _enter(
+        self,
+        request: JoinRequest,
+        new_seat: Callable[[Transport, int, Session], PlayerSeat],
+        hear: Callable[[Session, str | bytes], None],
     ) -> ClientHandler:
-        leave = partial(self._lobby.part, session, seat)
-        return ClientHandler(hear, leave, partial(session.arena.dismiss, session))
+        session = self._lobby.enter(
+            request, partial(new_seat, request.transport, self._idle_seconds)
+        )
+        leave = partial(self._lobby.part, session, request.end)
+        return ClientHandler(partial(hear, session), leave, partial(session.arena.dismiss, session))

@@ -19,6 +19,7 @@ from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._seats import PlayerSeat, Room
 
 FAILED = "the arena had an error"
+REMOVED = "the game has removed you"
 AIMS_A_SECOND = 4  # how often spectators are turned to a new leader
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,8 @@ class Session:
     """Where they last connected from."""
     resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     seat: PlayerSeat | None = None
+    new_seat: "Callable[[Session], PlayerSeat] | None" = None
+    """Makes a seat for the same connection, as a new world needs."""
     end_connection: End | None = None
     is_dismissed: bool = False
     """The server or the mode has sent them away, so their tank cannot be resumed."""
@@ -86,6 +89,7 @@ class Host(Protocol):
     run_id: str
 
     def note_room(self, arena: "Arena") -> None: ...
+    def swap_rooms(self, old: Room, new: Room) -> None: ...
     def remove_soon(self, session: Session) -> None: ...
 
 
@@ -102,8 +106,7 @@ class Arena:
         self.connected = 0
         """How many of the sessions are."""
         self.spectators: list[Spectator] = []
-        self.room = Room(self.game.world)
-        self.room.on_events, self.room.on_error = self._react, self._fail
+        self._open_room()
         for line in self.game.take_news().get("announce", ()):  # a newcomer is told all the rest
             self.game.announce(line)
         self._recorder: ArenaRecorder | None = None
@@ -150,8 +153,7 @@ class Arena:
             raise Disconnected(Close.SERVER_ERROR, FAILED) from None
 
     def welcome(self, session: Session, seat: PlayerSeat, *, resumed: bool) -> None:
-        own = session.credentials() | {"resumed": resumed}
-        self.run(lambda: seat.send_text(self._welcome(session.player.result, **own)))
+        self.run(self._welcome_player, session, seat, resumed)
         if self._recorder and self.config.is_match and self._host.limits_addresses:
             # One address can open many public matches too, by filling both seats.
             addresses = [each.address for each in self.sessions.values()]
@@ -159,12 +161,12 @@ class Arena:
                 self._recorder.charge_to(session.address)
 
     def show_to(self, spectator: Spectator) -> None:
-        def show() -> None:
-            spectator.seat.send_text(self._welcome(None, spectating=True))
-            spectator.aim(anew=True)
-
         self.spectators.append(spectator)
-        self.run(show)
+        self.run(self._welcome_spectator, spectator)
+
+    def restart(self, config: ModeConfig) -> None:
+        self.config = config
+        self.run(self.game._restart, config.setup)
 
     def publish(self) -> None:
         """Post what has changed, as one message for everyone."""
@@ -190,10 +192,38 @@ class Arena:
         except Exception:
             log.exception("an arena of the mode %s did not close cleanly", self.config.mode.name)
 
-    def _welcome(self, own_result: dict[str, Any] | None, **personal: object) -> bytes:
-        rules, display = self.game.rules, self.game.whole_display()
-        if own_result and "result" in display:
-            display["result"] = own_result | display["result"]
+    def _open_room(self) -> None:
+        self._world, self.room = self.game.world, Room(self.game.world)
+        self.room.on_events, self.room.on_error = self._react, self._fail
+
+    def _follow_world(self) -> None:
+        """The round is on another map, so each connection gets a new seat and a new welcome."""
+        self._results.release()
+        old = self.room
+        old.on_events = old.on_error = None
+        self._open_room()
+        self._host.swap_rooms(old, self.room)
+        for session in self.sessions.values():
+            if session.seat and session.new_seat and session.player.tank.present:
+                session.seat.leave()
+                session.seat = session.new_seat(session)
+                self._welcome_player(session, session.seat, True)
+        for spectator in self.spectators:
+            spectator.move_to(self.room)
+            self._welcome_spectator(spectator)
+
+    def _welcome_player(self, session: Session, seat: PlayerSeat, resumed: bool) -> None:
+        display = self.game.whole_display() | self.game.display.prompt_of(session.player)
+        if "result" in display:
+            display["result"] = (session.player.result or {}) | display["result"]
+        seat.send_text(self._welcome(display, **session.credentials(), resumed=resumed))
+
+    def _welcome_spectator(self, spectator: Spectator) -> None:
+        spectator.seat.send_text(self._welcome(self.game.whole_display(), spectating=True))
+        spectator.aim(anew=True)
+
+    def _welcome(self, display: dict[str, Any], **personal: object) -> bytes:
+        rules = self.game.rules
         return encode(
             "welcome",
             protocol=PROTOCOL_VERSION,
@@ -202,9 +232,9 @@ class Arena:
             public=self.public,
             mode=self.config.mode.name,
             run=self._host.run_id,
-            resume_seconds=self.config.resume_seconds,
+            resume_seconds=self.config.mode.resume_seconds,
             respawn=rules.respawn,
-            map=self.config.download.path,
+            map=self.config.downloads[id(self.game.map)].path,
             view=[rules.view_width, rules.view_height],
             **display,
         )
@@ -223,7 +253,10 @@ class Arena:
     def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
         game = self.game
-        if game.is_playing or game.is_finished or self._results.seconds_left == 0:
+        if game.world is not self._world:
+            self._follow_world()
+        has_moved_on = game.is_playing or game.is_waiting or game.is_finished
+        if has_moved_on or self._results.seconds_left == 0:
             self._results.release()  # a result must come before what follows it
         if self._recorder:
             self._recorder.tend()
@@ -242,18 +275,20 @@ class Arena:
         """A person's lines go in one message, however many the mode has written."""
         outbox, self.game.display.outbox = self.game.display.outbox, []
         addressed = [(self.sessions[to], message) for to, message in outbox if to in self.sessions]
-        lines: dict[Session, list[str]] = {}
+        news: dict[Session, dict[str, Any]] = {}
         for session, message in addressed:
-            lines.setdefault(session, []).extend(message.get("announce", ()))
-        for session, own in lines.items():
-            if own:
-                session.tell({"type": "news", "announce": own[-MAX_ANNOUNCEMENTS:]})
+            if message["type"] == "news":
+                own = news.setdefault(session, {})
+                lines = [*own.get("announce", ()), *message.get("announce", ())]
+                own |= message | ({"announce": lines[-MAX_ANNOUNCEMENTS:]} if lines else {})
+        for session, own in news.items():
+            session.tell(own)
         for session, message in addressed:
             if message["type"] == "result":
                 self._tell_result(session, message)
         for session, message in addressed:
             if message["type"] == "removed":
-                self.dismiss(session, Disconnected(Close.REMOVED, "the game has removed you"))
+                self.dismiss(session, Disconnected(Close.REMOVED, message["reason"] or REMOVED))
 
     def _tell_result(self, session: Session, result: dict[str, Any]) -> None:
         """Being sent away is no loss."""

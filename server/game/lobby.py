@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from tanksim.protocol import STOPPING, Close, Disconnected, Hello
 from tanksim.server.game.arena import Arena, Session, player_id
@@ -13,19 +12,17 @@ from tanksim.server.game.held_tanks import HeldTanks
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.spectators import Spectator
 from tanksim.server.groups import Groups
-from tanksim.server.net.joining import ClientHandler, JoinRequest
+from tanksim.server.net.joining import ClientHandler, End, JoinRequest
 from tanksim.server.recording.store import ReplayStore
 from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import TickLoop
-from tanksim.server.tick._seats import PlayerSeat
+from tanksim.server.tick._seats import PlayerSeat, Room
 
 NEWS_A_SECOND = 4
 LEAST_HELD_SEATS = 8
 MOST_WAITING_TABS = 2  # of one token, in public matches
 RELOAD_SECONDS = 10  # for which a tank waits for a page that has been unloaded
-
-S = TypeVar("S", bound=PlayerSeat)
 
 
 def _crowd(arena: Arena) -> tuple[int, int]:
@@ -37,7 +34,7 @@ def _seconds_to_hold(config: ModeConfig, code: int) -> float:
     """A browser says that it is going away alike for a reload and for a closed tab."""
     if code == Close.GOING_AWAY:
         return RELOAD_SECONDS
-    return config.resume_seconds if code in (Close.DROPPED, Close.TIMED_OUT) else 0
+    return config.mode.resume_seconds if code in (Close.DROPPED, Close.TIMED_OUT) else 0
 
 
 class Lobby:
@@ -64,7 +61,7 @@ class Lobby:
         self._welcoming = Groups[ModeConfig, Arena]()
         self._sessions_from, self._arenas_from = Groups[str, Session](), Groups[str, Arena]()
 
-    def enter(self, request: JoinRequest, new_seat: Callable[[Session], S]) -> tuple[Session, S]:
+    def enter(self, request: JoinRequest, new_seat: Callable[[Session], PlayerSeat]) -> Session:
         """Seat a newcomer, or give a tank back."""
         resumed = self._tank_to_resume(request.hello)
         session = resumed or self._new_session(request.hello, request.address)
@@ -78,18 +75,18 @@ class Lobby:
             session.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
             self._unseat(session, session.seat)
         self._held.release(session)
-        session.seat, session.end_connection = seat, request.end
+        session.seat, session.new_seat, session.end_connection = seat, new_seat, request.end
         session.arena.connected += 1
         session.arena.welcome(session, seat, resumed=resumed is not None)
         self._count_against(request.address, session)
         self._review(session.arena)
-        return session, seat
+        return session
 
-    def part(self, session: Session, seat: PlayerSeat, code: int) -> None:
-        """The connection that had `seat` has ended with that close code."""
-        if session.seat is not seat:
+    def part(self, session: Session, end: End, code: int) -> None:
+        """The connection that `end` closes has ended with that close code."""
+        if not session.seat or session.end_connection is not end:
             return
-        self._unseat(session, seat)
+        self._unseat(session, session.seat)
         seconds = _seconds_to_hold(session.arena.config, code)
         if seconds and not session.is_dismissed:
             self._held.hold(session, seconds)
@@ -130,6 +127,19 @@ class Lobby:
 
     def note_room(self, arena: Arena) -> None:
         self._welcoming.add(arena.config, arena)
+
+    def swap_rooms(self, old: Room, new: Room) -> None:
+        """In place, since the tick loop may be going through them."""
+        if old in self._loop.rooms:
+            self._loop.rooms[self._loop.rooms.index(old)] = new
+
+    def replace_mode(self, new: ModeConfig) -> None:
+        """Its arenas begin a round of the new version now."""
+        old, self._configs[new.mode.name] = self._configs[new.mode.name], new
+        for arena in [arena for arena in self.arenas.values() if arena.config is old]:
+            self._welcoming.remove(old, arena)
+            if not arena.is_over:
+                arena.restart(new)
 
     def remove_soon(self, session: Session) -> None:
         """For one who is not connected. An arena must not close in the middle of its own tick."""
@@ -334,7 +344,7 @@ class Lobby:
 
     def _unseat(self, session: Session, seat: PlayerSeat) -> None:
         seat.leave()
-        session.seat = session.end_connection = None
+        session.seat = session.new_seat = session.end_connection = None
         session.arena.connected -= 1
 
     def _remove(self, session: Session) -> None:

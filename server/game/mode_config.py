@@ -10,7 +10,7 @@ from tanksim import Game, Map, MapWarning, Mode, Rules
 from tanksim._util.validation import error_context
 from tanksim.maps import tightness_warning
 from tanksim.modes import BUILTIN_MODES, load_mode
-from tanksim.modes._loading import load_map
+from tanksim.modes._engine.setup import GameSetup
 from tanksim.server.http import core as http
 from tanksim.server.settings import MAX_ARENA_SIZE, Settings
 
@@ -28,17 +28,25 @@ class MapDownload:
 @dataclass(frozen=True, eq=False)
 class ModeConfig:
     mode: type[Mode]
-    map: Map
-    rules: Rules
-    bots: int | None
-    max_players: int
-    resume_seconds: float
-    is_match: bool
-    """Whether it is played by a few against each other, and not joined and left at will."""
+    setup: GameSetup
+
+    @property
+    def rules(self) -> Rules:
+        return self.setup.rules
+
+    @property
+    def max_players(self) -> int:
+        return self.setup.max_players
+
+    @property
+    def is_match(self) -> bool:
+        """Whether it is played by a few against each other, and not joined and left at will."""
+        return bool(self.mode.one_round) or self.mode.max_players <= 2
 
     @cached_property
-    def download(self) -> MapDownload:
-        return MapDownload(self.map)
+    def downloads(self) -> dict[int, MapDownload]:
+        """By the `id` of each map."""
+        return {id(each): MapDownload(each) for each in self.setup.maps}
 
     def listing(self) -> dict[str, object]:
         summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""
@@ -47,9 +55,7 @@ class ModeConfig:
         return names | {"description": summary} | shape
 
     def new_game(self, seed: int) -> Game:
-        return Game(
-            self.mode, self.map, self.rules, seed=seed, bots=self.bots, max_players=self.max_players
-        )
+        return Game(self.setup, seed=seed)
 
 
 def chosen_map(settings: Settings) -> Map | None:
@@ -65,14 +71,11 @@ def chosen_map(settings: Settings) -> Map | None:
 
 def _mode_config(given: str | type[Mode], given_map: Map | None, settings: Settings) -> ModeConfig:
     mode = load_mode(given)
-    with error_context(f"the mode {mode.name}"):
-        game_map = given_map or load_map(mode)
-        mode.check_map(game_map)
     # The setting can enlarge an arena beyond the usual size, but not a mode that is made for few.
     most = mode.max_players if mode.max_players < Mode.max_players else MAX_ARENA_SIZE
-    rules = mode.rules.overridden_by(settings.rules or Rules())
-    size, is_match = min(settings.arena_size, most), mode.one_round or mode.max_players <= 2
-    return ModeConfig(mode, game_map, rules, settings.bots, size, mode.resume_seconds, is_match)
+    size = min(settings.arena_size, most)
+    with error_context(f"the mode {mode.name}"):
+        return ModeConfig(mode, GameSetup.of(mode, given_map, settings.rules, settings.bots, size))
 
 
 def mode_configs(settings: Settings) -> dict[str, ModeConfig]:

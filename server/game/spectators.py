@@ -38,9 +38,16 @@ def _choose(world: World, wanted: int | None, followed: int | None) -> int | Non
 
 class Spectator:
     def __init__(self, request: JoinRequest, room: Room) -> None:
-        self.seat, self._room, self.end = SpectatorSeat(request.transport, room), room, request.end
+        self._transport, self.end = request.transport, request.end
+        self.seat, self._room = SpectatorSeat(request.transport, room), room
         self._wanted: int | None = None
         self._followed: int | None = None
+
+    def move_to(self, room: Room) -> None:
+        """Tanks have other ids there."""
+        self.seat.leave()
+        self.seat, self._room = SpectatorSeat(self._transport, room), room
+        self._wanted = self._followed = None
 
     def hear(self, message: str | bytes) -> None:
         verb, rest = read_command(message)

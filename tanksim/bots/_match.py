@@ -158,6 +158,9 @@ def play_match(
         game = stack.enter_context(closing(setup.new_game(seed, len(bots))))
         running = bot_processes(launcher, named, seed, game.map.packed, report)
         seats = [_seat(process, game, on_unfit) for process in stack.enter_context(running)]
+        if game.is_waiting:
+            kind = type(game.mode)
+            raise ValueError(f"the mode {kind.name} needs {kind.min_players} tanks: add --bots")
         recorder = stack.enter_context(recording(game, record, seed)) if record else None
         match = _Match(game, seats, recorder)
         # The mode's own clock may start late, and must be the one to end the round.

@@ -186,11 +186,10 @@ class Client:
         self._socket = None
         return why
 
-    async def _join(self, node: Endpoint, socket: WebSocketConnection) -> Replica:
-        with suppress(ConnectionClosed):  # reading tells why
-            await socket.send_message(encode(**self._hello.model_dump(exclude_none=True)).decode())
+    async def _take_welcome(
+        self, node: Endpoint, socket: WebSocketConnection, welcome: dict[str, Any]
+    ) -> Replica:
         with _understanding("welcome"):
-            welcome = json.loads(await socket.get_message())
             if welcome.get("protocol") != PROTOCOL_VERSION:
                 raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
             self._home, self._socket, self.welcome, self._hud = node, socket, welcome, HudState()
@@ -205,18 +204,34 @@ class Client:
     async def _play(
         self, node: Endpoint, socket: WebSocketConnection, time_limit: trio.CancelScope
     ) -> NoReturn:
-        replica = await self._join(node, socket)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._send_inputs, socket, replica)
-            while True:
-                message = await socket.get_message()
-                if isinstance(message, str):
-                    with _understanding("message"):
-                        self._take_text(json.loads(message))
-                else:
-                    self._take_snapshot(replica, message)
-                    time_limit.relative_deadline = SILENCE_SECONDS
-        raise AssertionError
+        """Another welcome comes whenever a round is on another map."""
+        with suppress(ConnectionClosed):  # reading tells why
+            await socket.send_message(encode(**self._hello.model_dump(exclude_none=True)).decode())
+        with _understanding("welcome"):
+            welcome = json.loads(await socket.get_message())
+        while True:
+            time_limit.relative_deadline = JOIN_SECONDS
+            replica = await self._take_welcome(node, socket, welcome)
+            is_replaced = trio.Event()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._send_inputs, socket, replica, is_replaced)
+                welcome = await self._read_until_welcome(socket, replica, time_limit)
+                is_replaced.set()
+
+    async def _read_until_welcome(
+        self, socket: WebSocketConnection, replica: Replica, time_limit: trio.CancelScope
+    ) -> dict[str, Any]:
+        while True:
+            message = await socket.get_message()
+            if isinstance(message, str):
+                with _understanding("message"):
+                    text: dict[str, Any] = json.loads(message)
+                    if text["type"] == "welcome":
+                        return text
+                    self._take_text(text)
+            else:
+                self._take_snapshot(replica, message)
+                time_limit.relative_deadline = SILENCE_SECONDS
 
     def _take_text(self, message: dict[str, Any]) -> None:
         self.messages.append(message)
@@ -237,14 +252,17 @@ class Client:
             self._changed.unpark_all()
         self._sender_sleep.deadline = replica.input_due(now)
 
-    async def _send_inputs(self, socket: WebSocketConnection, replica: Replica) -> None:
+    async def _send_inputs(
+        self, socket: WebSocketConnection, replica: Replica, is_replaced: trio.Event
+    ) -> None:
+        """It is not cancelled for a new map, which could cut a frame short."""
         with suppress(ConnectionClosed):  # the reader reports it, after the messages before it
-            while True:
+            while not is_replaced.is_set():
                 if message := replica.take_input(trio.current_time()):
                     await socket.send_message(message)
                 due = replica.input_due(trio.current_time())
                 with trio.CancelScope(deadline=due) as self._sender_sleep:
-                    await trio.sleep_forever()
+                    await is_replaced.wait()
 
     async def _until_playing(self) -> None:
         while not (self._replica or self._failure):

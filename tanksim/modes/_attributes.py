@@ -23,7 +23,9 @@ class Attributes(RoundAttributes):
     title: str
     rules: InstanceOf[Rules]
     map: Any
+    maps: Any
     teams: int = Field(ge=0, le=255)
+    min_players: int = Field(ge=0)
     max_players: int = Field(ge=1)
     bots: int | None = Field(ge=0)
     resume_seconds: float = Field(ge=0, le=3600)
@@ -34,3 +36,10 @@ class Attributes(RoundAttributes):
         if not isinstance(value, Map | str | PathLike):
             raise ValueError("must be a Map, a built-in map's name or a path")
         return value
+
+    @field_validator("maps")
+    @classmethod
+    def _check_maps(cls, value: object) -> object:
+        if not isinstance(value, list | tuple):
+            raise ValueError('must be a list, such as ["forts", "pit"]')
+        return [cls._check_map(each) for each in value]

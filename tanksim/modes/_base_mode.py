@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,12 +14,15 @@ from tanksim.modes._entities import Item, Player
 from tanksim.modes._values import ModeWarning
 from tanksim.rules import Rules
 
+MapName = Map | str | PathLike[str]
+
 # The attributes that are read from the class alone, and the kinds of value that they take.
 FIXED = {
     "rules": (Rules,),
     "map": (Map,),
     "teams": (int,),
     "max_players": (int,),
+    "min_players": (int,),
     "bots": (int,),
     "resume_seconds": (int, float),
 }
@@ -32,10 +36,14 @@ class BaseMode:
     title: ClassVar[str]
     """On the start screen, with the first line of the docstring. It defaults to the class name."""
     rules: ClassVar[Rules] = Rules()
-    map: ClassVar[Map | str | PathLike[str]] = "outpost"
+    map: ClassVar[MapName] = "outpost"
     """A Map, a built-in map's name, or a path from the folder of the mode's file."""
+    maps: ClassVar[Sequence[MapName]] = ()
+    """In place of `map`: rounds take these in turn, unless `game.next_map` names one."""
     teams: ClassVar[int] = 0
     """Players are dealt into teams 1 to `teams`, which are kept even."""
+    min_players: ClassVar[int] = 0
+    """A round waits until there are this many tanks."""
     max_players: ClassVar[int] = 200
     bots: ClassVar[int | None] = 12
     """Bots fill the arena up to this many tanks. With None they never do, even with --bots."""
@@ -80,6 +88,9 @@ class BaseMode:
     def on_start(self) -> None:
         """A round begins. `on_join` follows for each player who is already here."""
 
+    def on_tick(self) -> None:
+        """After each step and its other hooks. A mode that does not define it pays nothing."""
+
     def on_join(self, player: Player) -> None:
         pass
 
@@ -123,7 +134,7 @@ class BaseMode:
         """The body's centre has come into the zone."""
 
     def on_choice(self, player: Player, choice: str) -> None:
-        """The player has pressed one of `game.choices`."""
+        """The player has pressed one of `game.choices` or `player.choices`, at any time."""
 
     def on_time_up(self) -> None:
         self.game.end_round(self.game.leader, "time is up")

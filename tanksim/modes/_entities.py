@@ -1,6 +1,6 @@
 """Players and items, as a mode sees them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, MutableSequence
 from dataclasses import dataclass, field
 from operator import add, lt, sub
 from types import MappingProxyType
@@ -11,7 +11,7 @@ from tanksim._util.player_names import given_name
 from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
 from tanksim.modes._bodies import Body
-from tanksim.modes._values import SpellChecked, of_type, team_number
+from tanksim.modes._values import CheckedList, SpellChecked, as_list, of_type, team_number, text
 from tanksim.views import look_number
 
 
@@ -57,18 +57,19 @@ class Player(SpellChecked):
     """A person or a bot. Its kit, level, health, perks and place are its tank's."""
 
     _settable = MappingProxyType(
-        {name: f"player.{name}" for name in ("name", "score", "data", "saved")}
+        {name: f"player.{name}" for name in ("name", "score", "team", "data", "saved")}
+        | {name: f"player.{name}" for name in ("status", "choices")}
         | {name: f"player.tank.{name}" for name in ("hp", "level", "kit", "goal")}
-    )
-    _read_only = MappingProxyType(
-        {"team": "set `teams` in the mode's class to have them dealt, or set player.tank.team"}
     )
 
     def __init__(
-        self, name: str, tank: Tank, id: str | None, on_rename: Callable[["Player"], None]
+        self, name: str, tank: Tank, id: str | None, on_change: Callable[["Player", str], None]
     ) -> None:
         self._name = self._unnumbered_name = name
-        self._tank, self._id, self._is_bot, self._on_rename = tank, id, tank.bot, on_rename
+        self._tank, self._id, self._is_bot, self._on_change = tank, id, tank.bot, on_change
+        self._skill, self._has_fixed_team = 0, False
+        self._status = self._kick_reason = ""
+        self._choices: list[Any] = []
         self._last_values: LastValues | None = None
         self._item: Item | None = None
         self._zones: list[Zone] = []
@@ -84,7 +85,7 @@ class Player(SpellChecked):
     @name.setter
     def name(self, name: str) -> None:
         self._name = self._unnumbered_name = given_name(name)
-        self._on_rename(self)
+        self._on_change(self, "name")
 
     @property
     def id(self) -> str | None:
@@ -107,6 +108,34 @@ class Player(SpellChecked):
     @property
     def team(self) -> int:
         return (self._last_values or self._tank).team
+
+    @team.setter
+    def team(self, team: int) -> None:
+        """It lasts through rounds, and is not changed to keep the teams even."""
+        (self._last_values or self._tank).team = team_number("player.team", team)
+        self._has_fixed_team = True
+        self._on_change(self, "team")
+
+    @property
+    def status(self) -> str:
+        """A line that stays on this person's screen, under the game's."""
+        return self._status
+
+    @status.setter
+    def status(self, status: object) -> None:
+        self._status = text(status)
+        self._on_change(self, "prompt")
+
+    @property
+    def choices(self) -> MutableSequence[Any]:
+        """This person's own buttons, beside the game's."""
+        self._on_change(self, "prompt")  # the list may be about to be changed
+        return CheckedList.over(self._choices, text)
+
+    @choices.setter
+    def choices(self, choices: Iterable[Any]) -> None:
+        self._choices = as_list("player.choices", choices, text)
+        self._on_change(self, "prompt")
 
     @property
     def score(self) -> int:

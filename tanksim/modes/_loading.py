@@ -1,4 +1,4 @@
-"""Finds a mode by name or in a file, and the map that it asks for."""
+"""Finds a mode by name or in a file, and the maps that it asks for."""
 
 import importlib
 import inspect
@@ -10,7 +10,7 @@ from types import ModuleType
 from tanksim._util.user_code import run_file
 from tanksim._util.validation import error_context
 from tanksim.maps import Map
-from tanksim.modes._base_mode import BaseMode
+from tanksim.modes._base_mode import BaseMode, MapName
 from tanksim.modes._definition import check_definition
 
 BUILTIN_MODES = ("stars", "deathmatch", "duel", "ctf")
@@ -49,11 +49,25 @@ def find_mode(given: str | PathLike[str] | type[BaseMode]) -> type[BaseMode]:
         return check_definition(modes[-1])
 
 
-def load_map(mode: type[BaseMode]) -> Map:
-    """All the arenas of a mode share it."""
-    if isinstance(mode.map, Map):
-        return mode.map
-    is_builtin = isinstance(mode.map, str) and not Path(mode.map).suffix
-    return _load_once(
-        str(mode.map if is_builtin else Path(inspect.getfile(mode)).parent / mode.map)
+def map_names(mode: type[BaseMode]) -> list[MapName]:
+    return [*mode.maps] or [mode.map]
+
+
+def map_path(mode: type[BaseMode], name: MapName) -> Path | None:
+    """None for a `Map`, or the name of a built-in one."""
+    if isinstance(name, Map) or (isinstance(name, str) and not Path(name).suffix):
+        return None
+    return Path(inspect.getfile(mode)).parent / name
+
+
+def load_maps(mode: type[BaseMode]) -> tuple[Map, ...]:
+    """All the arenas of a mode share them."""
+    return tuple(
+        name if isinstance(name, Map) else _load_once(str(map_path(mode, name) or name))
+        for name in map_names(mode)
     )
+
+
+def forget_maps() -> None:
+    """So that their files are read again."""
+    _load_once.cache_clear()

@@ -55,7 +55,7 @@ class Recorder:
         self._stretch_ticks = game.rules.ticks(STRETCH_SECONDS)
         self.ticks = 0
         """Handed over so far."""
-        world = game.world
+        self._world = world = game.world  # which the next round may leave
         self._capture.attach(world)
         start = saved_world.save(world, with_map=False)
         write(partial(_opening, world, start, type(game.mode).name, seed, world.tick))
@@ -76,10 +76,10 @@ class Recorder:
 
     def close(self) -> None:
         self._cut(is_last=True)
-        self._capture.detach(self._game.world)
+        self._capture.detach(self._world)
 
     def _cut(self, *, is_last: bool) -> None:
-        world, ticks = self._game.world, self._capture.now
+        world, ticks = self._world, self._capture.now
         commands, tables = self._capture.cut(world)
         notes = {
             "display": self._display,

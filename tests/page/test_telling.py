@@ -137,7 +137,7 @@ def test_no_close_code_shows_the_servers_own_words(server, open_page):
         const { explainEnd } = await import("./net/explanations.js");
         return codes.map((code) => explainEnd(code, "RAW"));
     }""",
-        [*map(int, Close), 1007, 4999],
+        [*(int(code) for code in Close if code != Close.REMOVED), 1007, 4999],
     )
     assert all(re.fullmatch(r"[A-Z][a-z][^\d]+\.", line) and "RAW" not in line for line in lines)
 

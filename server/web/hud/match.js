@@ -17,10 +17,18 @@ export class Match {
   #toldAt = 0;
   /** @type {number[][]} */
   #teams = [];
+  /** @type {string[]} */
+  #choices = [];
+  /** @type {string[]} */
+  #ownChoices = [];
 
   /** @param {(choice: string) => void} onChoice */
   constructor(onChoice) {
     this.onChoice = onChoice;
+    addEventListener("keydown", ({ code, repeat, ctrlKey, metaKey, altKey }) => {
+      const button = byId("choices").querySelectorAll("button")[Number(/^Digit(\d)$/.exec(code)?.[1]) - 1];
+      if (button?.offsetParent && !(repeat || ctrlKey || metaKey || altKey)) button.click();
+    });
   }
 
   /** @param {any} message */
@@ -36,7 +44,10 @@ export class Match {
     if ("teams" in message) this.#teams = message.teams;
     if ("clock" in message || "teams" in message) this.#showTally();
     if ("status" in message) say(byId("mode-status"), message.status);
-    if ("choices" in message) this.#offer(message.choices);
+    if ("own_status" in message) say(byId("own-status"), message.own_status);
+    this.#choices = message.choices ?? this.#choices;
+    this.#ownChoices = message.own_choices ?? this.#ownChoices;
+    if (message.choices || message.own_choices) this.#offer([...this.#choices, ...this.#ownChoices]);
     if ("announce" in message) this.#announcements.add(message.announce);
   }
 
@@ -53,8 +64,10 @@ export class Match {
     byId("tally").hidden = !scores.length && this.#endsAt === null;
   }
 
-  /** @param {string[]} choices */
+  /** Buttons that have not changed are kept, so that a press is not lost. @param {string[]} choices */
   #offer(choices) {
+    const shown = [...byId("choices").children];
+    if (choices.length === shown.length && choices.every((choice, at) => shown[at].textContent === choice)) return;
     const buttons = choices.map((choice) => {
       const button = element("button", "", choice);
       button.addEventListener("click", () => this.onChoice(choice));

@@ -3,6 +3,7 @@
 import { byId, pen } from "../dom.js";
 import { SUMMARY, TANK } from "../kernel.js";
 import { css, markColour, tankColour } from "../view/palette.js";
+import { zonesAt } from "../view/zones.js";
 /** @import { GameMap, RenderState } from "../kernel.js" */
 /** @import { Zone } from "../view/zones.js" */
 
@@ -30,14 +31,14 @@ export class Minimap {
   #walls = pen(byId("minimap-walls", HTMLCanvasElement));
   #dots = pen(byId("minimap-dots", HTMLCanvasElement));
   #unitsPerPixel = 1;
-  /** @type {{team: number, path: Path2D}[]} */
+  /** @type {Zone[]} */
   #zones = [];
   /** Look, team, x and y. @type {[string, number, number, number][]} */
   #markers = [];
 
   /** @param {{zones?: Zone[], markers?: [string, number, number, number][]}} message */
   onMessage({ zones, markers }) {
-    this.#zones = zones?.map((zone) => ({ team: zone.team, path: pathOf([zone]) })) ?? this.#zones;
+    this.#zones = zones ?? this.#zones;
     this.#markers = markers ?? this.#markers;
   }
 
@@ -62,7 +63,7 @@ export class Minimap {
   update({ summary, tanks }) {
     this.#dots.clearRect(-1e6, -1e6, 2e6, 2e6);
     this.#dots.globalAlpha = 0.45;
-    for (const { team, path } of this.#zones) fill(this.#dots, path, css(markColour(team)));
+    for (const zone of zonesAt(this.#zones, summary[SUMMARY.tick])) fill(this.#dots, pathOf([zone]), css(markColour(zone.team)));
     this.#dots.globalAlpha = 1;
     for (const [, team, x, y] of this.#markers) {
       this.#dot(x, y, 13, "#fff");

@@ -147,7 +147,6 @@ export class Connection {
     // A page that is busy loading can be too late with its hello.
     socket.onclose = ({ code, reason }) => this.#lost(reason.startsWith("no hello") ? CLOSE.TIMED_OUT : code, reason);
     this.#hasMap = false;
-    this.#early = [];
     this.#silentSeconds = 0;
   }
 
@@ -176,11 +175,13 @@ export class Connection {
     }
   }
 
-  /** @param {any} welcome */
+  /** Another comes whenever a round is on another map. @param {any} welcome */
   async #welcome(welcome) {
     const { protocol, map, mode, token, run, arena, resume, resume_seconds: resumeSeconds } = welcome;
     if (protocol !== PROTOCOL_VERSION) return this.#end("The server has been updated. Reload the page.");
-    const socket = this.#socket, loss = this.#loss;
+    const socket = this.#socket, loss = this.#loss, early = (this.#early = []);
+    const isCurrent = () => socket === this.#socket && early === this.#early;
+    this.#hasMap = false;
     this.hello = { ...this.hello, mode, token, switch: undefined };
     this.route = { server: this.#server };
     this.seat = { server: this.#server, run, arena, isPublic: welcome.public, resume, resumeSeconds };
@@ -195,7 +196,7 @@ export class Connection {
     try {
       if (map !== this.#mapPath) {
         const packed = await (await fetchFrom(this.#server + map)).arrayBuffer();
-        if (socket !== this.#socket) return;
+        if (!isCurrent()) return;
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
       }
@@ -204,7 +205,7 @@ export class Connection {
       this.listener.onStatus("");
       for (const snapshot of this.#early.splice(0)) this.#receive(snapshot);
     } catch {
-      if (socket === this.#socket) this.#end("The map could not be loaded. Try again.");
+      if (isCurrent()) this.#end("The map could not be loaded. Try again.");
     }
   }
 

@@ -33,7 +33,6 @@ const BY_CODE = {
   [CLOSE.SERVER_ERROR]: "The game had an error on the server, and could not go on.",
   [CLOSE.TRY_LATER]: "The server has no room just now. Try again in a moment.",
   [CLOSE.DISPLACED]: "Your tank is now being played in another tab.",
-  [CLOSE.REMOVED]: "The game has removed you.",
   [CLOSE.ELSEWHERE]: "That game is on a server that this page cannot reach. Reload the page, and try again.",
 };
 
@@ -43,6 +42,8 @@ const BY_CODE = {
  * @param {string} reason
  */
 export function explainEnd(code, reason) {
+  // This reason alone is written for players, by the mode.
+  if (code === CLOSE.REMOVED) return `The game has removed you${reason === "the game has removed you" ? "." : `: ${reason}`}`;
   const known = BY_REASON.find(([pattern]) => pattern.test(reason))?.[1] ?? BY_CODE[code];
   return known ?? "The page and the server did not understand each other. Reload the page, and try again.";
 }

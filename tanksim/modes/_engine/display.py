@@ -17,6 +17,8 @@ MAX_MARKERS = 16
 
 Message = dict[str, Any]
 
+NO_PROMPT: Message = {"own_status": "", "own_choices": []}
+
 
 class Clock(NamedTuple):
     round: int
@@ -41,6 +43,10 @@ def _roster_row(player: Player) -> list[Any]:
     return [player.tank.id, player.name, player.is_bot]
 
 
+def _labels(choices: list[Any]) -> list[str]:
+    return [text(choice) for choice in choices[:MAX_CHOICES]]
+
+
 def _keep_latest(rows: list[Any], row: object, most: int) -> None:
     rows.append(row)
     del rows[:-most]
@@ -59,6 +65,8 @@ class Display:
         self._happened: Message = {}
         self._named: dict[Player, None] = {}
         self._told: Message = {}
+        self._prompts: dict[Player, Message] = {}
+        """What each was last told, of those who have had a status or buttons of their own."""
         self._has_new_zones_or_clock = False
         self.clear()
 
@@ -67,7 +75,19 @@ class Display:
         self.choices: list[Any] = []
         self.marked: list[Item | Body] = []
         self.team_scores = TeamScores()
+        for player in self._prompts:
+            player._status, player._choices = "", []
         self.refresh()
+
+    def move_to(self, world: World) -> None:
+        """Tanks have other ids there, so what has happened to them is not told."""
+        self._world, self._named = world, {}
+        self._happened = {key: value for key, value in self._happened.items() if key == "announce"}
+
+    def clear_statuses(self) -> None:
+        self.status = ""
+        for player in self._prompts:
+            player._status = ""
 
     def announce(self, line: object, to: Player | None) -> None:
         if to is None:
@@ -82,18 +102,26 @@ class Display:
     def note_name(self, player: Player) -> None:
         self._named[player], self.is_stale = None, True
 
+    def note_prompt(self, player: Player) -> None:
+        self._prompts.setdefault(player, NO_PROMPT)
+
+    def prompt_of(self, player: Player) -> Message:
+        return self._prompts.get(player, NO_PROMPT)
+
     def note_departure(self, player: Player) -> None:
+        self._prompts.pop(player, None)
         self._happened.setdefault("left", []).append(player.tank.id)
         self.is_stale = True
         if not player.is_bot:
-            self.outbox.append((player, {"type": "removed"}))
+            self.outbox.append((player, {"type": "removed", "reason": player._kick_reason}))
 
     def note_zones_and_clock(self) -> None:
         self._has_new_zones_or_clock = self.is_stale = self.is_urgent = True
 
-    def choice_labelled(self, label: str) -> list[Any]:
+    def choice_labelled(self, label: str, player: Player) -> list[Any]:
         """The mode's own value for a button, in a list that is empty if there is none."""
-        return [choice for choice in self.choices[:MAX_CHOICES] if text(choice) == label][:1]
+        offered = player._choices[:MAX_CHOICES] + self.choices[:MAX_CHOICES]
+        return [choice for choice in offered if text(choice) == label][:1]
 
     def whole(self, clock: Clock, players: Iterable[Player], score_name: str) -> Message:
         """For a newcomer."""
@@ -114,13 +142,21 @@ class Display:
 
     def refresh(self) -> None:
         """Read what the mode shows. It can fail, as a list may be changed under another name."""
+        self._tell_prompts()
         marked = [(i, at) for i in map(check_marker, self.marked) if (at := _marker_place(i))]
         self._shown = {
             "teams": self.team_scores.rows(),
             "status": self.status,
-            "choices": [text(choice) for choice in self.choices[:MAX_CHOICES]],
+            "choices": _labels(self.choices),
             "markers": [[i.look, i.team, *map(round, at)] for i, at in marked[:MAX_MARKERS]],
         }
+
+    def _tell_prompts(self) -> None:
+        for player, told in self._prompts.items():
+            prompt = {"own_status": player._status, "own_choices": _labels(player._choices)}
+            if prompt != told and not player.is_bot:
+                self._prompts[player] = prompt
+                self.outbox.append((player, {"type": "news"} | prompt))
 
     def _state(self, clock: Clock) -> Message:
         scores = self._world._standings(SCOREBOARD_LINES)

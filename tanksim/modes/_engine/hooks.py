@@ -59,6 +59,10 @@ class Hooks:
         if self.are_enabled:
             self.run(self._call_hook, name, *arguments)
 
+    def call_at_any_time(self, name: str, *arguments: object) -> None:
+        """Between rounds too."""
+        self.run(self._call_hook, name, *arguments)
+
     def run(self, action: Callable[..., object], *arguments: object) -> None:
         if self.are_running:
             action(*arguments)

@@ -9,6 +9,7 @@ from weakref import WeakSet
 from tanksim._core import World
 from tanksim._util.player_names import appearance, distinct_name
 from tanksim._world.handles import Tank
+from tanksim.kits import Kit
 from tanksim.modes._engine.display import Display
 from tanksim.modes._engine.hooks import Hooks
 from tanksim.modes._engine.rejoining import Condition, Departures
@@ -64,6 +65,11 @@ class Roster:
         """A round with nobody else, or against one's own other tab, counts for nothing."""
         return len(self._rivals) > 1 and player.id not in self._on_both_sides
 
+    @property
+    def has_tabs(self) -> bool:
+        """Whether someone is here twice."""
+        return any(tabs > 1 for tabs in self._tabs.values())
+
     def has_id(self, id: str | None) -> bool:
         return id in self._tabs
 
@@ -89,11 +95,15 @@ class Roster:
                 player.score = departure.score
         return player
 
-    def add_bot(self, name: str | None, skill: int) -> Player:
+    def add_bot(self, name: str | None, skill: int, team: int | None, kit: Kit | None) -> Player:
         """One that a hook or a timer adds belongs to this round."""
         if len(self.by_tank) >= len(self._world.tanks.id):
             self._remove_a_filler(0)
-        player = self._enter_bot(name, skill)
+        player = self._enter_bot(name, skill, team)
+        if kit:
+            player.tank.kit = kit
+            with suppress(ValueError):  # a larger hull needs more room
+                player.tank.respawn()
         if self._hooks.are_running:
             self._round_bots.add(player)
         self._hooks.call("on_join", player)
@@ -141,8 +151,6 @@ class Roster:
 
     def begin_round(self) -> None:
         """Hooks are off. People change sides now, when it interrupts nothing."""
-        for bot in [player for player in self.by_tank.values() if player in self._round_bots]:
-            self.remove(bot)
         for players in self.people, self.by_tank.values():
             while transfer := next_transfer(self._teams, players):
                 self._transfer(*transfer)
@@ -151,6 +159,32 @@ class Roster:
         self._on_both_sides.clear()
         for player in self.by_tank.values():
             self._note_rival(player)
+
+    def move_to(self, world: World, *, teams: int, filled_to: int) -> None:
+        """Give everyone a tank in another world. Hooks are off, and people get ground first."""
+        are_dealt_anew, tanks = teams != len(self._teams), dict[Player, Tank]()
+        self._teams, self._filled_to = range(1, teams + 1), filled_to
+        while self._fillers and len(self.by_tank) > filled_to:
+            self._remove_a_filler(0)
+        for turn, player in enumerate(sorted(self.by_tank.values(), key=lambda p: p.is_bot)):
+            team = player.team
+            if are_dealt_anew:
+                team, player._has_fixed_team = teams and turn % teams + 1, False
+            try:
+                tanks[player] = world.add_tank(
+                    team=team, bot=player.is_bot, skill=player._skill or 2
+                )
+            except ValueError:
+                player._kick_reason = "the next map has no room for you"
+                self.remove(player)
+        self._by_tank = {tanks[player]: player for player in self._by_tank.values()}
+        self._world, self._tanks_removed = world, 0
+        for player, tank in tanks.items():
+            player._tank = tank
+
+    def remove_round_bots(self) -> None:
+        for bot in [player for player in self.by_tank.values() if player in self._round_bots]:
+            self.remove(bot)
 
     def even_out(self) -> None:
         """Fill the empty places with bots, and keep the teams within one tank of each other."""
@@ -163,7 +197,7 @@ class Roster:
         """A mode's own attributes on two players may refer to each other."""
         self._filled_to = 0
         for player in self.everyone:
-            player._on_rename = _ignore_rename
+            player._on_change = _ignore
             for name in [name for name in vars(player) if name[0] != "_"]:
                 delattr(player, name)
 
@@ -203,15 +237,17 @@ class Roster:
         if newest_first:
             self.remove(next((bot for bot in newest_first if bot.team == team), newest_first[0]))
 
-    def _enter_bot(self, name: str | None, skill: int) -> Player:
+    def _enter_bot(self, name: str | None, skill: int, team: int | None = None) -> Player:
         if name is None:
             taken = {self._appearances[person] for person in self.people}
             name = next(sign for sign in self._call_signs if appearance(sign) not in taken)
-        tank = self._world.add_tank(team=self._neediest_team(for_bot=True), bot=True, skill=skill)
-        return self._enter(name, tank, None)
+        dealt = self._neediest_team(for_bot=True) if team is None else team
+        bot = self._enter(name, self._world.add_tank(team=dealt, bot=True, skill=skill), None)
+        bot._skill, bot._has_fixed_team = skill, team is not None
+        return bot
 
     def _enter(self, name: str, tank: Tank, id: str | None) -> Player:
-        player = self._by_tank[tank] = Player(name, tank, id, self._note_name)
+        player = self._by_tank[tank] = Player(name, tank, id, self._note_change)
         if not player.is_bot:
             self._people.append(player)
         if id is not None:
@@ -221,6 +257,11 @@ class Roster:
         self._note_rival(player)
         self.freeze_if_paused(player)
         return player
+
+    def _note_change(self, player: Player, what: str) -> None:
+        notes = {"name": self._note_name, "team": self._note_rival}
+        notes.get(what, self._display.note_prompt)(player)
+        self._display.is_stale = True
 
     def _note_name(self, player: Player) -> None:
         self._appearances[player] = appearance(player.name)
@@ -239,7 +280,7 @@ class Roster:
         self._appearances.pop(player, None)
         self._fillers.pop(player, None)
         self._round_bots.discard(player)
-        player._on_rename = _ignore_rename
+        player._on_change = _ignore
         if not player.is_bot:
             self._people.remove(player)
         if player.id is not None:
@@ -249,5 +290,5 @@ class Roster:
         self._display.note_departure(player)
 
 
-def _ignore_rename(_: Player) -> None:
+def _ignore(*_: object) -> None:
     pass

@@ -3,33 +3,42 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from itertools import chain
 
-from tanksim._core import World
 from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.display import Clock, Display, Message
 from tanksim.modes._engine.events import Events
 from tanksim.modes._engine.hooks import Failure, Hooks
 from tanksim.modes._engine.results import Winner, own_result, results
 from tanksim.modes._engine.roster import Roster
+from tanksim.modes._engine.rotation import MapRotation
+from tanksim.modes._engine.setup import GameSetup
 from tanksim.modes._engine.timers import Timer, Timers
 from tanksim.modes._entities import NO_COUNTS, Player
+from tanksim.modes._loading import map_names
 from tanksim.modes._values import TeamScores
 
 MOST_TIMEOUTS = 2  # each stalls every arena, so this many close the one that causes them
 LEAST_PAUSE_AFTER_ERROR = 1
 LONGEST_DELAY_SECONDS = 1e15
+WARM_UP_SHIELD_SECONDS = 2  # renewed each second, so that nobody dies before the round
 
 
 class Rounds:
     """It owns the parts of a game. `game` is only handed to each round's mode."""
 
-    def __init__(self, game: object, kind: type[BaseMode], world: World, filled_to: int) -> None:
-        self._game, self._world = game, world
+    def __init__(self, game: object, setup: GameSetup, seed: int) -> None:
+        self._game, self.setup, self._seed, kind = game, setup, seed, setup.kind
+        self.rotation = MapRotation(map_names(kind), setup.maps)
+        self.world = world = setup.new_world(self.rotation.current, seed)
         self.display, self._timers = Display(world), Timers()
         self.hooks = hooks = Hooks(object.__new__(kind), self._follow_world, self._fail)
-        self.roster = Roster(world, hooks, self.display, teams=kind.teams, filled_to=filled_to)
+        self.roster = Roster(
+            world, hooks, self.display, teams=kind.teams, filled_to=setup.filled_to
+        )
         self.events = Events(world, hooks, self.roster, self.display)
+        self.is_waiting = False
         self.is_open, self.is_finished = True, False
         self.number = self.errors = 0
         self._timeouts = self._ticks = self._start_tick = 0
@@ -42,9 +51,19 @@ class Rounds:
         self.hooks.run(self._start)
         self.roster.even_out()
 
+    def restart(self, setup: GameSetup) -> None:
+        self.hooks.are_enabled, self.is_open, self.has_next_round = False, True, True
+        self.setup, self._timeouts = setup, 0
+        self.rotation = MapRotation(map_names(setup.kind), setup.maps, turn=self.rotation.turn)
+        self.hooks.run(partial(self._start, is_restart=True))
+
+    def review_wait(self) -> None:
+        if self.is_waiting:
+            self.hooks.run(self._play_or_wait)
+
     @property
     def seconds(self) -> float:
-        return (self._now() - self._start_tick) / self._world.rules.tick_rate
+        return (self._now() - self._start_tick) / self.world.rules.tick_rate
 
     @property
     def clock(self) -> Clock:
@@ -56,7 +75,7 @@ class Rounds:
         """Between rounds, what everyone was told, with the wait that is still left."""
         result = deepcopy(self._result)  # a mode can reach it
         if result and (wait := result["next_round_seconds"]):
-            waited = (self._now() - self._end_tick) / self._world.rules.tick_rate
+            waited = (self._now() - self._end_tick) / self.world.rules.tick_rate
             result["next_round_seconds"] = round(max(wait - waited, 0), 2)
         return result
 
@@ -68,7 +87,7 @@ class Rounds:
     def set_timer(self, seconds: float, action: Callable[[], object], *, repeats: bool) -> Timer:
         if not (hasattr(seconds, "__float__") and 0 <= seconds < LONGEST_DELAY_SECONDS):
             raise ValueError(f"seconds must be zero or more, not {seconds!r:.60}")
-        ticks = max(self._world.rules.ticks(seconds), 1)
+        ticks = max(self.world.rules.ticks(seconds), 1)
         return self._timers.add(self._now() + ticks, ticks if repeats else None, action)
 
     def restart_clock(self) -> None:
@@ -106,14 +125,14 @@ class Rounds:
             self.display.outbox.append((player, loss))
 
     def close(self) -> None:
-        self.is_finished, self.is_open, self._game = True, False, None
+        self.is_finished, self.is_open, self.is_waiting, self._game = True, False, False, None
         self.hooks.close()
         self.roster.close()
         self._clear()
 
     def _now(self) -> int:
         """The world's tick, without the wrap."""
-        self._ticks += (self._world.tick - self._ticks) % 2**32
+        self._ticks += (self.world.tick - self._ticks) % 2**32
         return self._ticks
 
     def _call_time_up(self) -> None:
@@ -128,7 +147,7 @@ class Rounds:
     def _fail(self, failure: Failure) -> None:
         self.errors, self._timeouts = self.errors + 1, self._timeouts + failure.timed_out
         self.display.clear()
-        self._world.clear_zones()
+        self.world.clear_zones()
         mode, gives_up = self.hooks.mode, self._timeouts >= MOST_TIMEOUTS
         if not self._is_paused:
             is_last = gives_up or mode.one_round
@@ -159,12 +178,15 @@ class Rounds:
 
     def _pause(self, seconds: float, *, is_last: bool) -> None:
         self.hooks.are_enabled, self._is_paused, self.roster.pause_seconds = False, True, seconds
+        self.is_waiting = False
         self.is_open &= not is_last
         self.has_next_round = not is_last
-        self.display.status, self.display.choices = "", []
+        self.display.clear_statuses()
+        if is_last:
+            self.display.choices = []
         self.display.note_zones_and_clock()
         self._timers.clear()
-        self._world.clear_bullets()
+        self.world.clear_bullets()
         for player in self.roster.by_tank.values():
             self.roster.freeze_if_paused(player)
         self.set_timer(seconds, self.close if is_last else self._start, repeats=False)
@@ -178,24 +200,69 @@ class Rounds:
         for player in self.roster.everyone:
             player.data, player._zones = {}, []
         self._timers.clear()
-        self._world.clear_zones()
+        self.world.clear_zones()
         self.display.clear()
         self._time_limit = None
         vars(self.hooks.mode).clear()
 
-    def _start(self) -> None:
-        hooks, roster, kind = self.hooks, self.roster, type(self.hooks.mode)
+    def _start(self, *, is_restart: bool = False) -> None:
         self._is_paused, self._result, self.number = False, None, self.number + 1
         self._clear()
-        roster.begin_round()
+        self.roster.remove_round_bots()
+        if self.number > 1 and not is_restart:
+            self.rotation.advance()
+        if is_restart or self.rotation.current is not self.world.map:
+            self._change_world()
         self.events.follow_zones()
+        self.roster.pause_seconds = None
+        self._play_or_wait()
+
+    def _change_world(self) -> None:
+        setup, now = self.setup, self._now()
+        world = setup.new_world(self.rotation.current, (self._seed + self.number) % 2**63)
+        self.roster.move_to(world, teams=setup.kind.teams, filled_to=setup.filled_to)
+        self.display.move_to(world)
+        self.world, self.hooks.mode = world, object.__new__(setup.kind)
+        self.events = Events(world, self.hooks, self.roster, self.display)
+        if self.roster.has_tabs:
+            self.events.raise_all()
+        self._ticks = now - now % 2**32 + 2**32  # the new world counts from 0
+
+    def _play_or_wait(self) -> None:
+        tanks = max(len(self.roster.by_tank), self.setup.filled_to)
+        if (missing := self.setup.kind.min_players - tanks) <= 0:
+            self._timers.clear()
+            self._play()
+            return
+        players = self.roster.by_tank.values()
+        if not self.is_waiting:
+            self.is_waiting = True
+            self.set_timer(1, self._play_or_wait, repeats=True)
+            self.display.note_zones_and_clock()
+            for player in players:
+                _start_afresh(player)
+        self.display.status = f"Waiting for {missing} more player{'s' * (missing > 1)}"
+        for player in players:
+            player.tank.grant("shield", WARM_UP_SHIELD_SECONDS)
+
+    def _play(self) -> None:
+        hooks, roster, kind = self.hooks, self.roster, self.setup.kind
+        roster.begin_round()
+        self.display.status = ""
         self.display.team_scores = TeamScores(dict.fromkeys(range(1, kind.teams + 1), 0))
         players = [*roster.by_tank.values()]
+        if self.is_waiting:
+            self.is_waiting = False
+            self.world.clear_bullets()
+            for player in players:
+                player.tank.grant("shield", 0)
         for player in players:
             _start_afresh(player)
-        hooks.mode, hooks.are_enabled, roster.pause_seconds = object.__new__(kind), True, None
+        hooks.mode, hooks.are_enabled = object.__new__(kind), True
         vars(hooks.mode)["game"] = self._game
         self.restart_clock()
+        if kind.on_tick is not BaseMode.on_tick:
+            self.set_timer(0, partial(hooks.call, "on_tick"), repeats=True)
         hooks.call("_initialise")
         hooks.call("on_start")
         for player in players:

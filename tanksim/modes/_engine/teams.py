@@ -21,7 +21,8 @@ def neediest_team(teams: range, players: Collection[Player], *, for_bot: bool) -
 def next_transfer(teams: range, players: Collection[Player]) -> tuple[Player, int] | None:
     """Who should go to which team, if one has two more of `players` than another.
 
-    It is a bot if possible, then someone who carries nothing, then the newest.
+    It is a bot if possible, then someone who carries nothing, then the newest. It is nobody whose
+    team the mode has set.
     """
     if not teams:
         return None
@@ -29,5 +30,7 @@ def next_transfer(teams: range, players: Collection[Player]) -> tuple[Player, in
     smallest, largest = min(teams, key=sizes.__getitem__), max(teams, key=sizes.__getitem__)
     if sizes[largest] - sizes[smallest] < 2:
         return None
-    newest_first = [player for player in players if player.team == largest][::-1]
+    newest_first = [p for p in players if p.team == largest and not p._has_fixed_team][::-1]
+    if not newest_first:
+        return None
     return max(newest_first, key=lambda player: (player.is_bot, player.item is None)), smallest

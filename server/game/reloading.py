@@ -1,0 +1,174 @@
+"""`serve --reload`: loads the modes again when a file is saved, and swaps in those that differ."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, closing
+from importlib import invalidate_caches
+from pathlib import Path
+
+from tanksim import Game, Mode
+from tanksim.modes import BUILTIN_MODES, load_mode
+from tanksim.modes._engine.hooks import Hooks
+from tanksim.modes._loading import forget_maps, map_names, map_path
+from tanksim.server.game.mode_config import ModeConfig, mode_configs
+from tanksim.server.settings import Settings
+
+SUFFIXES = {".py", ".toml", ".json", ".svg", ".png", ".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"}
+QUIET_MS, LONGEST_BURST_MS = 40, 400  # an editor may save in several steps
+TRIAL_TICKS = 3
+
+SettingsSource = Callable[[], tuple[Settings, list[Path]]]
+"""Reads the settings, and tells from which files."""
+
+log = logging.getLogger(__name__)
+
+
+def _mode_files(settings: Settings) -> list[Path]:
+    return [Path(m) for m in settings.mode if isinstance(m, str) and m not in BUILTIN_MODES]
+
+
+def _modules_beside(mode_file: Path) -> dict[str, Path]:
+    """Those that have been imported from a mode's folder, and its packages."""
+    found, folder = {}, mode_file.parent.resolve()
+    for name, module in [*sys.modules.items()]:
+        top, file = name.partition(".")[0], vars(module).get("__file__") if module else None
+        if isinstance(file, str) and top not in ("tanksim", "__main__"):
+            if file.startswith(str(folder / top)) and file.endswith(".py"):
+                found[name] = Path(file)
+    return found
+
+
+def _files_of(settings: Settings, configs: list[ModeConfig]) -> Iterator[Path]:
+    for file in _mode_files(settings):
+        yield from (file, *_modules_beside(file).values())
+    if isinstance(settings.map, str) and Path(settings.map).suffix:
+        yield Path(settings.map)
+    for config in configs:
+        yield from filter(None, (map_path(config.mode, name) for name in map_names(config.mode)))
+
+
+def _version_of(config: ModeConfig, settings: Settings) -> object:
+    """Equal for two loads of a mode between which nothing that it uses was changed."""
+    source = Path(sys.modules[config.mode.__module__].__file__ or "")
+    code = [source, *_modules_beside(source).values()] if source in _mode_files(settings) else []
+    setup = config.setup
+    maps = [each._json for each in setup.maps]
+    return {file: file.read_bytes() for file in code}, maps, setup.rules, setup.filled_to
+
+
+def _run_watched(action: Callable[[], object]) -> None:
+    """As if it were a hook, so that the watchdog ends a file that never finishes running."""
+    failures: list[object] = []
+    errors: list[ValueError] = []
+
+    def attempt() -> None:
+        try:
+            action()
+        except ValueError as error:
+            errors.append(error)
+
+    Hooks(object.__new__(Mode), lambda: None, failures.append).run(attempt)
+    if errors or failures:
+        raise errors[0] if errors else ValueError("the mode's file did not finish running")
+
+
+def _try_out(config: ModeConfig) -> None:
+    """The game logs the mode's traceback."""
+    with closing(Game(config.setup)) as game:
+        for _ in range(max(config.mode.min_players, 1)):
+            if game.has_room:
+                game.join("Trial")
+        game.step(TRIAL_TICKS)
+        if game.errors:
+            raise ValueError(f"the mode {config.mode.name} fails as its round begins")
+
+
+class Reloader:
+    def __init__(
+        self,
+        configs: dict[str, ModeConfig],
+        source: SettingsSource,
+        replace: Callable[[ModeConfig], None],
+    ) -> None:
+        self._configs, self._source, self._replace = configs, source, replace
+        settings, files = source()
+        self._versions = {name: _version_of(each, settings) for name, each in configs.items()}
+        self._folders: set[Path] = set()
+        self._watch(*files, *_files_of(settings, [*configs.values()]))
+        self._is_broken = False
+
+    async def run(self) -> None:
+        """Folders are watched, since many editors save by replacing the file."""
+        from watchfiles import awatch  # slow to import, and most servers never need it
+
+        logging.getLogger("watchfiles").setLevel(logging.WARNING)
+        while folders := {folder for folder in self._folders if folder.is_dir()}:
+            known = len(self._folders)
+            log.info("watching %s for changes", ", ".join(sorted(map(str, folders))))
+            saves = awatch(
+                *folders,
+                watch_filter=lambda _, path: Path(path).suffix.lower() in SUFFIXES,
+                step=QUIET_MS,
+                debounce=LONGEST_BURST_MS,
+                recursive=False,
+            )
+            async with aclosing(saves):
+                async for _ in saves:
+                    self.reload()
+                    if len(self._folders) != known:
+                        break
+        log.warning("there is nothing to reload, as no mode, map or rules come from a file")
+
+    def reload(self) -> None:
+        try:
+            changed = self._load()
+        except (ValueError, OSError) as error:
+            self._is_broken = True
+            log.error("%s. The last good version plays on", str(error).rstrip("."))
+            return
+        if self._is_broken and not changed:
+            log.info("the files are again as they are being played")
+        self._is_broken = False
+        for config, version in changed:
+            self._versions[config.mode.name] = version
+            self._replace(config)
+            log.info("reloaded the mode %s", config.mode.name)
+
+    def _watch(self, *files: Path) -> None:
+        self._folders.update(
+            folder for f in files for folder in (f.parent.resolve(), f.resolve().parent)
+        )
+
+    def _load(self) -> list[tuple[ModeConfig, object]]:
+        """The modes that differ, each with its version."""
+        settings, files = self._source()
+        self._forget(settings)
+        modes: list[type[Mode]] = []
+        _run_watched(lambda: modes.extend(map(load_mode, settings.mode)))
+        for mode, name in zip(modes, self._configs, strict=False):
+            if mode.name != name and mode.name not in self._configs:
+                log.warning("the mode %s keeps the name %s until a restart", mode.name, name)
+                mode.name = name
+        self._watch(*files, *filter(None, (map_path(m, n) for m in modes for n in map_names(m))))
+        configs = mode_configs(settings.replace(mode=modes))
+        self._watch(*_files_of(settings, [*configs.values()]))
+        if [*configs] != [*self._configs]:
+            raise ValueError("the modes on offer can be changed only by a restart")
+        changed = []
+        for name, config in configs.items():
+            if (version := _version_of(config, settings)) != self._versions[name]:
+                if config.rules.tick_rate != self._configs[name].rules.tick_rate:
+                    raise ValueError("tick_rate can be changed only by a restart")
+                _try_out(config)
+                changed.append((config, version))
+        return changed
+
+    def _forget(self, settings: Settings) -> None:
+        """Compiled files go too, as they miss a change of the same size within one second."""
+        forget_maps()
+        invalidate_caches()
+        for file in _mode_files(settings):
+            for name in _modules_beside(file):
+                if compiled := getattr(sys.modules.pop(name), "__cached__", None):
+                    Path(compiled).unlink(missing_ok=True)

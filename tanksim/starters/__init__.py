@@ -1,0 +1,1 @@
+"""`tanksim new`, and the files that it starts from."""
