@@ -3,7 +3,7 @@
 Each public function is an export. None may touch Python, and all memory is static or given.
 """
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 cimport tanksim._kernel.client.replica as netcode
@@ -56,10 +56,11 @@ cdef public float corner_y(int wall, int index) noexcept nogil:
     return corner(wall_shape(&terrain, &terrain.walls[wall]), index).y
 
 
-cdef public void start() noexcept nogil:
-    """For each new connection, once the map has been built anew."""
+cdef public void start(uint32_t earlier_inputs) noexcept nogil:
+    """For each welcome, once the map has been built anew."""
     memset(&replica, 0, sizeof(replica))
     netcode.start_replica(&replica, &terrain)
+    replica.earlier_inputs = earlier_inputs
 
 
 cdef public uint8_t* inbox_address() noexcept nogil:

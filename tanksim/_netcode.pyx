@@ -183,13 +183,14 @@ cdef class Replica:
     cdef RenderState* render
     cdef NativeMap map
 
-    def __cinit__(self, bytes packed_map not None):
+    def __cinit__(self, bytes packed_map not None, unsigned int earlier_inputs=0):
         self.map = NativeMap(packed_map, spare_walls=MAX_SEEN_PROPS)
         self.replica = <netcode.Replica*>PyMem_Calloc(1, sizeof(netcode.Replica))
         self.render = <RenderState*>PyMem_Calloc(1, sizeof(RenderState))
         if not self.replica or not self.render:
             raise MemoryError
         netcode.start_replica(self.replica, &self.map.terrain)
+        self.replica.earlier_inputs = earlier_inputs
 
     def __dealloc__(self):
         PyMem_Free(self.replica)

@@ -32,10 +32,10 @@ def _modules_beside(mode_file: Path) -> dict[str, Path]:
     """Those that have been imported from a mode's folder, and its packages."""
     found, folder = {}, mode_file.parent.resolve()
     for name, module in [*sys.modules.items()]:
-        top, file = name.partition(".")[0], vars(module).get("__file__") if module else None
-        if isinstance(file, str) and top not in ("tanksim", "__main__"):
-            if file.startswith(str(folder / top)) and file.endswith(".py"):
-                found[name] = Path(file)
+        top, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
+        is_source = file.endswith(".py")
+        if is_source and top not in ("tanksim", "__main__") and file.startswith(str(folder / top)):
+            found[name] = Path(file)
     return found
 
 

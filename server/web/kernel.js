@@ -120,10 +120,13 @@ export class Kernel {
     this.call.build_map(this.heap, this.terrain);
   }
 
-  /** Forget the last connection, and the walls that it told of. Only once there is a map. */
-  start() {
+  /**
+   * Forget the last world, and the walls that it told of. Only once there is a map.
+   * @param {number} [earlierInputs] that this connection has sent
+   */
+  start(earlierInputs = 0) {
     this.#buildMap();
-    this.call.start();
+    this.call.start(earlierInputs);
     this.call.watch(this.pace);
     this.renderState.summary.fill(0);
   }

@@ -64,7 +64,7 @@ class Client:
         self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
         self._socket: WebSocketConnection | None = None
-        self._hud = HudState()
+        self._hud, self._inputs_sent = HudState(), 0
         self._has_new_view = self._was_redirected = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
         self._sender_sleep = trio.CancelScope()
@@ -199,12 +199,13 @@ class Client:
         with _understanding("map"):
             if path not in self._maps:
                 self._maps = {path: await node.get(path)}
-            return Replica(self._maps[path])
+            return Replica(self._maps[path], self._inputs_sent)
 
     async def _play(
         self, node: Endpoint, socket: WebSocketConnection, time_limit: trio.CancelScope
     ) -> NoReturn:
         """Another welcome comes whenever a round is on another map."""
+        self._inputs_sent = 0
         with suppress(ConnectionClosed):  # reading tells why
             await socket.send_message(encode(**self._hello.model_dump(exclude_none=True)).decode())
         with _understanding("welcome"):
@@ -260,6 +261,7 @@ class Client:
             while not is_replaced.is_set():
                 if message := replica.take_input(trio.current_time()):
                     await socket.send_message(message)
+                    self._inputs_sent += 1
                 due = replica.input_due(trio.current_time())
                 with trio.CancelScope(deadline=due) as self._sender_sleep:
                     await is_replaced.wait()

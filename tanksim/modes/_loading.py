@@ -13,7 +13,7 @@ from tanksim.maps import Map
 from tanksim.modes._base_mode import BaseMode, MapName
 from tanksim.modes._definition import check_definition
 
-BUILTIN_MODES = ("stars", "deathmatch", "duel", "ctf")
+BUILTIN_MODES = ("stars", "deathmatch", "duel", "ctf", "royale", "football")
 """The default first."""
 
 _load_once = cache(Map.load)

@@ -31,6 +31,7 @@ async def test_every_kind_of_client_stays_connected_through_maps(autojump_clock,
             ada.drive(steer=1)
             await view_where(ada, lambda view, start=start: view.me.heading != start.heading)
             assert start.id == ada.welcome["tank"]
+            assert ada.picture()["rtt_ms"] == pytest.approx(100, abs=20)
             await others[0].send(events.TextMessage(json.dumps({"type": "controls", "steer": 1})))
             seen = [(await others[0].message("view"))["me"] for _ in range(20)]
             assert seen[0]["id"] == welcomes[0]["tank"]

@@ -16,10 +16,17 @@ def server():
         yield server
 
 
-def test_the_start_screen_offers_four_games_and_stars_is_the_default(server, open_page):
+def test_the_start_screen_offers_six_games_and_stars_is_the_default(server, open_page):
     page = open_page(server.url, width=960, height=540)
     titles = wait_for(page.locator("#modes b").all_inner_texts)
-    assert titles == ["Stars", "Deathmatch", "Duel", "Capture the flag"]
+    assert titles == [
+        "Stars",
+        "Deathmatch",
+        "Duel",
+        "Capture the flag",
+        "Battle royale",
+        "Football",
+    ]
     assert join(page)["shieldSeconds"] > 0
     stats_where(page, lambda now: now["propCount"] > 3 and now["tanks"])
     wait_for(lambda: page.text_content("#score-name") == "Stars")

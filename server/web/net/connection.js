@@ -51,6 +51,7 @@ export class Connection {
   #hasMap = false;
   /** Snapshots that came while the map was loading. @type {ArrayBuffer[]} */
   #early = [];
+  #inputsSent = 0;
   #failures = 0;
   #giveUpAt = 0;
   #silentSeconds = 0;
@@ -89,7 +90,9 @@ export class Connection {
   pump(now) {
     if (!this.#hasMap || this.#socket?.readyState !== WebSocket.OPEN) return;
     const input = this.kernel.takeInput(now);
-    if (input) this.#socket.send(input);
+    if (!input) return;
+    this.#socket.send(input);
+    this.#inputsSent++;
   }
 
   /** Press one of the mode's buttons. @param {string} choice */
@@ -147,7 +150,7 @@ export class Connection {
     // A page that is busy loading can be too late with its hello.
     socket.onclose = ({ code, reason }) => this.#lost(reason.startsWith("no hello") ? CLOSE.TIMED_OUT : code, reason);
     this.#hasMap = false;
-    this.#silentSeconds = 0;
+    this.#silentSeconds = this.#inputsSent = 0;
   }
 
   /** @param {number} code */
@@ -200,7 +203,7 @@ export class Connection {
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
       }
-      this.kernel.start();
+      this.kernel.start(this.#inputsSent);
       this.#hasMap = true;
       this.listener.onStatus("");
       for (const snapshot of this.#early.splice(0)) this.#receive(snapshot);

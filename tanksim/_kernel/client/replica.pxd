@@ -39,6 +39,7 @@ cdef struct Replica:
     double rtt_seconds
     double bytes_received
     uint32_t late_inputs
+    uint32_t earlier_inputs  # that its connection sent in other worlds, which the server counts too
     bint broken
     bint was_alive  # in the last render state
     double pace  # for a spectator, game seconds to a second; 0 for a player
@@ -110,11 +111,12 @@ cdef inline void time_snapshot(Replica* replica, double seconds) noexcept nogil:
 cdef inline void time_input(Replica* replica, double seconds) noexcept nogil:
     """The server has said which tick its latest input was in time for."""
     cdef const Baseline* baseline = &replica.baseline
-    cdef uint32_t index = (baseline.inputs_received - 1) % SENT_INPUTS
+    cdef uint32_t received = baseline.inputs_received - replica.earlier_inputs
+    cdef uint32_t index = (received - 1) % SENT_INPUTS
     cdef double rate = baseline.tuning.tick_rate, sent = replica.history.sent_seconds[index]
     cdef double waited = ticks_after(baseline.tick, baseline.input_arrival_tick)
     cdef double rtt = max(seconds - sent - (waited + 0.5) / rate, 0.0)
-    if replica.history.count - baseline.inputs_received >= SENT_INPUTS:
+    if ticks_after(received, 0) <= 0 or replica.history.count - received >= SENT_INPUTS:
         return
     if replica.ahead.sample_count > CLOCK_SAMPLES // 2:
         replica.late_inputs += ticks_after(baseline.input_arrival_tick,

@@ -29,7 +29,9 @@ class Condition(NamedTuple):
             if (wait := _ticks_until(self.respawn_tick, now)) or not rules.respawn:
                 tank._start_dead(wait)
             return
-        tank.hp = min(self.hp, tank.hp or 1)
+        if not tank.alive:  # the mode has killed it
+            return
+        tank.hp = min(self.hp, tank.hp)
         tank.grant("shield", 0)
         tank._reload_ticks = max(tank._reload_ticks, _ticks_until(self.reload_tick, now))
         if (frozen := _ticks_until(self.thaw_tick, now)) > tank._frozen_ticks:
