@@ -46,7 +46,8 @@ export const swatch = (team) => (team ? [coloured(element("i", "swatch"), teamCo
 export const nameTag = (name, isOwn) => element("bdi", isOwn ? "own" : "", name);
 
 /** Whether a key is meant for the control that has the focus. @param {KeyboardEvent} event */
-export const pressesButton = ({ code, target }) => code === "Space" && target instanceof HTMLButtonElement;
+export const pressesButton = ({ code, target }) =>
+  code === "Space" && target instanceof HTMLButtonElement && target.offsetParent !== null;
 
 export const seconds = () => performance.now() / 1000;
 

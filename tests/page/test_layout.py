@@ -14,10 +14,10 @@ BOXES = """() => [...document.querySelectorAll(`#tools > *, #feed li, #scoreboar
   .filter((each) => each.checkVisibility({ visibilityProperty: true }))
   .map((each) => [each.id || each.textContent, each.getBoundingClientRect().toJSON()])"""
 # A name may end in an ellipsis, and the standings may scroll.
-CUT_OFF = """() => [...document.querySelectorAll("th, button, h2, p, label, #result, #start, #net")]
+CUT_OFF = """() => [...document.querySelectorAll("dialog, th, button, h2, p, label, #result, #start, #net")]
   .filter((each) => each.checkVisibility() && each.clientWidth)
   .filter((each) => each.scrollWidth > each.clientWidth + 1 ||
-    (each.matches("#result, #announcement") && each.scrollHeight > each.clientHeight + 1))
+    (each.matches("#result, dialog") && each.scrollHeight > each.clientHeight + 1))
   .map((each) => each.id || each.textContent)"""
 CROWDED = """
 class Crowded(Mode):
@@ -102,6 +102,12 @@ def test_the_start_screen_and_a_private_duel(show):
         stats_where(page, lambda now: True)
         page.wait_for_selector("#scoreboard")
         page.check_layout("ctf")
+        page.click("#change-game")
+        page.check_layout("change-game")
+        page.click("#keep-game")
+        server.kill()
+        says(page, "#status", "Reconnecting")
+        page.check_layout("reconnecting")
 
 
 def test_a_crowded_game_a_death_and_a_result(show, tmp_path):
