@@ -2,18 +2,18 @@
 
 from tanksim import Body, Map, Mode, Player, Rules, Zone, team_name
 
-GOALS_TO_WIN = 5
+GOALS_TO_WIN = 3
 KICK_OFF_SECONDS = 2
 CHEER_SECONDS = 2
 
 
 class Football(Mode):
-    """Push and shoot the ball into their goal. Five goals win."""
+    """Push and shoot the ball into their goal. Three goals win."""
 
     map = "pitch"
-    rules = Rules(hit_points=5, respawn_seconds=3, tank_speed=280, turn_rate=3.6, bullet_range=600)
+    rules = Rules(hit_points=8, respawn_seconds=3, tank_speed=280, turn_rate=3.6, bullet_range=600)
     teams = 2
-    bots = 6
+    bots = 4
     max_players = 12
     round_seconds = 300
     score_name = "Goals"
@@ -31,7 +31,7 @@ class Football(Mode):
         self.ball = game.add_body("ball", *self.spot, radius=36, bounce=0.8, drag=0.7)
         game.marked = [self.ball]
         self.is_in_play = True
-        game.every(0.5, self.direct_bots)
+        game.every(1, self.direct_bots)  # a bot may change sides
 
     def kick_off(self) -> None:
         self.ball.place(*self.spot)
@@ -58,13 +58,5 @@ class Football(Mode):
             game.after(CHEER_SECONDS, self.kick_off)
 
     def direct_bots(self) -> None:
-        """Of a team's bots, the one furthest from the ball guards the way to its goal."""
-        ball = self.ball
-        for team, goal in self.goals.items():
-            bots = [player for player in self.game.players if player.is_bot and player.team == team]
-            bots.sort(key=lambda bot: (bot.tank.x - ball.x) ** 2 + (bot.tank.y - ball.y) ** 2)
-            for bot in bots:
-                bot.chase(ball, to=self.goals[3 - team].centre)
-            if len(bots) > 1:
-                x, y = goal.centre
-                bots[-1].tank.goal = x + (ball.x - x) / 4, y + (ball.y - y) / 4
+        for player in self.game.players:
+            player.chase(self.ball, to=self.goals[3 - player.team].centre)

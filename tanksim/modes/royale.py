@@ -9,10 +9,10 @@ RIFLE = Weapon(damage=4, reload_seconds=1.5, speed=2000, range=2600)
 SHOTGUN = Weapon(pellets=5, spread=0.4, range=500, reload_seconds=0.9)
 MORTAR = Weapon(damage=2, reload_seconds=1.2, speed=650, range=900, blast_radius=120)
 CLASSES = {
-    "Soldier": Kit(hit_points=8, weapon=Weapon(reload_seconds=0.35)),
-    "Sniper": Kit(hit_points=5, weapon=RIFLE),
-    "Shotgun": Kit(hit_points=7, speed=290, size=0.9, weapon=SHOTGUN),
-    "Mortar": Kit(hit_points=11, speed=170, size=1.3, weapon=MORTAR),
+    "Soldier": Kit(hit_points=13, weapon=Weapon(reload_seconds=0.35)),
+    "Sniper": Kit(hit_points=8, weapon=RIFLE),
+    "Shotgun": Kit(hit_points=9, speed=290, size=0.9, weapon=SHOTGUN),
+    "Mortar": Kit(hit_points=17, speed=170, size=1.3, weapon=MORTAR),
 }
 
 

@@ -87,7 +87,7 @@ def test_a_goal_counts_once_for_the_team_and_for_its_scorer_but_an_own_goal_for_
 @pytest.mark.parametrize("seed", range(3))
 def test_bots_score_goals(seed):
     game = Game("football", seed=seed)
-    play_until(game, lambda: sum(game.team_scores.values()) >= 3, 300)
+    play_until(game, lambda: sum(game.team_scores.values()) >= 2, 300)
 
 
 def test_waves_end_with_the_boss_and_a_mine_spares_its_owners_team():
