@@ -215,14 +215,26 @@ cdef inline Overlap circle_in_walls(
     return deepest
 
 
-cdef inline bint circle_may_be_in_walls(
-    const Terrain* terrain, Vec centre, float radius
+cdef inline void sift_circles(
+    const Terrain* terrain, const Vec* centres, const float* radii, int32_t count, int32_t* is_near
 ) noexcept nogil:
-    """Nearly always False, and found without a branch. Reading past a cell's list does no harm."""
-    cdef Cell cell = terrain.cells[cell_at(terrain, centre)]
-    cdef Bounds box = around(centre, radius, radius)
-    cdef const int32_t* walls = terrain.cell_walls + cell.start
-    return ((radius > WALL_REACH) | (cell.end - cell.start > 3)
-            | bounds_meet(box, terrain.walls[walls[0]].bounds)
-            | bounds_meet(box, terrain.walls[walls[1]].bounds)
-            | bounds_meet(box, terrain.walls[walls[2]].bounds))
+    """Say which of a batch may be in a wall, in passes that do not branch.
+
+    Reading past a cell's list does no harm: that only adds walls which are not near.
+    """
+    cdef Integers[3] walls
+    cdef Integers entries
+    cdef int32_t i, n
+    cdef Cell cell
+    for i in range(count):
+        entries[i] = cell_at(terrain, centres[i])
+    for i in range(count):
+        cell = terrain.cells[entries[i]]
+        entries[i], is_near[i] = cell.start, (radii[i] > WALL_REACH) | (cell.end - cell.start > 3)
+    for i in range(count):
+        for n in range(3):
+            walls[n][i] = terrain.cell_walls[entries[i] + n]
+    for i in range(count):
+        for n in range(3):
+            is_near[i] |= bounds_meet(around(centres[i], radii[i], radii[i]),
+                                      terrain.walls[walls[n][i]].bounds)

@@ -6,10 +6,10 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
 from tanksim._kernel.base.maths cimport Vec, along, at_most, between, dot, length, scaled, snap
-from tanksim._kernel.base.simd cimport Integers
+from tanksim._kernel.base.simd cimport BATCH, Floats, Integers
 from tanksim._kernel.base.tuning cimport hull_radius
 from tanksim._kernel.collision.depenetration cimport (
-    PUSH_OUTS, circle_in_walls, circle_may_be_in_walls, wall_slack,
+    PUSH_OUTS, circle_in_walls, sift_circles, wall_slack,
 )
 from tanksim._kernel.collision.geometry cimport Overlap, around, bounds_hold
 from tanksim._kernel.collision.sectors cimport (
@@ -135,22 +135,25 @@ cdef inline void roll_among_walls(Disc* disc, const State* world) noexcept nogil
 
 cdef inline void roll_batch(State* world, const int32_t* slots, int32_t count) noexcept nogil:
     """Most make one short move in the open, which takes no test of a wall's shape."""
-    cdef Integers moving, hindered
-    cdef int32_t slot, moving_count = 0, hindered_count = 0
-    cdef bint is_hindered
+    cdef int32_t i, slot, moving_count = 0, hindered_count = 0
+    cdef Integers moving, hindered, is_hindered
+    cdef Vec[<int>BATCH] ends
+    cdef Floats radii
     cdef Disc* disc
     cdef Vec move
     for slot in slots[:count]:
-        moving[moving_count] = slot
-        moving_count += (world.discs[slot].velocity.x != 0) | (world.discs[slot].velocity.y != 0)
-    for slot in moving[:moving_count]:
         disc = &world.discs[slot]
+        moving[moving_count], radii[moving_count] = slot, disc.radius
+        ends[moving_count] = along(disc.at, disc.velocity, world.tuning.tick_seconds)
+        moving_count += (disc.velocity.x != 0) | (disc.velocity.y != 0)
+    sift_circles(world.terrain, ends, radii, moving_count, is_hindered)
+    for i in range(moving_count):
+        disc = &world.discs[moving[i]]
         move = scaled(disc.velocity, world.tuning.tick_seconds)
-        is_hindered = (dot(move, move) > disc.radius * disc.radius) | circle_may_be_in_walls(
-            world.terrain, along(disc.at, move, 1), disc.radius)
-        disc.at = along(disc.at, move, 1 - is_hindered)
-        hindered[hindered_count] = slot
-        hindered_count += is_hindered
+        is_hindered[i] |= dot(move, move) > disc.radius * disc.radius
+        disc.at = along(disc.at, move, 1 - is_hindered[i])
+        hindered[hindered_count] = moving[i]
+        hindered_count += is_hindered[i]
     for slot in hindered[:hindered_count]:
         roll_among_walls(&world.discs[slot], world)
     for slot in moving[:moving_count]:
