@@ -10,9 +10,15 @@ import tanksim
 from support.network import memory_server, quiet_settings
 from tanksim import Map, Mode, Zone
 from tanksim.client._endpoint import Endpoint
-from tanksim.protocol import Close
+from tanksim.protocol import PROTOCOL_VERSION, Close
 
-WELCOME = {"type": "welcome", "protocol": 1, "token": "t", "resume": "r", "map": "maps/1"}
+WELCOME = {
+    "type": "welcome",
+    "protocol": PROTOCOL_VERSION,
+    "token": "t",
+    "resume": "r",
+    "map": "maps/1",
+}
 
 
 class Marked(Mode):
@@ -57,7 +63,7 @@ async def impostor(messages, packed_map):
     ("messages", "packed_map", "what"),
     [
         (["an echo"], b"", "welcome"),
-        ([{"protocol": 1}], b"", "welcome"),
+        ([{"protocol": PROTOCOL_VERSION}], b"", "welcome"),
         ([WELCOME], b"<html>", "map"),
         ([WELCOME, {"type": "news", "joined": [7]}], Map(500, 500).packed, "message"),
     ],
@@ -70,6 +76,13 @@ async def test_nonsense_from_a_server_is_a_disconnection(
             async with tanksim.connect("http://test", "ada", dial=dial):
                 pass
     assert caught.value.code == Close.PROTOCOL_ERROR
+
+
+async def test_a_server_with_other_snapshots_is_refused_in_plain_words(autojump_clock):
+    async with impostor([WELCOME | {"protocol": 1}], b"") as dial:
+        with pytest.raises(tanksim.Disconnected, match="another version of the protocol"):
+            async with tanksim.connect("http://test", "ada", dial=dial):
+                pass
 
 
 def test_a_path_is_escaped_once_and_a_bad_port_is_named():

@@ -15,8 +15,9 @@ import trio
 from wsproto import events
 
 import tanksim
+from support.kits import BOSS
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
-from tanksim import Game, Item, Map, Mode, Player, Rules, Tank, Zone
+from tanksim import Body, Game, Item, Map, Mode, Player, Rules, Tank, Zone
 from tanksim.protocol import Close
 from tanksim.replays import verify
 
@@ -49,6 +50,9 @@ def wrong_values(game, player, item):
         player.tank,
         item,
         Zone.circle("z", 9, 9, 9),
+        BOSS,
+        BOSS.weapon,
+        *game.bodies[:1],
     ]
     held = [[], [None], [item], (1, 2), {1, 2}, {"red": 0}, {1: "x"}, {1: 2}, loop, np.zeros(3)]
     return [*plain, *texts, *ours, *held, print, Mode, iter(())]
@@ -58,6 +62,7 @@ def places(mode, player, item):
     """Every public attribute that can be assigned or called, with its owner."""
     game = mode.game
     owners = [(mode, Mode), (game, Game), (player, Player), (player.tank, Tank), (item, Item)]
+    owners += [(body, Body) for body in game.bodies[:1]]
     found = [(owner, name) for owner, kind in owners for name in dir(kind) if name[0] != "_"]
     found += [(mode, "name"), (mode, "title")]
     commands = "add_tank remove_tank add_item remove_prop add_zone clear_zones raise_only"
@@ -107,6 +112,9 @@ def stir(game):
     gunner.tank.respawn(*((crate.x - 90, crate.y) if crate else (100, 100)), 0)
     gunner.tank.drive(aim=0, fire=True)
     game.after(0.4, game.leave, victim)
+    game.after(0.4, game.add_body("mine", 200, 100, radius=10, solid=False).remove)
+    barrel = game.add_body("barrel", radius=5, hit_points=1)
+    game.explode(barrel.x, barrel.y, radius=1)
 
 
 def careless_mode(hook, chance, mistakes):

@@ -55,7 +55,7 @@ def test_a_view_names_newcomers_and_has_a_clear_shot_only_over_low_walls():
         "hidden": False,
         "ducking": True,
     }
-    keys = "id name x y vx vy heading turret hp level team perks carrying clear_shot"
+    keys = "id name x y vx vy heading turret hp level team perks carrying kit clear_shot"
     assert list(tanks[0]) == keys.split()
 
 
