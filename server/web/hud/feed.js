@@ -22,7 +22,7 @@ export class Feed {
     if ("score_name" in message) this.#list.replaceChildren();
     for (const [killer, victim] of message.feed ?? []) {
       const kind = [killer, victim].includes(roster.ownId) ? "mine" : "";
-      this.#list.append(element("li", kind, tag(killer), element("i", "", "▸"), tag(victim)));
+      this.#list.append(element("li", kind, ...(killer ? [tag(killer)] : []), element("i", "", killer ? "▸" : "✕"), tag(victim)));
     }
     for (const [kind, most] of Object.entries(MOST_LINES)) {
       for (const line of [...this.#list.querySelectorAll(`li${kind}`)].slice(0, -most)) line.remove();

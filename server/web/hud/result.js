@@ -47,7 +47,7 @@ export class Result {
   #show(result) {
     const { won, winner, reason, shots, hits, next_round_seconds: wait } = result;
     const title = won ? "Victory" : winner === null ? "A draw" : `${winner} wins`;
-    const detail = [reason, shots && `shots that hit: ${hits} of ${shots}`].filter(Boolean).join(" · ");
+    const detail = [reason, shots && `shots that hit: ${Math.min(hits, shots)} of ${shots}`].filter(Boolean).join(" · ");
     say(byId("result-title"), title);
     say(byId("result-detail"), detail);
     this.#showStandings(result);
