@@ -6,7 +6,7 @@ from pathlib import Path
 from tanksim._util.player_names import MAX_NAME_LENGTH
 from tanksim.client import _timings as timings
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close
-from tanksim.views import ITEM_LOOKS, LOOKS, PERKS
+from tanksim.views import FIRST_OWN_LOOK, ITEM_LOOKS, LOOKS, PERKS
 
 TARGET = Path(__file__).resolve().parent.parent / "server/web/constants.js"
 HEADER = """\
@@ -27,6 +27,7 @@ CONSTANTS = {
     "LONGEST_RETRY_SECONDS": timings.LONGEST_RETRY_SECONDS,
     "RECONNECT_SECONDS": timings.PAGE_RECONNECT_SECONDS,
     "PERKS": PERKS,
+    "FIRST_OWN_LOOK": FIRST_OWN_LOOK,
     "LOOKS": [look or "none" for look in LOOKS[: LOOKS.index(ITEM_LOOKS[-1]) + 1]],
 }
 

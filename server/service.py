@@ -83,11 +83,12 @@ class Server:
     def _route_modes(self) -> None:
         configs, routes = self._configs.values(), self.frontend.routes
         routes[b"/api/modes"] = http.json_response([config.listing() for config in configs])
-        routes.update(each.route for config in configs for each in config.downloads.values())
+        for config in configs:
+            routes.update(config.routes())
 
     def _replace_mode(self, config: ModeConfig) -> None:
-        """Its maps are there before any client is told of them."""
-        self.frontend.routes.update(each.route for each in config.downloads.values())
+        """Its maps and pictures are there before any client is told of them."""
+        self.frontend.routes.update(config.routes())
         self.lobby.replace_mode(config)
         self._route_modes()
 

@@ -8,6 +8,7 @@ from tanksim._world.bodies import WorldBody
 from tanksim._world.handles import Prop, Tank
 from tanksim._world.records import Event, RayHit, WorldStatistics
 from tanksim.kits import Kit, Weapon
+from tanksim.looks import Look
 from tanksim.maps import Map, MapWarning, Wall, Zone
 from tanksim.modes import Body, Game, Item, Mode, Player, Timer, team_name
 from tanksim.protocol import Disconnected
@@ -43,6 +44,7 @@ __all__ = [
     "Item",
     "Kit",
     "KitView",
+    "Look",
     "Map",
     "MapWarning",
     "Mode",

@@ -71,10 +71,11 @@ PHASES = (
 cdef class World(WorldState):
     """One arena's simulation: a pure function of its seed and its tanks' controls.
 
-    World(map, rules=None, max_tanks=512, seed=0, *, max_bullets=None)
+    World(map, rules=None, max_tanks=512, seed=0, *, max_bullets=None, looks=())
 
     All memory is set aside here. `max_bullets` defaults to as many as `max_tanks` can keep in
-    flight without kits, and at least 1,024. A shot beyond it is refused and counted.
+    flight without kits, and at least 1,024. A shot beyond it is refused and counted. `looks` are
+    names that items and bodies can have beside the built-in ones.
     """
 
     cdef object _views
@@ -175,7 +176,7 @@ cdef class World(WorldState):
         cdef double lasts = 0 if seconds is None else finite("seconds", seconds, 1e6)
         cdef uint32_t ticks = 0 if seconds is None else max(self.rules.ticks(lasts), 1)
         cdef kernel.Prop item = kernel.Prop(
-            Placing(<int32_t>whole(at.x), <int32_t>whole(at.y), 0, look_number(look),
+            Placing(<int32_t>whole(at.x), <int32_t>whole(at.y), 0, look_number(look, self.looks),
                     integer("team", team, 0, 255), 0),
             0, ticks, integer("barred_team", barred_team, 0, 255))
         self._claim()

@@ -1,9 +1,8 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, final
 
 from tanksim._world.handles import Tank
 from tanksim.maps import Zone
-from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PropView, View
 
 @final
@@ -17,7 +16,9 @@ class ViewEncoder:
 
 @final
 class Replica:
-    def __new__(cls, packed_map: bytes, earlier_inputs: int = 0) -> Replica: ...
+    def __new__(
+        cls, packed_map: bytes, earlier_inputs: int = 0, *, looks: Iterable[str] = ()
+    ) -> Replica: ...
     @property
     def playing(self) -> bool: ...
     @property

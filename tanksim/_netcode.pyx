@@ -7,8 +7,8 @@ from libc.stdint cimport uint8_t, uint32_t
 from functools import lru_cache
 
 from tanksim.views import (
-    LOOKS, BodyView, BulletView, KitView, PropView, SightedTank, TankView, View, WeaponView,
-    perk_names,
+    BodyView, BulletView, KitView, PropView, SightedTank, TankView, View, WeaponView, look_names,
+    own_look_names, perk_names,
 )
 
 from tanksim._world.arguments cimport finite, position, set_controls
@@ -61,7 +61,9 @@ cdef const Kit* known_kit(const Baseline* baseline, uint32_t number) noexcept:
     return &baseline.kits[number % MAX_KITS]
 
 
-cdef tuple tank_fields(const Baseline* baseline, uint32_t id, Body body, Status status, names):
+cdef tuple tank_fields(
+    const Baseline* baseline, uint32_t id, Body body, Status status, names, tuple looks
+):
     cdef bytes kit = (<const char*>known_kit(baseline, status.kit))[:sizeof(Kit)]
     try:
         name = names[id]
@@ -69,11 +71,11 @@ cdef tuple tank_fields(const Baseline* baseline, uint32_t id, Body body, Status 
         name = ""
     return (id, name, body.at.x, body.at.y, body.velocity.x, body.velocity.y, body.heading,
             body.turret, status.hp, status.level, status.team, perk_names(status.perks),
-            LOOKS[status.carried_look % len(LOOKS)],
+            looks[status.carried_look % len(looks)],
             _kit_view(kit, max(baseline.tuning.tick_rate, 1)))
 
 
-cdef list tank_views(const Baseline* baseline, names, Vec eye, const Terrain* sight):
+cdef list tank_views(const Baseline* baseline, names, tuple looks, Vec eye, const Terrain* sight):
     """With `sight`, each says whether a shot from `eye` would reach it."""
     cdef list views = []
     cdef SeenTank seen
@@ -81,7 +83,7 @@ cdef list tank_views(const Baseline* baseline, names, Vec eye, const Terrain* si
     for seen in baseline.tanks[:baseline.tank_count]:
         if seen.status.fields.hp:
             body = other_body(&seen, snapshot_seconds(baseline))
-            fields = tank_fields(baseline, seen.id, body, seen.status.fields, names)
+            fields = tank_fields(baseline, seen.id, body, seen.status.fields, names, looks)
             views.append(SightedTank(*fields, is_clear_between(sight, eye, body.at, False))
                          if sight else TankView(*fields))
     return views
@@ -105,38 +107,38 @@ cdef list bullet_views(const Baseline* baseline):
     return views
 
 
-cdef list prop_views(const Baseline* baseline):
+cdef list prop_views(const Baseline* baseline, tuple looks):
     cdef SeenProp seen
     return [
-        PropView(LOOKS[seen.placing.look], seen.placing.x, seen.placing.y,
+        PropView(looks[seen.placing.look], seen.placing.x, seen.placing.y,
                  step_angle(seen.placing.angle << 8), seen.placing.team)
         for seen in baseline.props[:baseline.prop_count]
     ]
 
 
-cdef list body_views(const Baseline* baseline):
+cdef list body_views(const Baseline* baseline, tuple looks):
     cdef list views = []
     cdef SeenDisc seen
     cdef Vec at, velocity
     for seen in baseline.discs[:baseline.disc_count]:
         at, velocity = disc_place(&seen), disc_velocity(&seen, snapshot_seconds(baseline))
-        views.append(BodyView(seen.id, LOOKS[seen.look], at.x, at.y, velocity.x, velocity.y,
+        views.append(BodyView(seen.id, looks[seen.look], at.x, at.y, velocity.x, velocity.y,
                               seen_units(seen.radius), seen.hp if seen.hp else None, seen.team,
                               seen.fixed != 0, seen.solid != 0))
     return views
 
 
 cdef object whole_view(
-    const Baseline* baseline, names, walls, zones, markers, const Terrain* sight
+    const Baseline* baseline, names, tuple looks, walls, zones, markers, const Terrain* sight
 ):
     cdef Body body = own_body(baseline)
     me = TankView(*tank_fields(baseline, baseline.own[<int>OWN_ID], body, own_status(baseline),
-                               names))
-    return View(baseline.tick, me, tank_views(baseline, names, body.at, sight),
-                bullet_views(baseline), prop_views(baseline), baseline.own[<int>OWN_SCORE],
+                               names, looks))
+    return View(baseline.tick, me, tank_views(baseline, names, looks, body.at, sight),
+                bullet_views(baseline), prop_views(baseline, looks), baseline.own[<int>OWN_SCORE],
                 body.reload_ticks * baseline.tuning.tick_seconds,
                 <uint32_t>baseline.own[<int>OWN_KILLS], <uint32_t>baseline.own[<int>OWN_DEATHS],
-                me.kit.weapon.speed, zones, markers, walls, body_views(baseline))
+                me.kit.weapon.speed, zones, markers, walls, body_views(baseline, looks))
 
 
 cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_walls_too):
@@ -168,7 +170,8 @@ cdef class ViewEncoder:
     def view(self, names):
         """What a client would know after the next snapshot. Its tanks are SightedTanks."""
         self.snapshot()
-        return whole_view(&self.baseline, names, self, (), (), self.tank.world.state.terrain)
+        return whole_view(&self.baseline, names, look_names(self.tank.world.looks), self, (), (),
+                          self.tank.world.state.terrain)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         self.tank.world._claim()
@@ -182,8 +185,10 @@ cdef class Replica:
     cdef netcode.Replica* replica
     cdef RenderState* render
     cdef NativeMap map
+    cdef tuple looks
 
-    def __cinit__(self, bytes packed_map not None, unsigned int earlier_inputs=0):
+    def __cinit__(self, bytes packed_map not None, unsigned int earlier_inputs=0, *, looks=()):
+        self.looks = look_names(own_look_names(looks))
         self.map = NativeMap(packed_map, spare_walls=MAX_SEEN_PROPS)
         self.replica = <netcode.Replica*>PyMem_Calloc(1, sizeof(netcode.Replica))
         self.render = <RenderState*>PyMem_Calloc(1, sizeof(RenderState))
@@ -228,7 +233,7 @@ cdef class Replica:
 
     def view(self, names, zones=(), markers=()):
         """The newest snapshot."""
-        return whole_view(&self.replica.baseline, names, self, zones, markers, NULL)
+        return whole_view(&self.replica.baseline, names, self.looks, self, zones, markers, NULL)
 
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -23,16 +23,41 @@ ITEM_LOOKS = (
     "barrel",
     "mine",
 )
-# By the kernel's number for each. The numbers that are spare show as nothing. Those from 64 up are
-# kept for a mode's own pictures.
+# By the kernel's number for each. The numbers that are spare show as nothing.
 LOOKS = (None, "wall", "crate", *ITEM_LOOKS, *[None] * 112)
+FIRST_OWN_LOOK = 64  # a mode's own pictures are numbered from here, in their order
+MAX_OWN_LOOKS = len(LOOKS) - FIRST_OWN_LOOK
+MAX_LOOK_NAME = 32
 
 
-def look_number(look: object) -> int:
-    """The kernel's number for the look of an item or a body."""
-    if not (isinstance(look, str) and look in ITEM_LOOKS):
-        raise ValueError(f"look must be one of {', '.join(ITEM_LOOKS)}, not {look!r:.60}")
-    return LOOKS.index(look)
+def own_look_names(given: Iterable[object]) -> tuple[str, ...]:
+    """Checks the names of a mode's or a world's own looks."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise ValueError(f"looks must be several names, not {given!r:.60}")
+    names: list[str] = []
+    for name in given:
+        if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_LOOK_NAME):
+            raise ValueError(f"a look's name is 1 to {MAX_LOOK_NAME} characters, not {name!r:.60}")
+        if name in names or (name in LOOKS and name not in ITEM_LOOKS):
+            raise ValueError(f"the name {name!r} is taken, so a look cannot have it")
+        if len(names) == MAX_OWN_LOOKS:
+            raise ValueError(f"there are more than the limit of {MAX_OWN_LOOKS} looks")
+        names.append(str(name))
+    return tuple(names)
+
+
+@lru_cache(maxsize=64)
+def look_names(own: tuple[str, ...]) -> tuple[str | None, ...]:
+    """LOOKS, with a world's own at their numbers."""
+    return (*LOOKS[:FIRST_OWN_LOOK], *own, *LOOKS[FIRST_OWN_LOOK + len(own) :])
+
+
+def look_number(look: object, own: tuple[str, ...]) -> int:
+    """The kernel's number for the look of an item or a body. An own look hides a built-in one."""
+    if not (isinstance(look, str) and (look in own or look in ITEM_LOOKS)):
+        known = ", ".join(dict.fromkeys((*own, *ITEM_LOOKS)))
+        raise ValueError(f"look must be one of {known}, not {look!r:.60}")
+    return FIRST_OWN_LOOK + own.index(look) if look in own else LOOKS.index(look)
 
 
 @cache

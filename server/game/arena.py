@@ -235,6 +235,7 @@ class Arena:
             resume_seconds=self.config.mode.resume_seconds,
             respawn=rules.respawn,
             map=self.config.downloads[id(self.game.map)].path,
+            looks=self.config.pictures.looks,
             view=[rules.view_width, rules.view_height],
             **display,
         )

@@ -11,18 +11,9 @@ from tanksim._util.validation import error_context
 from tanksim.maps import tightness_warning
 from tanksim.modes import BUILTIN_MODES, load_mode
 from tanksim.modes._engine.setup import GameSetup
+from tanksim.server.game.downloads import MapDownload, PictureDownloads
 from tanksim.server.http import core as http
 from tanksim.server.settings import MAX_ARENA_SIZE, Settings
-
-
-class MapDownload:
-    """Its path has the map's hash in it, so it can be cached for ever."""
-
-    def __init__(self, game_map: Map) -> None:
-        cached = "public, max-age=31536000, immutable"
-        response = http.Response(game_map.packed, "application/octet-stream", cache_control=cached)
-        self.path = f"maps/{response.digest}"
-        self.route = f"/{self.path}".encode(), response
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +38,13 @@ class ModeConfig:
     def downloads(self) -> dict[int, MapDownload]:
         """By the `id` of each map."""
         return {id(each): MapDownload(each) for each in self.setup.maps}
+
+    @cached_property
+    def pictures(self) -> PictureDownloads:
+        return PictureDownloads(self.setup.pictures)
+
+    def routes(self) -> dict[bytes, http.Response]:
+        return dict(each.route for each in self.downloads.values()) | self.pictures.routes
 
     def listing(self) -> dict[str, object]:
         summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""

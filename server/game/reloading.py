@@ -8,9 +8,11 @@ from importlib import invalidate_caches
 from pathlib import Path
 
 from tanksim import Game, Mode
-from tanksim.modes import BUILTIN_MODES, load_mode
+from tanksim.modes import BUILTIN_MODES
+from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.hooks import Hooks
-from tanksim.modes._loading import forget_maps, map_names, map_path
+from tanksim.modes._loading import find_mode, forget_maps, map_names, map_path
+from tanksim.modes._pictures import picture_paths
 from tanksim.server.game.mode_config import ModeConfig, mode_configs
 from tanksim.server.settings import Settings
 
@@ -39,13 +41,17 @@ def _modules_beside(mode_file: Path) -> dict[str, Path]:
     return found
 
 
+def _maps_and_pictures(mode: type[BaseMode]) -> list[Path]:
+    return [*filter(None, (map_path(mode, name) for name in map_names(mode))), *picture_paths(mode)]
+
+
 def _files_of(settings: Settings, configs: list[ModeConfig]) -> Iterator[Path]:
     for file in _mode_files(settings):
         yield from (file, *_modules_beside(file).values())
     if isinstance(settings.map, str) and Path(settings.map).suffix:
         yield Path(settings.map)
     for config in configs:
-        yield from filter(None, (map_path(config.mode, name) for name in map_names(config.mode)))
+        yield from _maps_and_pictures(config.mode)
 
 
 def _version_of(config: ModeConfig, settings: Settings) -> object:
@@ -54,7 +60,8 @@ def _version_of(config: ModeConfig, settings: Settings) -> object:
     code = [source, *_modules_beside(source).values()] if source in _mode_files(settings) else []
     setup = config.setup
     maps = [each._json for each in setup.maps]
-    return {file: file.read_bytes() for file in code}, maps, setup.rules, setup.filled_to
+    sources = {file: file.read_bytes() for file in code}
+    return sources, maps, setup.pictures, setup.rules, setup.filled_to
 
 
 def _run_watched(action: Callable[[], object]) -> None:
@@ -144,13 +151,13 @@ class Reloader:
         """The modes that differ, each with its version."""
         settings, files = self._source()
         self._forget(settings)
-        modes: list[type[Mode]] = []
-        _run_watched(lambda: modes.extend(map(load_mode, settings.mode)))
+        modes: list[type[BaseMode]] = []
+        _run_watched(lambda: modes.extend(map(find_mode, settings.mode)))
         for mode, name in zip(modes, self._configs, strict=False):
             if mode.name != name and mode.name not in self._configs:
                 log.warning("the mode %s keeps the name %s until a restart", mode.name, name)
                 mode.name = name
-        self._watch(*files, *filter(None, (map_path(m, n) for m in modes for n in map_names(m))))
+        self._watch(*files, *(file for mode in modes for file in _maps_and_pictures(mode)))
         configs = mode_configs(settings.replace(mode=modes))
         self._watch(*_files_of(settings, [*configs.values()]))
         if [*configs] != [*self._configs]:

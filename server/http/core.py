@@ -81,6 +81,8 @@ class Response:
     status: HTTPStatus = HTTPStatus.OK
     cache_control: str = "no-store"
     headers: tuple[tuple[str, str], ...] = ()
+    policy: str | None = None
+    """A content security policy in place of the page's."""
 
     @cached_property
     def digest(self) -> str:

@@ -12,9 +12,9 @@ DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 MAX_SOURCES_BYTES = 2048
 POLICY_HOST = re.compile(r"[a-z0-9.-]+")  # a policy cannot name any other, such as an IPv6 address
 POLICY = (
-    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; "
-    "connect-src {connect}; frame-src {frames}; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors {ancestors}"
+    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
+    "img-src 'self' data:; connect-src {connect}; frame-src {frames}; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors {ancestors}"
 )
 IDENTITY_PATH = b"/identity.html"  # which the fleet's other pages put in a frame
 
@@ -82,4 +82,4 @@ class Cors:
                 allowed["frames"] += pages
         if request and request.origin and self._is_of_fleet(request, request.origin):
             headers.append(("Access-Control-Allow-Origin", request.origin))
-        return [*headers, ("Content-Security-Policy", POLICY.format(**allowed))]
+        return [*headers, ("Content-Security-Policy", response.policy or POLICY.format(**allowed))]

@@ -11,7 +11,7 @@ from tanksim.replays._playback import Message, Playback, map_and_rules_of
 from tanksim.server import logs
 from tanksim.server.frontend import Frontend
 from tanksim.server.game.client_quotas import ClientQuota
-from tanksim.server.game.mode_config import MapDownload
+from tanksim.server.game.downloads import MapDownload, PictureDownloads
 from tanksim.server.game.spectators import Spectator, check_spectator, read_command
 from tanksim.server.http import core as http
 from tanksim.server.http.api import Api
@@ -88,13 +88,14 @@ class ReplayServer:
             self._map, self._rules = map_and_rules_of(replay)
             Playback(replay, self._map, self._rules).seek(0)
         self._replay, self._download = replay, MapDownload(self._map)
+        self._pictures = PictureDownloads(replay.pictures)
         self._viewers: list[_Viewer] = []
         self._quota = ClientQuota("spectators", settings.max_spectators, settings)
         self._ticker = Ticker(self._rules.tick_rate)
         registry = Registry(settings, ["replay"], "replay", lambda: Load(0, {}, False))
         self.frontend = Frontend(settings, self._ticker, registry, statistics=dict)
         listing = {"name": "replay", "title": "Replay", "description": "", "replay": True}
-        self.frontend.routes |= Api(registry, None).routes()
+        self.frontend.routes |= Api(registry, None).routes() | self._pictures.routes
         self.frontend.routes.update(
             [(b"/api/modes", http.json_response([listing])), self._download.route]
         )
@@ -130,6 +131,7 @@ class ReplayServer:
             replay=True,
             mode=self._replay.header.mode,
             map=self._download.path,
+            looks=self._pictures.looks,
             respawn=self._replay.header.rules.get("respawn") is not False,
             view=[self._rules.view_width, self._rules.view_height],
         )

@@ -43,6 +43,7 @@ export const PERKS = /** @type {const} */ ([
   "frozen",
   "hunted"
 ]);
+export const FIRST_OWN_LOOK = 64;
 export const LOOKS = /** @type {const} */ ([
   "none",
   "wall",

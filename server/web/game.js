@@ -14,6 +14,7 @@ import { WatchBar } from "./hud/watch_bar.js";
 import { Controls } from "./input/controls.js";
 import { EFFECT, SUMMARY, TANK, named } from "./kernel.js";
 import { Connection } from "./net/connection.js";
+import { loadPicture } from "./net/pictures.js";
 import { Renderer } from "./view/renderer.js";
 /** @import { Kernel } from "./kernel.js" */
 /** @import { Hello, Seat } from "./net/connection.js" */
@@ -161,6 +162,7 @@ export class Game {
     remembered("token", welcome.token);
     remembered("player", welcome.player);
     this.renderer.camera.setView(welcome.view[0], welcome.view[1]);
+    this.renderer.setPictures(welcome.looks.map((/** @type {string[]} */ [, path]) => loadPicture(this.server + path)));
     this.kernel.setPace(welcome.spectating ? 1 : 0);
     for (const command of [...this.#keptCommands.splice(0), ...this.#watchBar.bookmark]) this.#connection?.choose(command);
   }
@@ -217,9 +219,9 @@ export class Game {
   }
 
   #playSounds() {
-    const { summary, tanks, effects } = this.kernel.renderState;
+    const { summary, effects } = this.kernel.renderState, { camera } = this.renderer;
     for (let at = 0; at < summary[SUMMARY.effectCount] * EFFECT.size; at += EFFECT.size) {
-      const dx = effects[at + EFFECT.x] - tanks[TANK.x], dy = effects[at + EFFECT.y] - tanks[TANK.y];
+      const dx = effects[at + EFFECT.x] - camera.x, dy = effects[at + EFFECT.y] - camera.y;
       this.sound.play(effects[at + EFFECT.kind], dx, dy);
     }
   }

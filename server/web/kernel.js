@@ -27,7 +27,7 @@ export const SUMMARY = layout(
   "playing", "tankCount", "bulletCount", "propCount", "bodyCount", "effectCount", "reloaded",
   "respawnSeconds", "score", "kills", "deaths", "killerId", "shieldSeconds", "speedSeconds",
   "rapidFireSeconds", "ricochetSeconds", "missileSeconds", "frozenSeconds", "rttMs", "leadMs", "delayMs",
-  "snapshots", "corrections", "lateInputs", "bytesReceived", "tick",
+  "snapshots", "corrections", "lateInputs", "bytesReceived", "tick", "followed",
 );
 export const TANK = layout(
   "id", "x", "y", "heading", "turret", "vx", "vy", "hp", "fullHp", "level", "scale", "team",

@@ -2,7 +2,6 @@ from typing import final
 
 from tanksim._world.handles import Handle, Tank
 from tanksim.maps._points import Point
-from tanksim.views import LOOKS as LOOKS
 
 __pyx_capi__: dict[str, object]
 

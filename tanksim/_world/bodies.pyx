@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from tanksim.views import LOOKS, look_number
+from tanksim.views import look_names, look_number
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.base.maths cimport Vec, snap
@@ -44,7 +44,8 @@ cdef int32_t add_body(WorldState world, look, x, y, dict options) except -1:
     cdef bint is_placed = x is not None or y is not None
     cdef kernel.Disc disc
     memset(&disc, 0, sizeof(disc))
-    options, disc.look, disc.pusher = checked_options(options), look_number(look), kernel.nobody()
+    options, disc.pusher = checked_options(options), kernel.nobody()
+    disc.look = look_number(look, world.looks)
     disc.at = snap_placing(position(x, y)) if is_placed else Vec(0, 0)
     disc.radius, disc.bounce = snap(options["radius"], PLACING_STEPS), options["bounce"]
     disc.drag = options["drag"] / world.state.tuning.tick_rate
@@ -109,7 +110,7 @@ cdef class WorldBody(Handle):
 
     @property
     def look(self):
-        return LOOKS[self._record().look]
+        return look_names(self.world.looks)[self._record().look]
 
     @property
     def x(self):

@@ -4,11 +4,12 @@ import numpy as np
 
 from tanksim._kernel.base.tuning cimport Kit
 from tanksim._kernel.sim.body cimport Control
-from tanksim._kernel.sim.state cimport Brain, Bullet, Disc, Event, Pose, Prop, Tank
+from tanksim._kernel.sim.state cimport Brain, Bullet, Disc, Event, Pose, Prop, Ref, Tank
 
 cdef Tank tank
 cdef Control control
 cdef Brain brain
+cdef Ref ref
 cdef Pose pose
 cdef Bullet bullet
 cdef Prop prop
@@ -19,6 +20,7 @@ cdef Event event
 TANK = np.asarray(<Tank[:1]>&tank).dtype
 CONTROL = np.asarray(<Control[:1]>&control).dtype
 BRAIN = np.asarray(<Brain[:1]>&brain).dtype
+REF = np.asarray(<Ref[:1]>&ref).dtype
 POSE = np.asarray(<Pose[:1]>&pose).dtype
 BULLET = np.asarray(<Bullet[:1]>&bullet).dtype
 PROP = np.asarray(<Prop[:1]>&prop).dtype

@@ -5,7 +5,6 @@ from typing_extensions import disjoint_base
 from tanksim._world.state import WorldState
 from tanksim.kits import Kit
 from tanksim.maps._points import Point
-from tanksim.views import LOOKS as LOOKS
 from tanksim.views import PERKS as PERKS
 
 __pyx_capi__: dict[str, object]
@@ -88,6 +87,9 @@ class Tank(Handle):
         *,
         near: Point | None = None,
     ) -> None: ...
+    def watch(self, other: Tank | None) -> None: ...
+    @property
+    def watching(self) -> Tank | None: ...
     def show_carrying(self, look: str | None, team: int = 0) -> None: ...
     def clear_counts(self) -> None: ...
 

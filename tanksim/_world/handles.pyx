@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uint8_t
 
 from tanksim.kits import kit_document
-from tanksim.views import LOOKS, PERKS, look_number, perk_names
+from tanksim.views import PERKS, look_names, look_number, perk_names
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.ai.flow_field cimport plan_route
@@ -158,10 +158,27 @@ cdef class Tank(Handle):
         self._record()
         revive(&self.world.state, self.slot, body)
 
+    def watch(self, other):
+        """While this tank is dead, centre its view on another, until its next life. None stops."""
+        if not (other is None or isinstance(other, Tank) and (<Tank>other).world is self.world):
+            raise ValueError(f"what a tank watches must be a tank of its world, not {other!r:.60}")
+        cdef kernel.Ref watched = culprit(self.world, other)
+        self._command("watch", {"other": watched.id})
+        self.world.state.watched[self.slot] = watched if watched.id else kernel.Ref(0, 0)
+
+    @property
+    def watching(self):
+        """The other tank that its view is centred on now, or None."""
+        self._record()
+        cdef int32_t slot = kernel.followed_slot(&self.world.state, self.slot)
+        if slot == self.slot:
+            return None
+        return handle(Tank, self.world, kernel.ref_to(&self.world.state, slot))
+
     def show_carrying(self, look, team=0):
         """Have clients draw an item on the tank, or with None, nothing."""
         cdef uint8_t side = integer("team", team, 0, 255)
-        cdef uint8_t number = 0 if look is None else look_number(look)
+        cdef uint8_t number = 0 if look is None else look_number(look, self.world.looks)
         cdef kernel.Tank* tank = self._command("show_carrying", {"look": look, "team": side})
         tank.carried_look, tank.carried_team = number, side
 
@@ -366,7 +383,7 @@ cdef class Prop(Handle):
 
     @property
     def look(self):
-        return LOOKS[self._record().placing.look]
+        return look_names(self.world.looks)[self._record().placing.look]
 
     @property
     def x(self):

@@ -41,6 +41,7 @@ class _Header(_Label):
     zones: list[Zone] = Field(fail_fast=True)
     zone_moves: dict[int, ZoneMove] = Field(default_factory=dict, max_length=32)
     kits: list[dict[str, Any]] = Field(default_factory=list, max_length=1024)
+    looks: list[str] = Field(default_factory=list, fail_fast=True)
     max_tanks: int
     max_bullets: int
     scalars: Scalars
@@ -53,6 +54,7 @@ def _used_parts(arrays: Mapping[str, Array], scalars: Mapping[str, Any]) -> dict
     )
     return {
         **{name: arrays[name][:tanks] for name in ("tank_slots", "tanks", "controls", "brains")},
+        "watched": arrays["watched"][:tanks],
         **{name: arrays[name][:bullets] for name in ("bullet_slots", "bullets")},
         **{name: arrays[name][:props] for name in ("prop_slots", "props")},
         **{name: arrays[name][:bodies] for name in ("body_slots", "bodies")},
@@ -117,6 +119,7 @@ def save(world: WorldState, *, with_map: bool = True) -> bytes:
         "version": FORMAT_VERSION,
         "rules": world.rules.model_dump(),
         **zones_and_kits,
+        "looks": world.looks,
         "max_tanks": len(world._arrays["tanks"]),
         "max_bullets": len(world._arrays["bullets"]),
         "scalars": scalars,
@@ -160,7 +163,9 @@ def load(
         if slots not in (None, (header.max_tanks, header.max_bullets)):
             raise ValueError("its numbers of tanks and bullets are not those of the replay")
         game_map, rules = game_map or _map_from(map_json), Rules(**header.rules)
-        world = world_class(game_map, rules, header.max_tanks, max_bullets=header.max_bullets)
+        world = world_class(
+            game_map, rules, header.max_tanks, max_bullets=header.max_bullets, looks=header.looks
+        )
         for zone in header.zones:
             zones.add(world, zone)
         for index, move in header.zone_moves.items():

@@ -26,6 +26,8 @@ DEFAULTS: dict[str, int] = {
     "tanks.body.unused": 0,
     "brains.chased.slot": 0,
     "brains.chased.id": 0,
+    "watched.slot": 0,
+    "watched.id": 0,
     "bullets.shot.kit": 1,
     "brains.side": 1,
     "bullets.target.slot": -1,

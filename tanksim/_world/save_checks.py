@@ -80,6 +80,7 @@ def _check_tanks(parts: Mapping[str, Array], scalars: Scalars, kits: Array) -> N
     _require(((kit == level) | (kit > LEVELS)) & (kit < len(kits)), "a tank's kit")
     _require((size >= SIZE_STEPS // 2) & ((size <= kits["size"][kit]) | ~used), "a tank's size")
     _check_refs(parts["brains"]["chased"], scalars.body_pool, "the body that a bot chases")
+    _check_refs(parts["watched"], scalars.tank_pool, "the tank that another watches")
 
 
 def _check_bullets(parts: Mapping[str, Array], scalars: Scalars, kits: Array) -> None:

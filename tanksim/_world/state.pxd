@@ -11,6 +11,7 @@ cdef class WorldState:
     cdef kernel.State state
     cdef readonly object map
     cdef readonly object rules
+    cdef readonly tuple looks
     cdef readonly dict _arrays
     cdef readonly list _zones
     cdef list _zone_outlines

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -20,11 +21,14 @@ class WorldState:
         seed: int = 0,
         *,
         max_bullets: int | None = None,
+        looks: Iterable[str] = (),
     ) -> Self: ...
     @property
     def map(self) -> Map: ...
     @property
     def rules(self) -> Rules: ...
+    @property
+    def looks(self) -> tuple[str, ...]: ...
     @property
     def tick(self) -> int: ...
     @property

@@ -9,6 +9,7 @@ from tanksim._world import dtypes
 from tanksim.kits import kit_record, level_records
 from tanksim.maps import Map
 from tanksim.rules import Rules
+from tanksim.views import own_look_names
 
 cimport tanksim._kernel.sim.state as kernel
 from tanksim._kernel.ai.flow_field cimport survey_route
@@ -97,6 +98,7 @@ cdef int make_tanks(WorldState world, int32_t capacity) except -1:
     state.tanks = <kernel.Tank*>world._allocate("tanks", np.zeros(capacity, dtypes.TANK))
     state.controls = <Control*>world._allocate("controls", np.zeros(capacity, dtypes.CONTROL))
     state.brains = <kernel.Brain*>world._allocate("brains", np.zeros(capacity, dtypes.BRAIN))
+    state.watched = <kernel.Ref*>world._allocate("watched", np.zeros(capacity, dtypes.REF))
     state.pushes = <Vec*>world._allocate("pushes", np.zeros((capacity, 2), np.float32))
     state.history_ticks = 1 << int(state.tuning.max_lag_ticks).bit_length()
     state.history = <kernel.Pose*>world._allocate(
@@ -150,12 +152,12 @@ cdef class Observer:
 cdef class WorldState:
     """The base of World, so that handles and the server can reach its state."""
 
-    def __cinit__(self, map, rules=None, max_tanks=512, seed=0, *, max_bullets=None):
+    def __cinit__(self, map, rules=None, max_tanks=512, seed=0, *, max_bullets=None, looks=()):
         cdef kernel.State* state = &self.state
         rules = Rules() if rules is None else rules
         if not isinstance(map, Map) or not isinstance(rules, Rules):
             raise ValueError("a World needs a Map, and Rules or None")
-        self.map, self.rules, self._arrays = map, rules, {}
+        self.map, self.rules, self.looks, self._arrays = map, rules, own_look_names(looks), {}
         self._zones, self._zone_outlines, self._kits, self._kit_numbers = [], [], [], {}
         state.tuning = rules._tuning()
         state.seed = <uint64_t>integer("seed", seed, INT64_MIN, INT64_MAX)

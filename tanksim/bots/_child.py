@@ -54,7 +54,7 @@ def _take_turns(pipe: Connection, script: Script, replica: Replica) -> None:
 
 def serve(descriptor: int) -> None:
     with suppress(EOFError, ConnectionError), Connection(descriptor) as pipe:
-        bot, seed, packed_map = pipe.recv()
+        bot, seed, packed_map, looks = pipe.recv()
         random.seed(seed)
         np.random.seed(random.getrandbits(32))
         sys.stdout = sys.stderr = Printer(partial(_send_text, pipe, PRINTED))
@@ -64,4 +64,4 @@ def serve(descriptor: int) -> None:
         except ValueError as error:
             _send_text(pipe, UNFIT, str(error))
         else:
-            _take_turns(pipe, script, Replica(packed_map))
+            _take_turns(pipe, script, Replica(packed_map, looks=looks))

@@ -156,7 +156,7 @@ def play_match(
     with ExitStack() as stack:
         launcher = launcher or stack.enter_context(closing(Launcher()))
         game = stack.enter_context(closing(setup.new_game(seed, len(bots))))
-        running = bot_processes(launcher, named, seed, game.map.packed, report)
+        running = bot_processes(launcher, named, seed, game.world, report)
         seats = [_seat(process, game, on_unfit) for process in stack.enter_context(running)]
         if game.is_waiting:
             kind = type(game.mode)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from tanksim import Controls, Tank
+from tanksim._core import World
 from tanksim._netcode import ViewEncoder
 from tanksim.bots import _child
 from tanksim.bots._launcher import Launcher
@@ -51,8 +52,8 @@ class BotProcess:
             os.close(self._output)
             os.close(self._output_end)
 
-    def load(self, seed: str, packed_map: bytes) -> None:
-        self._send((self.bot, seed, packed_map))
+    def load(self, seed: str, world: World) -> None:
+        self._send((self.bot, seed, world.map.packed, world.looks))
 
     def wait_until_loaded(self) -> None:
         """Raises ValueError if the file is no bot. It then misses every turn."""
@@ -133,7 +134,7 @@ class BotProcess:
 
 @contextmanager
 def bot_processes(
-    launcher: Launcher, bots: Mapping[str, str], seed: int, packed_map: bytes, report: Report
+    launcher: Launcher, bots: Mapping[str, str], seed: int, world: World, report: Report
 ) -> Iterator[list[BotProcess]]:
     """A process for each of the files, which are given by name. They all load at once."""
     with ExitStack() as stack:
@@ -143,5 +144,5 @@ def bot_processes(
             for name, bot in bots.items()
         ]
         for index, process in enumerate(processes):
-            process.load(f"{seed} {index}", packed_map)
+            process.load(f"{seed} {index}", world)
         yield processes

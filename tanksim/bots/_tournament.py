@@ -8,7 +8,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from tanksim import Map
+from tanksim import Map, World
 from tanksim._util.validation import error_context
 from tanksim.bots._launcher import Launcher
 from tanksim.bots._match import Setup, distinct_names, play_match
@@ -55,9 +55,9 @@ class Fixture(NamedTuple):
 def _fit_bots(launcher: Launcher, folder: Path, report: Report) -> Iterator[str]:
     with error_context(folder):
         files = sorted(path for path in folder.iterdir() if path.suffix == ".py" and path.is_file())
-    packed_map = Map(100, 100).packed
+    world = World(Map(100, 100), max_tanks=1)
     for bot in (str(path) for path in files if not path.name.startswith(("_", "."))):
-        with bot_processes(launcher, {name_of(bot): bot}, 0, packed_map, report) as (process,):
+        with bot_processes(launcher, {name_of(bot): bot}, 0, world, report) as (process,):
             try:
                 process.wait_until_loaded()
             except ValueError as error:

@@ -196,10 +196,11 @@ class Client:
             kept = {key: welcome[key] for key in ("token", "resume", "mode")}
             self._hello, path = self._hello.model_copy(update=kept), welcome["map"]
             self._take_text(welcome)
+            looks = [name for name, _ in welcome.get("looks", ())]
         with _understanding("map"):
             if path not in self._maps:
                 self._maps = {path: await node.get(path)}
-            return Replica(self._maps[path], self._inputs_sent)
+            return Replica(self._maps[path], self._inputs_sent, looks=looks)
 
     async def _play(
         self, node: Endpoint, socket: WebSocketConnection, time_limit: trio.CancelScope

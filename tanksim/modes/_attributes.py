@@ -24,6 +24,7 @@ class Attributes(RoundAttributes):
     rules: InstanceOf[Rules]
     map: Any
     maps: Any
+    looks: Any
     teams: int = Field(ge=0, le=255)
     min_players: int = Field(ge=0)
     max_players: int = Field(ge=1)

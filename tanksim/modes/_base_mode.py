@@ -2,11 +2,13 @@
 
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tanksim._util.validation import error_context
+from tanksim.looks import Look
 from tanksim.maps import Map, Zone
 from tanksim.modes._attributes import RoundAttributes
 from tanksim.modes._bodies import Body
@@ -40,6 +42,8 @@ class BaseMode:
     """A Map, a built-in map's name, or a path from the folder of the mode's file."""
     maps: ClassVar[Sequence[MapName]] = ()
     """In place of `map`: rounds take these in turn, unless `game.next_map` names one."""
+    looks: ClassVar[Mapping[str, Look]] = MappingProxyType({})
+    """Its own pictures for items and bodies, by name."""
     teams: ClassVar[int] = 0
     """Players are dealt into teams 1 to `teams`, which are kept even."""
     min_players: ClassVar[int] = 0

@@ -86,9 +86,17 @@ def _names_in_use(classes: list[type]) -> set[str]:
     return {name for f in functions if inspect.isfunction(f) for name in _names_in(f.__code__)}
 
 
+def _own_classes(mode: type[BaseMode]) -> list[type]:
+    return [kind for kind in mode.__mro__ if kind not in BaseMode.__mro__]
+
+
+def uses_name(mode: type[BaseMode], name: str) -> bool:
+    return name in _names_in_use(_own_classes(mode))
+
+
 def _check_spelling(mode: type[BaseMode]) -> None:
     """A name that the mode's own code uses is the mode's own business."""
-    classes = [kind for kind in mode.__mro__ if kind not in BaseMode.__mro__]
+    classes = _own_classes(mode)
     own = {name for kind in classes for name in vars(kind) if name[0] != "_"} - {*KNOWN_NAMES}
     for name in sorted(own and own - _names_in_use(classes)):
         if name in Rules.model_fields:

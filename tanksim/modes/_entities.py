@@ -230,6 +230,14 @@ class Player(SpellChecked):
         """Like `damage` of all its health, whatever its shield."""
         self._tank.kill(tank_of(by))
 
+    def watch(self, other: "Player | None") -> None:
+        """While this player is dead, centre their view on another.
+
+        It lasts until they next come to life, `other` leaves, the next round, or `watch(None)`.
+        """
+        tank = None if other is None else of_type("whom a player watches", other, Player).tank
+        self._tank.watch(tank if tank and tank.present else None)
+
     def chase(self, body: Body, to: tuple[float, float] | None = None) -> None:
         """Have a bot drive at a body, and push and shoot it towards `to`. People ignore it.
 
@@ -257,8 +265,8 @@ class Item(SpellChecked):
     _place = 0.0, 0.0
 
     def __init__(self, world: World, lying: "dict[Prop, Item]", look: str, team: int) -> None:
-        self.look, self.team = look, team
         self._world, self._lying = world, lying
+        self.look, self.team = look, team
 
     @property
     def look(self) -> str:
@@ -266,7 +274,7 @@ class Item(SpellChecked):
 
     @look.setter
     def look(self, look: str) -> None:
-        look_number(look)
+        look_number(look, self._world.looks)
         self._look = look
 
     @property

@@ -3,9 +3,11 @@
 from os import PathLike
 from typing import cast
 
+from tanksim._util.validation import error_context
 from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._game import Game
 from tanksim.modes._loading import find_mode
+from tanksim.modes._pictures import load_pictures
 
 
 class Mode(BaseMode):
@@ -22,6 +24,9 @@ class Mode(BaseMode):
 def load_mode(given: str | PathLike[str] | type[Mode]) -> type[Mode]:
     """A built-in mode, the last Mode that a Python file defines, or a class, once it is checked.
 
-    The file is run.
+    The file is run, and the mode's pictures are read.
     """
-    return cast(type[Mode], find_mode(given))
+    mode = find_mode(given)
+    with error_context(f"the mode {mode.__name__}"):
+        load_pictures(mode)
+    return cast(type[Mode], mode)

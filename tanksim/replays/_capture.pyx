@@ -37,7 +37,8 @@ cdef enum:
 COLUMNS = {
     "poses": ("x", "y", "heading", "turret"),
     "tanks": ("id", "life", "hp", "level", "size", "team", "perks", "carried_look",
-              "carried_team", "score", "kills", "deaths", "killer", "respawn_tick", "kit"),
+              "carried_team", "score", "kills", "deaths", "killer", "respawn_tick", "kit",
+              "watched"),
     "bullets": ("id", "owner", "x", "y", "angle", "reach", "born", "ending", "style", "legs",
                 "kit"),
     "props": ("id", "x", "y", "angle", "look", "team"),
@@ -247,7 +248,7 @@ cdef class Capture(Observer):
     cdef void note_frame(self, const kernel.State* world) noexcept nogil:
         cdef int32_t slot
         for slot in range(world.tank_pool.touched):
-            self.note_tank(&world.tanks[slot], slot, world.tick)
+            self.note_tank(world, slot)
             self.note_kit(world, world.tanks[slot].body.kit)
         for slot in range(world.bullet_pool.touched):
             self.note_bullet(&world.bullets[slot], slot)
@@ -269,17 +270,20 @@ cdef class Capture(Observer):
                    disc.fixed * DISC_FIXED + disc.solid * DISC_SOLID]
         self.bodies.update(self.now, slot, row)
 
-    cdef void note_tank(self, const kernel.Tank* tank, int32_t slot, uint32_t tick) noexcept nogil:
+    cdef void note_tank(self, const kernel.State* world, int32_t slot) noexcept nogil:
+        cdef const kernel.Tank* tank = &world.tanks[slot]
+        cdef int32_t followed = kernel.followed_slot(world, slot)
+        cdef uint32_t tick = world.tick
         cdef Row row
         row[:4] = [seen_steps(tank.body.at.x), seen_steps(tank.body.at.y),
                    angle_steps(tank.body.heading) >> POSE_ANGLE_SHIFT,
                    angle_steps(tank.body.turret) >> POSE_ANGLE_SHIFT]
         self.poses.update(self.now, slot, row)
-        row[:15] = [tank.id, tank.life, tank.hp, tank.body.level, tank.body.size, tank.team,
+        row[:16] = [tank.id, tank.life, tank.hp, tank.body.level, tank.body.size, tank.team,
                     tank.body.perks, tank.carried_look, tank.carried_team, tank.score, tank.kills,
                     tank.deaths, tank.killer_id,
                     tick + tank.respawn_ticks if tank.respawn_ticks and not tank.alive else 0,
-                    tank.body.kit]
+                    tank.body.kit, 0 if followed == slot else 1 + followed]
         self.tanks.update(self.now, slot, row)
 
     cdef void note_bullet(self, const kernel.Bullet* bullet, int32_t slot) noexcept nogil:
@@ -347,6 +351,12 @@ cdef void stage_tank(
         enter_sectors(&world.tank_sectors, slot, tank.body.at)
 
 
+cdef void stage_watching(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
+    """After all the tanks, as it needs the watched one's id."""
+    cdef int32_t watched = within(row[15], 0, world.tank_pool.touched) - 1
+    world.watched[slot] = kernel.ref_to(world, watched) if watched >= 0 else kernel.Ref(0, 0)
+
+
 cdef void stage_bullet(kernel.State* world, int32_t slot, const int32_t* row) noexcept nogil:
     cdef kernel.Bullet* bullet = &world.bullets[slot]
     cdef int32_t age = within(ticks_after(world.tick, row[6]), 0, 1 << 20)
@@ -407,6 +417,8 @@ def stage(WorldState world not None, uint32_t tick, dict frame not None):
         stage_disc(state, slot, &bodies[slot, 0])
     for slot in range(tanks.shape[0]):
         stage_tank(state, slot, &poses[slot, 0], &tanks[slot, 0])
+    for slot in range(tanks.shape[0]):
+        stage_watching(state, slot, &tanks[slot, 0])
     for slot in range(bullets.shape[0]):
         stage_bullet(state, slot, &bullets[slot, 0])
     for slot in range(props.shape[0]):

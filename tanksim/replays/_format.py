@@ -1,7 +1,8 @@
 """The replay file: a line that names the format, then checked and compressed records.
 
-A record is JSON and some bytes. The first is the header, with the starting world; each of the
-others is a stretch of about two seconds, with its tables. docs/replay-format.md has every field.
+A record is JSON and some bytes. The first is the header, with the mode's pictures and the starting
+world; each of the others is a stretch of about two seconds, with its tables. docs/replay-format.md
+has every field.
 """
 
 import os
@@ -22,7 +23,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from tanksim._util.untrusted_files import check_json_values, parse_json, reading_file
+from tanksim._util.validation import error_context
+from tanksim.looks import Picture, check_total_size
 from tanksim.replays._capture import COLUMNS
+from tanksim.views import own_look_names
 
 FORMAT_VERSION = 2
 FORMAT_NAME = b"tanksim replay "
@@ -39,7 +43,7 @@ HEAD_BYTES = HEAD.size + 4
 # Version 1 has no kits but the levels', and no bodies. A newer column is read from the one that
 # stands in for it there, or with None, as zero.
 VERSION_1_COLUMNS: dict[str, dict[str, str | None]] = {
-    "tanks": {"kit": "level", "size": "hull_level"},
+    "tanks": {"kit": "level", "size": "hull_level", "watched": None},
     "bullets": {"kit": None},
 }
 VERSION_2_TABLES = ("kits", "bodies")
@@ -63,6 +67,7 @@ class Header(BaseModel, defer_build=True):
     map: dict[str, Any]
     rules: dict[str, Any]
     slots: Slots
+    picture_bytes: dict[str, Count] = Field(default_factory=dict)
     columns: dict[str, Annotated[list[str], Field(max_length=256)]] = Field(max_length=256)
 
 
@@ -178,6 +183,17 @@ def _unpacked_size(payload: bytes) -> int:
     return size
 
 
+def _take_pictures(sizes: Mapping[str, int], data: bytes) -> tuple[dict[str, Picture], bytes]:
+    """Also returns what follows them."""
+    check_total_size(sizes.values())
+    pictures, offset = {}, 0
+    for name in own_look_names(sizes):
+        with error_context(f"the look {name!r}"):
+            pictures[name] = Picture.of(data[offset : offset + sizes[name]])
+        offset += sizes[name]
+    return pictures, data[offset:]
+
+
 class Replay:
     """An open replay file, all of whose bytes have been checked. It may end early, at a cut."""
 
@@ -232,10 +248,11 @@ class Replay:
         self.size_bytes = places[-1].offset + places[-1].size
         if self._unpacked_bytes > FREE_BYTES + MAX_INFLATION * self.size_bytes:
             raise ValueError(f"it unpacks to more than {MAX_INFLATION:,} times its size")
-        document, self.starting_world = self._open(places[0])
+        document, data = self._open(places[0])
         if len(document) > FREE_HEADER_BYTES + MAX_HEADER_INFLATION * places[0].size:
             raise ValueError(f"its header unpacks to over {MAX_HEADER_INFLATION} times its size")
         self.header, self._places = Header.model_validate(parse_json(document)), places[1:]
+        self.pictures, self.starting_world = _take_pictures(self.header.picture_bytes, data)
         self._starts: list[int] = np.cumsum([0, *(place.ticks for place in self._places)]).tolist()
         self.ticks = self._starts[-1]
 

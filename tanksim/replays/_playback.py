@@ -40,7 +40,9 @@ class Playback:
 
     def __init__(self, replay: Replay, game_map: Map, rules: Rules) -> None:
         self._replay, slots = replay, replay.header.slots
-        self.world = World(game_map, rules, slots.tanks, max_bullets=slots.bullets)
+        self.world = World(
+            game_map, rules, slots.tanks, max_bullets=slots.bullets, looks=replay.pictures
+        )
         self._slots = dict([("poses", slots.tanks), ("kits", KIT_SLOTS), *slots])
         # Only as long as the slots that have been used, for a header may claim far more.
         self._frame = {name: np.zeros((0, len(COLUMNS[name])), np.int32) for name in self._slots}

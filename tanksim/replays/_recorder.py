@@ -13,6 +13,7 @@ import msgspec
 from tanksim import Game, World
 from tanksim._util.validation import error_context
 from tanksim._world import save as saved_world
+from tanksim.modes._engine.setup import GameSetup
 from tanksim.protocol import to_json
 from tanksim.replays._capture import COLUMNS, Capture
 from tanksim.replays._format import FORMAT_NAME, SIGNATURE, Slots, planes, record
@@ -24,19 +25,21 @@ Piece = Callable[[], bytes]
 """Makes the next bytes of a file. It can be called later, and from another thread."""
 
 
-def _opening(world: World, start: bytes, mode: str, seed: int, first_tick: int) -> bytes:
+def _opening(world: World, start: bytes, setup: GameSetup, seed: int, first_tick: int) -> bytes:
     header = {
         "release": RELEASE,
-        "mode": mode,
+        "mode": setup.kind.name,
         "seed": int(seed),
         "first_tick": first_tick,
         "map": msgspec.Raw(world.map._json),
         "rules": world.rules.model_dump(),
         "slots": {name: len(world._arrays[name]) for name in Slots.model_fields}
         | {"bodies": world.rules.max_bodies},
+        "picture_bytes": {name: len(each.data) for name, each in setup.pictures.items()},
         "columns": COLUMNS,
     }
-    return SIGNATURE + record(to_json(header), start)
+    pictures = b"".join(each.data for each in setup.pictures.values())
+    return SIGNATURE + record(to_json(header), pictures + start)
 
 
 def _stretch(notes: dict[str, Any], tables: dict[str, bytes], ticks: int) -> bytes:
@@ -58,7 +61,7 @@ class Recorder:
         self._world = world = game.world  # which the next round may leave
         self._capture.attach(world)
         start = saved_world.save(world, with_map=False)
-        write(partial(_opening, world, start, type(game.mode).name, seed, world.tick))
+        write(partial(_opening, world, start, game._rounds.setup, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:

@@ -69,6 +69,7 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
     "grant": Tank.grant,
     "heal": Tank.heal,
     "respawn": Tank.respawn,
+    "watch": Tank.watch,
     "show_carrying": Tank.show_carrying,
     "clear_counts": Tank.clear_counts,
     "start_dead": Tank._start_dead,
@@ -82,6 +83,7 @@ TANK_COMMANDS: dict[str, Callable[..., object]] = {
 HANDLE_ARGUMENTS: dict[str, Callable[[World], Iterable[Handle]]] = {
     "tank": World.all_tanks,
     "by": World.all_tanks,
+    "other": World.all_tanks,
     "prop": World.all_props,
     "body": World.all_bodies,
 }
@@ -129,7 +131,7 @@ class _Rerun:
             raise ValueError(f"the command {name!r:.40} at tick {tick} is not valid") from None
 
     def _find(self, kind: str, id: int) -> Handle | None:
-        if kind == "by" and id == 0:
+        if kind in ("by", "other") and id == 0:
             return None
         if id not in self._handles[kind]:
             present = HANDLE_ARGUMENTS[kind](self.world)

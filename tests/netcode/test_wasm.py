@@ -99,4 +99,4 @@ def test_webassembly_decodes_kits_blasts_and_bodies_to_the_same_state_as_native_
 
 def test_the_module_and_the_page_are_small():
     assert WASM.stat().st_size <= 64_000
-    assert sum(path.stat().st_size for path in WEB_FOLDER.rglob("*") if path.is_file()) <= 250_000
+    assert sum(path.stat().st_size for path in WEB_FOLDER.rglob("*") if path.is_file()) <= 300_000

@@ -38,6 +38,7 @@ def give_every_command(game):
         lambda: setattr(tank, "kit", chance.choice([None, random_kit(chance)])),
         lambda: tank.damage(np.int64(2), chance.choice([None, *world.all_tanks()])),
         lambda: tank.kill(chance.choice(world.all_tanks())),
+        lambda: tank.watch(chance.choice([None, *world.all_tanks()])),
         lambda: world.explode(x, y, np.float32(300.1), 2, tank),
         lambda: world.shoot(x, y, x, chance.choice([None, random_weapon(chance)]), tank),
         lambda: add_random_body(world, chance),

@@ -97,4 +97,4 @@ def test_damaged_bytes_are_refused_or_change_nothing():
 
 def test_the_checksum_of_a_known_battle_is_the_same_under_every_compiler():
     """A deliberate change to the physics changes this, and old replays then no longer verify."""
-    assert battle().checksum() == 0xE80F6EB9835A5A13
+    assert battle().checksum() == 0xF6A34C0FC1BD85CA

@@ -39,7 +39,7 @@ export class Hud {
     this.#showHealth(tanks[TANK.hp], tanks[TANK.fullHp]);
     this.#showPerks(summary);
     this.#reload.value = summary[SUMMARY.reloaded];
-    this.#showDeath(summary, tanks[TANK.hp] === 0);
+    this.#showDeath(summary, tanks);
     if (summary[SUMMARY.score] !== this.#ownScore || tanks[TANK.team] !== this.#ownTeam) {
       this.#ownTeam = tanks[TANK.team];
       this.#ownScore = summary[SUMMARY.score];
@@ -84,14 +84,19 @@ export class Hud {
 
   /**
    * @param {Float64Array} summary
-   * @param {boolean} isDead
+   * @param {Float64Array} tanks
    */
-  #showDeath(summary, isDead) {
+  #showDeath(summary, tanks) {
+    const isDead = tanks[TANK.hp] === 0, followed = summary[SUMMARY.followed];
+    this.#death.classList.toggle("following", followed > 0);
     this.#death.hidden = !isDead;
     if (!isDead) return;
     const killer = this.roster.nameOf(summary[SUMMARY.killerId]);
     const wait = Math.ceil(summary[SUMMARY.respawnSeconds]);
-    say(byId("death-cause"), killer ? `Destroyed by ${killer}` : "Destroyed");
-    say(byId("death-wait"), this.#respawns ? (wait ? `Back in ${wait}` : "") : "You are out");
+    const cause = killer ? `Destroyed by ${killer}` : "Destroyed";
+    const outlook = this.#respawns ? (wait ? `Back in ${wait}` : "") : "You are out";
+    const watched = this.roster.nameOf(tanks[followed * TANK.size + TANK.id]);
+    say(byId("death-cause"), followed ? `Watching ${watched}` : cause);
+    say(byId("death-wait"), followed ? [cause, outlook].filter(Boolean).join(" · ") : outlook);
   }
 }

@@ -2,7 +2,7 @@
 
 import { PROJECTION } from "./camera.js";
 
-export const TEXTURE_UNITS = { shadows: 0, grain: 1, names: 2 };
+export const TEXTURE_UNITS = { shadows: 0, grain: 1, names: 2, pictures: 3 };
 export const FRAME_FLOATS = 16;
 
 const PRELUDE = `#version 300 es

@@ -1,6 +1,6 @@
 // Owns the canvas: its size, its camera, and a new scene whenever the context has been lost.
 
-import { TANK } from "../kernel.js";
+import { SUMMARY, TANK } from "../kernel.js";
 import { Camera } from "./camera.js";
 import { Scene } from "./scene.js";
 /** @import { GameMap, RenderState } from "../kernel.js" */
@@ -17,6 +17,8 @@ export class Renderer {
   #map = null;
   /** @type {Zone[]} */
   #zones = [];
+  /** @type {Promise<HTMLImageElement>[]} */
+  #pictures = [];
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -36,6 +38,7 @@ export class Renderer {
       this.#scene = new Scene(gl, roster);
       if (this.#map) this.#scene.setMap(this.#map);
       this.#scene.zones.set(this.#zones);
+      this.setPictures(this.#pictures);
       onStatus("");
     });
     new ResizeObserver(() => this.#fit(canvas)).observe(canvas);
@@ -56,6 +59,15 @@ export class Renderer {
     this.#scene?.setMap(map);
   }
 
+  /** Each shows once it has loaded. One that fails keeps its stand-in. @param {Promise<HTMLImageElement>[]} loading */
+  setPictures(loading) {
+    this.#pictures = loading;
+    this.#scene?.props.pictures.reset(loading.length);
+    loading.forEach((picture, layer) => picture
+      .then((image) => loading === this.#pictures && this.#scene?.props.pictures.set(layer, image))
+      .catch((error) => console.warn(`The mode's picture number ${layer + 1} cannot be shown.`, error)));
+  }
+
   /** @param {Zone[]} zones */
   setZones(zones) {
     this.#zones = zones;
@@ -67,8 +79,9 @@ export class Renderer {
    * @param {number} now
    */
   draw(renderState, now) {
-    this.camera.x = renderState.tanks[TANK.x];
-    this.camera.y = renderState.tanks[TANK.y];
+    const at = renderState.summary[SUMMARY.followed] * TANK.size;
+    this.camera.x = renderState.tanks[at + TANK.x];
+    this.camera.y = renderState.tanks[at + TANK.y];
     this.#scene?.draw(renderState, this.camera, now);
   }
 }

@@ -99,6 +99,7 @@ export class Scene {
     gl.enable(gl.BLEND);
     this.zones.draw(renderState);
     effects.drawOnGround();
+    this.props.pictures.draw();
     gl.disable(gl.DEPTH_TEST);
     effects.drawInAir();
     this.labels.draw(renderState);

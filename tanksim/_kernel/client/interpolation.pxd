@@ -10,8 +10,9 @@ from tanksim._kernel.client.render_state cimport (
 )
 from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.net.baseline cimport (
-    MAX_SEEN_DISCS, MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, Baseline, SeenDisc, SeenTank, Status,
-    disc_place, disc_velocity, other_body, own_body, own_status, seen_units, snapshot_seconds,
+    MAX_SEEN_DISCS, MAX_SEEN_TANKS, OWN_ID, OWN_LIFE, OWN_WATCHED_ID, Baseline, SeenDisc, SeenTank,
+    Status, disc_place, disc_velocity, other_body, own_body, own_status, seen_units,
+    snapshot_seconds, view_centre,
 )
 from tanksim._kernel.sim.body cimport Body
 from tanksim._kernel.sim.raycast cimport stops_bullets
@@ -25,6 +26,8 @@ cdef struct Moment:
     Body own  # these three are for a spectator, who does not predict it
     Status own_status
     int32_t own_life
+    uint32_t watched_id
+    Vec centre  # of the view
     int32_t tank_count
     int32_t disc_count
     SeenTank tanks[<int>MAX_SEEN_TANKS]
@@ -45,6 +48,7 @@ cdef inline void remember(Interpolation* interpolation, const Baseline* baseline
     moment.tick, moment.seconds_since_last = baseline.tick, snapshot_seconds(baseline)
     moment.own, moment.own_status = own_body(baseline), own_status(baseline)
     moment.own_life = baseline.own[<int>OWN_LIFE]
+    moment.watched_id, moment.centre = baseline.own[<int>OWN_WATCHED_ID], view_centre(baseline)
     moment.tank_count = baseline.tank_count
     memcpy(moment.tanks, baseline.tanks, baseline.tank_count * sizeof(SeenTank))
     moment.disc_count = baseline.disc_count
@@ -75,7 +79,7 @@ cdef inline void show_breakages(
     RenderState* render, const Moment* earlier, const Moment* later, const Tuning* tuning
 ) noexcept nogil:
     """Of the discs with hit points that vanish from the screen."""
-    cdef Bounds screen = around(later.own.at, tuning.view_width / 2, tuning.view_height / 2)
+    cdef Bounds screen = around(later.centre, tuning.view_width / 2, tuning.view_height / 2)
     cdef const SeenDisc* disc
     cdef int32_t i, cursor = 0
     for i in range(earlier.disc_count if earlier.own_life == later.own_life else 0):
@@ -141,6 +145,8 @@ cdef inline void draw_between(
         else:
             body.at = along(body.at, body.velocity, coasting_seconds(baseline, ticks))
         draw_tank(&render.tanks[1 + i], tank.id, &body, tank.status.fields, baseline.kits)
+        if tank.id == start.watched_id and not render.tanks[0].hp:
+            render.summary.followed = 1 + i
     render.summary.tank_count = 1 + start.tank_count
     draw_discs(render, start, end, baseline, ticks)
 

@@ -9,7 +9,7 @@ from tanksim._kernel.client.render_state cimport (
 from tanksim._kernel.collision.geometry cimport Bounds, around, bounds_hold
 from tanksim._kernel.collision.terrain cimport Terrain
 from tanksim._kernel.collision.wall_grid cimport remove_box
-from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, Baseline, own_body
+from tanksim._kernel.net.baseline cimport MAX_SEEN_PROPS, Baseline, view_centre
 from tanksim._kernel.sim.looks cimport Placing, build_box, is_solid, placed_at
 
 cdef enum:
@@ -44,7 +44,7 @@ cdef inline void take_down(
     props.count -= 1
     if is_solid(prop.placing):
         remove_box(terrain, place)
-    cdef Bounds screen = around(own_body(baseline).at, baseline.tuning.view_width / 2,
+    cdef Bounds screen = around(view_centre(baseline), baseline.tuning.view_width / 2,
                                 baseline.tuning.view_height / 2)
     if props.gone_count < MAX_GONE and bounds_hold(screen, placed_at(prop.placing)):
         props.gone[props.gone_count] = prop.placing

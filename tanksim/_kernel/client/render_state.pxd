@@ -105,6 +105,7 @@ cdef struct Summary:
     double late_inputs
     double bytes_received
     double tick  # of the world, at which the own tank is drawn
+    double followed  # which of the tanks the view is centred on; not 0 only while the own is dead
 
 cdef struct RenderState:
     Summary summary

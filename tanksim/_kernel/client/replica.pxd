@@ -248,7 +248,7 @@ cdef inline double trail(Replica* replica, double seconds) noexcept nogil:
 cdef inline void draw(Replica* replica, RenderState* render, double seconds) noexcept nogil:
     cdef const Baseline* baseline = &replica.baseline
     render.summary.playing = is_playing(replica)
-    render.summary.tank_count = render.summary.bullet_count = 0
+    render.summary.tank_count = render.summary.bullet_count = render.summary.followed = 0
     render.summary.prop_count = render.summary.body_count = render.summary.effect_count = 0
     if not is_playing(replica):
         return

@@ -40,6 +40,7 @@ cdef enum OwnField:
     OWN_KILLS
     OWN_DEATHS
     OWN_KILLER_ID
+    OWN_WATCHED_ID  # of another tank that the view is centred on, or 0
     OWN_PERKS  # for each, the tick on which it ends, or 0
     OWN_FIELDS = OWN_PERKS + PERKS
 
@@ -168,7 +169,9 @@ cdef inline bint is_sound_status(const Status* status) noexcept nogil:
             and status.kit < MAX_KITS and status.carried_look < LOOKS)
 
 
-cdef inline void describe_own(const Tank* tank, uint32_t tick, int32_t* own) noexcept nogil:
+cdef inline void describe_own(
+    const Tank* tank, const Tank* followed, uint32_t tick, int32_t* own
+) noexcept nogil:
     cdef int perk
     for perk in range(PERKS):
         own[OWN_PERKS + perk] = (tick + tank.body.perk_ticks[perk]) * has_perk(&tank.body, perk)
@@ -187,6 +190,7 @@ cdef inline void describe_own(const Tank* tank, uint32_t tick, int32_t* own) noe
     own[<int>OWN_KILLS] = tank.kills
     own[<int>OWN_DEATHS] = tank.deaths
     own[<int>OWN_KILLER_ID] = tank.killer_id
+    own[<int>OWN_WATCHED_ID] = 0 if followed == tank else followed.id
 
 
 cdef inline Status own_status(const Baseline* baseline) noexcept nogil:
@@ -235,6 +239,15 @@ cdef inline Body other_body(const SeenTank* seen, float snapshot_seconds) noexce
     body.level, body.kit = seen.status.fields.level, seen.status.fields.kit
     body.size = seen.status.fields.size
     return body
+
+
+cdef inline Vec view_centre(const Baseline* baseline) noexcept nogil:
+    cdef uint32_t watched_id = baseline.own[<int>OWN_WATCHED_ID]
+    cdef int32_t i
+    for i in range(baseline.tank_count if watched_id else 0):
+        if baseline.tanks[i].id == watched_id:
+            return other_body(&baseline.tanks[i], 0).at
+    return own_body(baseline).at
 
 
 cdef inline float snapshot_seconds(const Baseline* baseline) noexcept nogil:

@@ -16,7 +16,7 @@ from tanksim._kernel.net.snapshot cimport (
     A_BULLET, A_DISC, A_PROP, A_TANK, MAX_ARRIVALS, SNAPSHOT_BYTES, Arrival, Family, SnapshotData,
     code_snapshot,
 )
-from tanksim._kernel.sim.state cimport Bullet, Disc, State, Tank
+from tanksim._kernel.sim.state cimport Bullet, Disc, State, Tank, followed_slot
 
 cdef enum:
     # Beyond the screen's edge: room for a hull, and for the client's camera to be ahead of us.
@@ -102,9 +102,8 @@ cdef inline void list_arrivals(
 
 
 cdef inline void look_at_tanks(
-    Interest* interest, State* world, const Baseline* baseline, int32_t own_slot
+    Interest* interest, State* world, const Baseline* baseline, Vec centre, int32_t own_slot
 ) noexcept nogil:
-    cdef Vec centre = world.tanks[own_slot].body.at
     cdef int32_t count = mark_view(interest, world, &world.tank_sectors, centre, MAX_SEEN_TANKS), i
     cdef const SeenTank* known
     cdef const Tank* tank
@@ -216,6 +215,7 @@ cdef inline uint32_t write_snapshot(
 ) noexcept nogil:
     """Write at most SNAPSHOT_BYTES, and return how many. The client must be sent them."""
     cdef const Tank* own = &world.tanks[own_slot]
+    cdef const Tank* followed = &world.tanks[followed_slot(world, own_slot)]
     cdef SnapshotData* current = &interest.current
     cdef Bits bits = open_bits(out, SNAPSHOT_BYTES, True)
     if not baseline.started:
@@ -224,14 +224,14 @@ cdef inline uint32_t write_snapshot(
         forget_old_kits(world, baseline)
     current.tick, current.arrival_count, current.kits = world.tick, 0, world.kits
     current.inputs_received, current.input_arrival_tick = inputs_received, input_arrival_tick
-    describe_own(own, world.tick, current.own)
+    describe_own(own, followed, world.tick, current.own)
     describe_status(own, &current.own_status)
-    look_at_tanks(interest, world, baseline, own_slot)
-    look_at_bullets(interest, world, baseline, own.body.at)
+    look_at_tanks(interest, world, baseline, followed.body.at, own_slot)
+    look_at_bullets(interest, world, baseline, followed.body.at)
     if world.prop_pool.touched:
-        look_at_props(interest, world, baseline, own.body.at)
+        look_at_props(interest, world, baseline, followed.body.at)
     if world.disc_pool.touched:
-        look_at_discs(interest, world, baseline, own.body.at)
+        look_at_discs(interest, world, baseline, followed.body.at)
     describe_arrivals(interest, world, own.id)
     code_snapshot(&bits, baseline, current)
     interest.tanks_seen += baseline.tank_count

@@ -20,7 +20,7 @@ from tanksim._kernel.sim.movement cimport contact_push, is_in_wall
 from tanksim._kernel.sim.pool cimport free_slot, new_id, take_slot
 from tanksim._kernel.sim.raycast cimport is_near_disc
 from tanksim._kernel.sim.state cimport (
-    SPAWN, Brain, State, Tank, are_allies, nobody, raise_event, ref_to,
+    SPAWN, Brain, Ref, State, Tank, are_allies, nobody, raise_event, ref_to,
 )
 
 cdef enum:
@@ -225,6 +225,7 @@ cdef inline void begin_life(State* world, int32_t slot, Body body) noexcept nogi
     tank.body = body
     tank.alive = True
     tank.life += 1
+    world.watched[slot] = Ref(0, 0)
     set_level(world, slot, body.level)
     set_perk(&tank.body, SHIELD, world.tuning.spawn_shield_ticks)
     cdef Brain* brain = &world.brains[slot]

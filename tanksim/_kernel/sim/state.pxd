@@ -164,6 +164,7 @@ cdef struct State:
     Tank* tanks
     Control* controls
     Brain* brains
+    Ref* watched  # whom each follows while it is dead. No phase reads it, so it is not in Tank.
     int32_t bot_count
     int32_t top_level  # that any tank has had
     Pose* history  # history_ticks rows of one pose a slot
@@ -227,6 +228,14 @@ cdef inline const Kit* kit_of(const State* world, int32_t slot) noexcept nogil:
 
 cdef inline Ref nobody() noexcept nogil:
     return Ref(NO_SLOT, 0)
+
+
+cdef inline int32_t followed_slot(const State* world, int32_t slot) noexcept nogil:
+    """Of the tank that this one's view is centred on: its own, unless it is dead and watching."""
+    if world.tanks[slot].alive:
+        return slot
+    cdef Ref watched = world.watched[slot]
+    return watched.slot if watched.id and world.tanks[watched.slot].id == watched.id else slot
 
 
 cdef inline bint are_allies(uint8_t team, uint8_t other_team) noexcept nogil:

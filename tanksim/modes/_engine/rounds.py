@@ -279,6 +279,7 @@ def _start_afresh(player: Player) -> None:
     player.tank.kit = None
     player._has_rejoined, player.tank.level, player.tank.goal = False, 1, None
     player.tank.clear_counts()
+    player.watch(None)
     player.tank.grant("frozen", 0)
     with suppress(ValueError):  # on a crowded map it stays where it is
         player.tank.respawn()

@@ -6,9 +6,11 @@ from typing import Self
 
 from tanksim._core import World
 from tanksim._util.validation import error_context
+from tanksim.looks import Picture
 from tanksim.maps import Map
 from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._loading import find_mode, load_maps, map_names
+from tanksim.modes._pictures import load_pictures
 from tanksim.modes._values import of_type
 from tanksim.rules import Rules
 
@@ -24,6 +26,7 @@ class GameSetup:
     max_players: int
     filled_to: int
     """How many tanks bots fill it to."""
+    pictures: dict[str, Picture]
 
     @classmethod
     def of(
@@ -50,7 +53,7 @@ class GameSetup:
         if kind.min_players > most:
             raise ValueError(f"min_players is {kind.min_players}, but there is room for {most}")
         wanted = 0 if kind.bots is None else kind.bots if bots is None else bots
-        return cls(kind, maps, rules, most, min(wanted, most))
+        return cls(kind, maps, rules, most, min(wanted, most), load_pictures(kind))
 
     def new_world(self, map: Map, seed: int) -> World:
-        return World(map, self.rules, self.max_players + OWN_BOTS, seed)
+        return World(map, self.rules, self.max_players + OWN_BOTS, seed, looks=self.pictures)
