@@ -42,8 +42,9 @@ in vec4 tint;
 in float softness;
 void main() {
   float radius = length(offset);
-  float ring = (0.15 + 0.85 * smoothstep(1.0 + 2.0 * softness, 1.0 + softness, radius)) * (1.0 - smoothstep(0.96, 1.0, radius));
-  colour = tint * (softness < 0.0 ? ring : 1.0 - smoothstep(1.0 - softness, 1.0, radius));
+  float width = max(abs(softness), 0.001); // smoothstep is undefined unless its edges rise
+  float ring = (0.15 + 0.85 * smoothstep(1.0 - 2.0 * width, 1.0 - width, radius)) * (1.0 - smoothstep(0.96, 1.0, radius));
+  colour = tint * (softness < 0.0 ? ring : 1.0 - smoothstep(1.0 - width, 1.0, radius));
 }`;
 
 /** @param {WebGL2RenderingContext} gl */
