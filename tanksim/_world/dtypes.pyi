@@ -3,6 +3,7 @@ import numpy as np
 TANK: np.dtype[np.void]
 CONTROL: np.dtype[np.void]
 BRAIN: np.dtype[np.void]
+REF: np.dtype[np.void]
 POSE: np.dtype[np.void]
 BULLET: np.dtype[np.void]
 EVENT: np.dtype[np.void]
