@@ -55,7 +55,7 @@ class Kit(Table):
 
 def kit_document(kit: object) -> dict[str, Any]:
     """As JSON, for saved worlds and replays."""
-    if not isinstance(kit, Kit):
+    if type(kit) is not Kit:  # a subclass's own defaults would be lost
         raise ValueError(f"a kit must be a Kit or None, not {kit!r:.60}")
     return kit.given() | {"weapon": kit.weapon.given() if kit.weapon else None}
 

@@ -48,7 +48,7 @@ class ModeConfig:
 
     def listing(self) -> dict[str, object]:
         summary = (getdoc(self.mode) or "").partition("\n")[0] if self.mode.__doc__ else ""
-        names = {"name": self.mode.name, "title": self.mode.title}
+        names: dict[str, object] = {"name": self.mode.name, "title": self.mode.title}
         shape = {"max_players": self.max_players, "one_round": bool(self.mode.one_round)}
         return names | {"description": summary} | shape
 

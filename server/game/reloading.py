@@ -2,15 +2,20 @@
 
 import logging
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, closing
 from importlib import invalidate_caches
+from itertools import islice
 from pathlib import Path
 
-from tanksim import Game, Mode
+import trio
+
+from tanksim import Game
 from tanksim.modes import BUILTIN_MODES
 from tanksim.modes._base_mode import BaseMode
-from tanksim.modes._engine.hooks import Hooks
+from tanksim.modes._engine.watchdog import interrupt_thread
 from tanksim.modes._loading import find_mode, forget_maps, map_names, map_path
 from tanksim.modes._pictures import picture_paths
 from tanksim.server.game.mode_config import ModeConfig, mode_configs
@@ -19,6 +24,11 @@ from tanksim.server.settings import Settings
 SUFFIXES = {".py", ".toml", ".json", ".svg", ".png", ".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"}
 QUIET_MS, LONGEST_BURST_MS = 40, 400  # an editor may save in several steps
 TRIAL_TICKS = 3
+LOAD_SECONDS = 10
+MOST_PACKAGE_FILES = 200
+
+Changes = list[tuple[ModeConfig, object]]
+"""The modes that differ, each with its version."""
 
 SettingsSource = Callable[[], tuple[Settings, list[Path]]]
 """Reads the settings, and tells from which files."""
@@ -41,54 +51,72 @@ def _modules_beside(mode_file: Path) -> dict[str, Path]:
     return found
 
 
+def _code_of(mode_file: Path) -> list[Path]:
+    return [mode_file, *_modules_beside(mode_file).values()]
+
+
 def _maps_and_pictures(mode: type[BaseMode]) -> list[Path]:
     return [*filter(None, (map_path(mode, name) for name in map_names(mode))), *picture_paths(mode)]
 
 
 def _files_of(settings: Settings, configs: list[ModeConfig]) -> Iterator[Path]:
     for file in _mode_files(settings):
-        yield from (file, *_modules_beside(file).values())
+        yield from _code_of(file)
+        yield from islice(file.parent.glob("*/*.py"), MOST_PACKAGE_FILES)  # one may not import yet
     if isinstance(settings.map, str) and Path(settings.map).suffix:
         yield Path(settings.map)
     for config in configs:
         yield from _maps_and_pictures(config.mode)
 
 
-def _version_of(config: ModeConfig, settings: Settings) -> object:
+def _read_code(settings: Settings) -> dict[Path, bytes]:
+    files = [each for file in _mode_files(settings) for each in _code_of(file)]
+    return {file: file.read_bytes() for file in files if file.is_file()}
+
+
+def _version_of(config: ModeConfig, code: dict[Path, bytes]) -> object:
     """Equal for two loads of a mode between which nothing that it uses was changed."""
-    source = Path(sys.modules[config.mode.__module__].__file__ or "")
-    code = [source, *_modules_beside(source).values()] if source in _mode_files(settings) else []
-    setup = config.setup
+    source, setup = Path(sys.modules[config.mode.__module__].__file__ or ""), config.setup
+    sources = {file: code.get(file) for file in _code_of(source)} if source in code else {}
     maps = [each._json for each in setup.maps]
-    sources = {file: file.read_bytes() for file in code}
     return sources, maps, setup.pictures, setup.rules, setup.filled_to
-
-
-def _run_watched(action: Callable[[], object]) -> None:
-    """As if it were a hook, so that the watchdog ends a file that never finishes running."""
-    failures: list[object] = []
-    errors: list[ValueError] = []
-
-    def attempt() -> None:
-        try:
-            action()
-        except ValueError as error:
-            errors.append(error)
-
-    Hooks(object.__new__(Mode), lambda: None, failures.append).run(attempt)
-    if errors or failures:
-        raise errors[0] if errors else ValueError("the mode's file did not finish running")
 
 
 def _try_out(config: ModeConfig) -> None:
     """The game logs the mode's traceback."""
     with closing(Game(config.setup)) as game:
-        for _ in range(max(config.mode.min_players, 1)):
+        for number in range(max(config.mode.min_players, 1)):
             if game.has_room:
-                game.join("Trial")
+                game.join("Trial", f"{number:032x}")
         game.step(TRIAL_TICKS)
         if game.errors:
             raise ValueError(f"the mode {config.mode.name} fails as its round begins")
+
+
+async def _in_thread(load: Callable[[], Changes]) -> Changes:
+    """Games go on meanwhile, even if the user's code never returns."""
+    running: list[int] = []
+
+    def run() -> Changes:
+        running.append(threading.get_ident())
+        try:
+            return load()
+        except (ValueError, OSError):
+            raise
+        except BaseException as error:  # such as a slip in `check_map`
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise ValueError(f"{place.filename}, line {place.lineno}: {error!r}") from None
+        finally:
+            running.clear()
+
+    with trio.move_on_after(LOAD_SECONDS):
+        return await trio.to_thread.run_sync(run, abandon_on_cancel=True)
+    place = ""
+    for thread in running:
+        frame = sys._current_frames()[thread]
+        place = f"{frame.f_code.co_filename}, line {frame.f_lineno}: "
+        interrupt_thread(thread)
+    raise ValueError(f"{place}the mode did not finish loading in {LOAD_SECONDS} s")
 
 
 class Reloader:
@@ -100,7 +128,8 @@ class Reloader:
     ) -> None:
         self._configs, self._source, self._replace = configs, source, replace
         settings, files = source()
-        self._versions = {name: _version_of(each, settings) for name, each in configs.items()}
+        code = _read_code(settings)
+        self._versions = {name: _version_of(each, code) for name, each in configs.items()}
         self._folders: set[Path] = set()
         self._watch(*files, *_files_of(settings, [*configs.values()]))
         self._is_broken = False
@@ -122,14 +151,14 @@ class Reloader:
             )
             async with aclosing(saves):
                 async for _ in saves:
-                    self.reload()
+                    await self.reload()
                     if len(self._folders) != known:
                         break
         log.warning("there is nothing to reload, as no mode, map or rules come from a file")
 
-    def reload(self) -> None:
+    async def reload(self) -> None:
         try:
-            changed = self._load()
+            changed = await _in_thread(self._load)
         except (ValueError, OSError) as error:
             self._is_broken = True
             log.error("%s. The last good version plays on", str(error).rstrip("."))
@@ -147,24 +176,24 @@ class Reloader:
             folder for f in files for folder in (f.parent.resolve(), f.resolve().parent)
         )
 
-    def _load(self) -> list[tuple[ModeConfig, object]]:
-        """The modes that differ, each with its version."""
+    def _load(self) -> Changes:
         settings, files = self._source()
+        code = _read_code(settings)  # before it runs, so that a save meanwhile is seen next time
+        self._watch(*files, *_files_of(settings, []))
         self._forget(settings)
-        modes: list[type[BaseMode]] = []
-        _run_watched(lambda: modes.extend(map(find_mode, settings.mode)))
+        modes = [*map(find_mode, settings.mode)]
         for mode, name in zip(modes, self._configs, strict=False):
             if mode.name != name and mode.name not in self._configs:
                 log.warning("the mode %s keeps the name %s until a restart", mode.name, name)
                 mode.name = name
-        self._watch(*files, *(file for mode in modes for file in _maps_and_pictures(mode)))
+        self._watch(*(file for mode in modes for file in _maps_and_pictures(mode)))
         configs = mode_configs(settings.replace(mode=modes))
         self._watch(*_files_of(settings, [*configs.values()]))
         if [*configs] != [*self._configs]:
             raise ValueError("the modes on offer can be changed only by a restart")
-        changed = []
+        changed, code = [], _read_code(settings) | code
         for name, config in configs.items():
-            if (version := _version_of(config, settings)) != self._versions[name]:
+            if (version := _version_of(config, code)) != self._versions[name]:
                 if config.rules.tick_rate != self._configs[name].rules.tick_rate:
                     raise ValueError("tick_rate can be changed only by a restart")
                 _try_out(config)

@@ -15,7 +15,8 @@ def run_file(path: Path, module_name: str) -> ModuleType:
     source = read_at_most(path, MAX_FILE_BYTES)
     module = sys.modules[module_name] = ModuleType(module_name)
     module.__file__ = str(path)
-    sys.path.append(str(path.parent.resolve()))  # so that it can import the files beside it
+    if (folder := str(path.parent.resolve())) not in sys.path:
+        sys.path.append(folder)  # so that it can import the files beside it
     try:
         exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:

@@ -22,6 +22,7 @@ MapName = Map | str | PathLike[str]
 FIXED = {
     "rules": (Rules,),
     "map": (Map,),
+    "maps": (list, tuple),
     "teams": (int,),
     "max_players": (int,),
     "min_players": (int,),

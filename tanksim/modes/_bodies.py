@@ -12,6 +12,7 @@ class Body(SpellChecked):
 
     _read_only = MappingProxyType(
         dict.fromkeys(("x", "y", "vx", "vy"), "call body.place(x, y, vx, vy)")
+        | dict.fromkeys(("fixed", "solid", "bounce", "drag", "hit_points"), "give it to add_body")
     )
 
     def __init__(self, handle: WorldBody, in_play: "dict[WorldBody | None, Body]") -> None:

@@ -111,7 +111,9 @@ class Commands(SpellChecked):
 
     def players_in(self, zone: Zone) -> list[Player]:
         of_type("zone", zone, Zone)
-        return [player for player in self._roster.by_tank.values() if zone in player._zones]
+        zones = self._world._zones  # of which two may be equal, until one moves
+        added = zones[self._world._zone_number(zone)] if zone in zones else None
+        return [p for p in self._roster.by_tank.values() if any(z is added for z in p._zones)]
 
     @property
     def leader(self) -> Winner:

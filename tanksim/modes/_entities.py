@@ -60,6 +60,7 @@ class Player(SpellChecked):
         {name: f"player.{name}" for name in ("name", "score", "team", "data", "saved")}
         | {name: f"player.{name}" for name in ("status", "choices")}
         | {name: f"player.tank.{name}" for name in ("hp", "level", "kit", "goal")}
+        | {"weapon": "player.tank.kit"}
     )
 
     def __init__(

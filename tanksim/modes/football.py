@@ -1,6 +1,6 @@
 """The `football` mode."""
 
-from tanksim import Body, Map, Mode, Player, Rules, Zone, team_name
+from tanksim import Body, Map, Mode, Rules, Zone, team_name
 
 GOALS_TO_WIN = 3
 KICK_OFF_SECONDS = 2

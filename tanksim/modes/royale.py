@@ -85,7 +85,7 @@ class Royale(Mode):
         living = sorted((p for p in game.players if p.tank.alive), key=lambda p: p.is_bot)
         game.status = f"{len(living)} left"
         if len(living) < 2:
-            game.end_round(*living, reason="the last one alive" if living else "nobody is left")
+            game.end_round(living[0] if living else None, "no other tank is left")
             return
         if game.people and living[0].is_bot and self.closes_at - game.seconds > HURRIED_SECONDS:
             self.close_in(HURRIED_SECONDS)  # nobody should have to watch bots for long

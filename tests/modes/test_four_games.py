@@ -59,6 +59,19 @@ def test_a_royale_ends_with_one_tank_alive_and_a_latecomer_waits_for_the_next(se
     assert (late.tank.alive, ada.tank.kit) == (True, royale.CLASSES["Sniper"])
 
 
+def test_those_who_come_late_to_a_royale_take_no_living_bot_away():
+    game = Game("royale")
+    game.join("ada", "1")
+    game.step(6 * 60 + 1)
+    living = [player for player in game.players if player.tank.alive]
+    for _ in range(15):
+        game.join("ada", "1")
+    assert [player for player in game.players if player.tank.alive] == living
+    game.end_round()
+    game.step(5 * 60)
+    assert len(living) == len(game.players) == len(game.people) == 16
+
+
 def test_leaving_a_royale_is_no_way_to_sit_it_out():
     game = Game("royale")
     ada = game.join("ada", "1")

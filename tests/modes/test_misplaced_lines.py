@@ -74,7 +74,7 @@ def test_such_a_name_is_left_alone_if_the_mode_uses_it(tmp_path, text, recwarn):
         ("player.tank.x = 100", AttributeError, r"call tank.respawn\(x, y"),
         ("player.tank.y += 1", AttributeError, r"call tank.respawn\(x, y"),
         ("player.tank.heading = 1", AttributeError, r"call tank.respawn\(x, y, heading"),
-        ("player.team = 2", AttributeError, "set player.tank.team"),
+        ("game.add_body('ball').fixed = True", AttributeError, "give it to add_body"),
     ],
 )
 def test_what_cannot_be_set_says_what_to_do_instead(line, error, advice):

@@ -161,3 +161,35 @@ def test_people_keep_their_places_when_the_next_map_is_too_small_for_all():
 def test_wrong_maps_are_refused_when_the_game_is_made(maps, cause):
     with pytest.raises(ValueError, match=cause):
         Game(type("Wrong", (Mode,), {"maps": maps}))
+
+
+def test_a_wait_opens_the_arena_and_outlasts_a_restart():
+    game = Game(Trio)
+    ada, *_ = [game.join(name) for name in "abc"]
+    game.is_open = False
+    game.leave(ada)
+    game.end_round()
+    game.step(61)
+    game._restart(game._rounds.setup)
+    game.step(300)
+    assert (game.has_room, game.seconds) == (True, 5)
+    assert [player.tank.perks for player in game.players] == [{"shield"}] * 2
+
+
+def test_a_kill_in_the_hook_that_ends_the_round_is_scored():
+    class Sudden(Mode):
+        map, bots = SMALL, 0
+
+        def on_time_up(self):
+            winner, loser = self.game.players
+            loser.kill(by=winner)
+            self.game.end_round(winner)
+
+        def on_kill(self, player, by):
+            by.score += 1
+
+    game = Game(Sudden)
+    ada, _ = game.join("ada"), game.join("bob")
+    game.mode.round_seconds = 0.1
+    game.step(10)
+    assert ada.result["score"] == 1

@@ -14,7 +14,8 @@ BOXES = """() => [...document.querySelectorAll(`#tools > *, #feed li, #scoreboar
   .filter((each) => each.checkVisibility({ visibilityProperty: true }))
   .map((each) => [each.id || each.textContent, each.getBoundingClientRect().toJSON()])"""
 # A name may end in an ellipsis, and the standings may scroll.
-CUT_OFF = """() => [...document.querySelectorAll("dialog, th, button, h2, p, label, #result, #start, #net")]
+CUT_OFF = """() => [...document.querySelectorAll(`dialog, th, button, h2, p, label, #result,
+    #start, #net`)]
   .filter((each) => each.checkVisibility() && each.clientWidth)
   .filter((each) => each.scrollWidth > each.clientWidth + 1 ||
     (each.matches("#result, dialog") && each.scrollHeight > each.clientHeight + 1))

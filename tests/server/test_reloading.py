@@ -80,10 +80,20 @@ def test_saving_a_mode_its_module_map_or_rules_restarts_the_round_on_one_connect
         assert len(bob.names) == 2
 
 
+def test_a_save_that_comes_while_the_last_is_loading_is_not_lost(tmp_path):
+    slow = MODE + "import pathlib, time\npathlib.Path('loading').touch()\ntime.sleep(1.5)\n"
+    with editing(tmp_path) as (_, bob):
+        (tmp_path / "edited.py").write_text(slow.replace("one", "two"))
+        wait_for((tmp_path / "loading").exists)
+        (tmp_path / "edited.py").write_text(slow.replace("one", "three"))
+        wait_for(lambda: bob.welcome["status"] == "three a 900 2")
+
+
 BROKEN = [
     ("edited.py", MODE + "  oops(", "edited.py"),
     ("edited.py", MODE + "        1 / 0\n", "edited.py, line 9: ZeroDivisionError"),
-    ("edited.py", MODE + "while True: pass\n", "did not finish running"),
+    ("edited.py", MODE + "while True: pass\n", "edited.py, line 9: the mode did not finish"),
+    ("edited.py", MODE + "    check_map = lambda m: gamemap\n", "edited.py, line 9: NameError"),
     ("edited.py", MODE.replace("field", "gone"), "gone.json: no such file"),
     ("maps/field.json", "{", "field.json"),
     ("rules.toml", "tick_rate = 40", "tick_rate can be changed only by a restart"),

@@ -182,7 +182,9 @@ export class Connection {
   async #welcome(welcome) {
     const { protocol, map, mode, token, run, arena, resume, resume_seconds: resumeSeconds } = welcome;
     if (protocol !== PROTOCOL_VERSION) return this.#end("The server has been updated. Reload the page.");
-    const socket = this.#socket, loss = this.#loss, early = (this.#early = []);
+    const socket = this.#socket, loss = this.#loss;
+    this.#early = [];
+    const early = this.#early;
     const isCurrent = () => socket === this.#socket && early === this.#early;
     this.#hasMap = false;
     this.hello = { ...this.hello, mode, token, switch: undefined };

@@ -79,7 +79,10 @@ class Roster:
         conditions = [departure.condition] if departure else []
         conditions += [Condition.of(other_tab)] if other_tab else []
         team = departure.team if departure else self._neediest_team(for_bot=False)
-        if len(self.by_tank) >= self._filled_to:
+        is_full = len(self.by_tank) >= self._filled_to
+        # Where the dead stay dead, one who may only watch must not take a living bot away.
+        yields_later = not self._world.rules.respawn and not self._is_world_full
+        if is_full and not yields_later:
             self._remove_a_filler(team)
         shown = distinct_name(name, set(self._appearances.values()))
         player = self._enter(shown, self._world.add_tank(team=team), id)
@@ -87,17 +90,24 @@ class Roster:
         if departure:
             departure.put_back(player)
         self._hooks.call("on_join", player)
-        self.even_out()
+        if not yields_later:
+            self.even_out()
         if player.tank.present and self.pause_seconds is None:
             for condition in conditions:
                 condition.impose_on(player)
             if departure:
                 player.score = departure.score
+        if yields_later:
+            if dead := [bot for bot in self._fillers if is_full and not bot.tank.alive]:
+                self.remove(dead[-1])
+            elif is_full and player.tank.present and player.tank.alive:
+                self._remove_a_filler(team)
+            self.even_out()
         return player
 
     def add_bot(self, name: str | None, skill: int, team: int | None, kit: Kit | None) -> Player:
         """One that a hook or a timer adds belongs to this round."""
-        if len(self.by_tank) >= len(self._world.tanks.id):
+        if self._is_world_full:
             self._remove_a_filler(0)
         player = self._enter_bot(name, skill, team)
         if kit:
@@ -160,15 +170,14 @@ class Roster:
         for player in self.by_tank.values():
             self._note_rival(player)
 
-    def move_to(self, world: World, *, teams: int, filled_to: int) -> None:
+    def move_to(self, world: World, *, teams: int, filled_to: int, deals_teams: bool) -> None:
         """Give everyone a tank in another world. Hooks are off, and people get ground first."""
-        are_dealt_anew, tanks = teams != len(self._teams), dict[Player, Tank]()
+        tanks: dict[Player, Tank] = {}
         self._teams, self._filled_to = range(1, teams + 1), filled_to
-        while self._fillers and len(self.by_tank) > filled_to:
-            self._remove_a_filler(0)
+        self.remove_spare_bots()
         for turn, player in enumerate(sorted(self.by_tank.values(), key=lambda p: p.is_bot)):
             team = player.team
-            if are_dealt_anew:
+            if deals_teams:
                 team, player._has_fixed_team = teams and turn % teams + 1, False
             try:
                 tanks[player] = world.add_tank(
@@ -179,12 +188,16 @@ class Roster:
                 self.remove(player)
         self._by_tank = {tanks[player]: player for player in self._by_tank.values()}
         self._world, self._tanks_removed = world, 0
+        self._departures.clear()
         for player, tank in tanks.items():
             player._tank = tank
 
-    def remove_round_bots(self) -> None:
+    def remove_spare_bots(self) -> None:
+        """Those that the mode added for a round, and fillers whose places people have taken."""
         for bot in [player for player in self.by_tank.values() if player in self._round_bots]:
             self.remove(bot)
+        while self._fillers and len(self.by_tank) > self._filled_to:
+            self._remove_a_filler(0)
 
     def even_out(self) -> None:
         """Fill the empty places with bots, and keep the teams within one tank of each other."""
@@ -224,6 +237,10 @@ class Roster:
         player.tank.team = team
         self._note_rival(player)
         self._display.announce("You have been moved to the other team", player)
+
+    @property
+    def _is_world_full(self) -> bool:
+        return len(self.by_tank) >= len(self._world.tanks.id)
 
     def _neediest_team(self, *, for_bot: bool) -> int:
         return neediest_team(self._teams, self.by_tank.values(), for_bot=for_bot)

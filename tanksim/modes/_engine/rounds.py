@@ -109,6 +109,8 @@ class Rounds:
 
     def end(self, winner: Winner, reason: str) -> None:
         mode = self.hooks.mode
+        if self.hooks.are_running:
+            self.events.follow_commands()  # so that a winning kill is scored
         if self.hooks.are_enabled:
             self._tell_results(winner, reason, None if mode.one_round else mode.pause_seconds)
             self._pause(mode.pause_seconds, is_last=mode.one_round)
@@ -208,19 +210,21 @@ class Rounds:
     def _start(self, *, is_restart: bool = False) -> None:
         self._is_paused, self._result, self.number = False, None, self.number + 1
         self._clear()
-        self.roster.remove_round_bots()
+        self.roster.remove_spare_bots()
         if self.number > 1 and not is_restart:
             self.rotation.advance()
         if is_restart or self.rotation.current is not self.world.map:
-            self._change_world()
+            self._change_world(deals_teams=is_restart)
         self.events.follow_zones()
-        self.roster.pause_seconds = None
+        self.roster.pause_seconds, self.is_waiting, self._start_tick = None, False, self._now()
         self._play_or_wait()
 
-    def _change_world(self) -> None:
+    def _change_world(self, *, deals_teams: bool) -> None:
         setup, now = self.setup, self._now()
         world = setup.new_world(self.rotation.current, (self._seed + self.number) % 2**63)
-        self.roster.move_to(world, teams=setup.kind.teams, filled_to=setup.filled_to)
+        self.roster.move_to(
+            world, teams=setup.kind.teams, filled_to=setup.filled_to, deals_teams=deals_teams
+        )
         self.display.move_to(world)
         self.world, self.hooks.mode = world, object.__new__(setup.kind)
         self.events = Events(world, self.hooks, self.roster, self.display)
@@ -236,7 +240,7 @@ class Rounds:
             return
         players = self.roster.by_tank.values()
         if not self.is_waiting:
-            self.is_waiting = True
+            self.is_waiting = self.is_open = True
             self.set_timer(1, self._play_or_wait, repeats=True)
             self.display.note_zones_and_clock()
             for player in players:

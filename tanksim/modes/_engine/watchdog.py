@@ -117,6 +117,11 @@ def _by_alarm(sampler: Sampler) -> Iterator[None]:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
+def interrupt_thread(id: int) -> None:
+    """It raises HookTimeout at its next line of Python."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(id), ctypes.py_object(HookTimeout))
+
+
 @contextmanager
 def _by_thread(sampler: Sampler) -> Iterator[None]:
     watched, is_over = threading.get_ident(), threading.Event()
@@ -124,8 +129,7 @@ def _by_thread(sampler: Sampler) -> Iterator[None]:
     def watch() -> None:
         while not is_over.wait(SAMPLE_SECONDS):
             if sampler.overdue_frames(sys._current_frames().get(watched)):
-                raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-                raise_in(ctypes.c_ulong(watched), ctypes.py_object(HookTimeout))
+                interrupt_thread(watched)
 
     threading.Thread(target=watch, name="watchdog", daemon=True).start()
     try:
