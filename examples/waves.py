@@ -8,7 +8,7 @@ MINES_A_WAVE = 3
 RAIDER = Kit(hit_points=2, speed=160, weapon=Weapon(reload_seconds=1.4, speed=550, range=700))
 RUNNER = Kit(hit_points=1, speed=320, size=0.7, weapon=Weapon(reload_seconds=1, range=300))
 CANNON = Weapon(damage=2, reload_seconds=1.6, speed=450, blast_radius=130)
-BOSS = Kit(hit_points=40, size=2.2, speed=110, turn_rate=1.4, colour="#802020", weapon=CANNON)
+BOSS = Kit(hit_points=60, size=2.2, speed=110, turn_rate=1.4, colour="#802020", weapon=CANNON)
 
 
 class Waves(Mode):

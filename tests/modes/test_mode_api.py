@@ -9,7 +9,9 @@ import tanksim
 from tanksim import Game, Map, Mode, Rules, Zone
 from tanksim.modes import BUILTIN_MODES, load_mode
 
-HOOKS = [name for name in dir(Mode) if name.startswith("on_") and name != "on_time_up"]
+HOOKS = [
+    name for name in dir(Mode) if name.startswith("on_") and name not in ("on_time_up", "on_tick")
+]
 
 
 class Bare(Mode):

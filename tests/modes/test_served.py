@@ -71,8 +71,9 @@ async def test_a_modes_error_costs_only_its_own_arenas_round(autojump_clock, cap
 
 
 def test_the_modes_on_offer_are_those_that_the_map_can_host():
-    assert list(mode_configs(Settings())) == ["stars", "deathmatch", "duel", "ctf"]
-    assert list(mode_configs(Settings(map="outpost"))) == ["stars", "deathmatch", "duel"]
+    any_map = ["stars", "deathmatch", "duel", "royale"]
+    assert list(mode_configs(Settings())) == [*any_map[:3], "ctf", "royale", "football"]
+    assert list(mode_configs(Settings(map="outpost"))) == any_map
     assert list(mode_configs(Settings(mode=["ctf", "duel"]))) == ["ctf", "duel"]
     refused = run("serve", "--mode", "ctf", "--map", "outpost")
     assert 'the mode ctf: the map needs one zone named "flag"' in refused.stderr
@@ -81,7 +82,7 @@ def test_the_modes_on_offer_are_those_that_the_map_can_host():
 def test_rules_override_only_the_keys_that_they_name():
     made = mode_configs(Settings(rules=Rules(hit_points=4), arena_size=300))
     assert (made["duel"].rules.hit_points, made["duel"].rules.bullets_collide) == (4, True)
-    assert [config.max_players for config in made.values()] == [300, 300, 2, 32]
+    assert [config.max_players for config in made.values()] == [300, 300, 2, 32, 32, 12]
 
 
 def test_modes_with_different_tick_rates_cannot_share_a_server():
