@@ -11,28 +11,29 @@ import { markColour } from "./palette.js";
  */
 
 const LINE_WIDTH = 7;
+const FULL_WASH_WIDTH = 900; // a wider zone is fainter, or it would tint the whole window
 
 const VERTEX = `
 layout(location = 0) in vec4 corner; // where its move starts and ends
 layout(location = 1) in vec4 edge; // the way along the line there, at the start and at the end
-layout(location = 2) in vec4 side; // of the line, 1 or -1; or 0 for the wash
+layout(location = 2) in vec4 side; // of the line, 1 or -1; or 0 for the wash. Then the zone's width at both ends
 layout(location = 3) in vec4 paint; // and how far the move has got
 out vec3 at;
-out vec3 tint;
+out vec4 tint; // and the strength of the wash
 void main() {
   vec2 along = mix(edge.xy, edge.zw, paint.w);
   vec2 across = vec2(-along.y, along.x) / max(length(along), 0.001) * side.x * ${(LINE_WIDTH / 2).toFixed(1)};
   at = vec3(mix(corner.xy, corner.zw, paint.w) + across, abs(side.x));
-  tint = paint.rgb;
+  tint = vec4(paint.rgb, clamp(pow(${FULL_WASH_WIDTH}.0 / mix(side.y, side.z, paint.w), 2.0), 0.15, 1.0));
   gl_Position = project(vec3(at.xy, 0.3));
 }`;
 
 const FRAGMENT = `
 in vec3 at;
-in vec3 tint;
+in vec4 tint;
 void main() {
   float stripe = smoothstep(0.22, 0.28, abs(fract((at.x + at.y - 20.0 * eye.w) / 56.0) - 0.5));
-  colour = vec4(tint, 1) * max(0.16 + 0.1 * stripe, 0.85 * at.z);
+  colour = vec4(tint.rgb, 1) * max((0.16 + 0.1 * stripe) * tint.a, 0.85 * at.z);
 }`;
 
 /**
@@ -60,6 +61,12 @@ export function zonesAt(zones, tick) {
   });
 }
 
+/** The shorter side of the box around some points. @param {number[][]} points */
+function widthOf(points) {
+  const spans = [0, 1].map((axis) => points.map((point) => point[axis])).map((all) => Math.max(...all) - Math.min(...all));
+  return Math.max(Math.min(...spans), 1);
+}
+
 export class Zones {
   /** @type {{zone: Zone, wash: Instances, outline: Instances}[]} */
   #drawn = [];
@@ -75,10 +82,11 @@ export class Zones {
     for (const { wash, outline } of this.#drawn) [wash, outline].forEach((part) => part.dispose());
     this.#drawn = zones.map((zone) => {
       const corners = zone.points.map((point, i) => [...point, ...(zone.move?.to[i] ?? point)]);
+      const widths = [zone.points, zone.move?.to ?? zone.points].map(widthOf);
       const edges = corners.map((a, i) => {
         const b = corners[(i + 1) % corners.length], along = b.map((value, part) => value - a[part]);
         /** @type {(corner: number[], side: number) => number[]} */
-        const vertex = (corner, side) => [...corner, ...along, side, 0, 0, 0];
+        const vertex = (corner, side) => [...corner, ...along, side, ...widths, 0];
         return {
           wash: [vertex(corners[0], 0), vertex(a, 0), vertex(b, 0)],
           line: [vertex(a, 1), vertex(b, 1), vertex(b, -1), vertex(a, 1), vertex(b, -1), vertex(a, -1)],
