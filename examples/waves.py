@@ -27,8 +27,6 @@ class Waves(Mode):
     def on_join(self, player: Player) -> None:
         if not player.is_bot:
             player.team = DEFENDERS
-            if not player.has_rejoined:
-                player.tank.respawn()  # at this team's end
             self.give_mines(player, 0 if player.has_rejoined else MINES_A_WAVE)
 
     def give_mines(self, player: Player, mines: int) -> None:

@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, closing
+from dataclasses import replace
 from importlib import invalidate_caches
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ import trio
 from tanksim import Game
 from tanksim.modes import BUILTIN_MODES
 from tanksim.modes._base_mode import BaseMode
+from tanksim.modes._engine.setup import GameSetup
 from tanksim.modes._engine.watchdog import interrupt_thread
 from tanksim.modes._loading import find_mode, forget_maps, map_names, map_path
 from tanksim.modes._pictures import picture_paths
@@ -83,8 +85,14 @@ def _version_of(config: ModeConfig, code: dict[Path, bytes]) -> object:
 
 
 def _try_out(config: ModeConfig) -> None:
-    """The game logs the mode's traceback."""
-    with closing(Game(config.setup)) as game:
+    """On each of its maps. The game logs the mode's traceback."""
+    maps = config.setup.maps
+    for each in {id(each): each for each in maps}.values():
+        _try_setup(config, replace(config.setup, maps=(each,) * len(maps)))
+
+
+def _try_setup(config: ModeConfig, setup: GameSetup) -> None:
+    with closing(Game(setup)) as game:
         for number in range(max(config.mode.min_players, 1)):
             if game.has_room:
                 game.join("Trial", f"{number:032x}")
@@ -161,7 +169,7 @@ class Reloader:
             changed = await _in_thread(self._load)
         except (ValueError, OSError) as error:
             self._is_broken = True
-            log.error("%s. The last good version plays on", str(error).rstrip("."))
+            log.error("%s (the last good version plays on)", error)
             return
         if self._is_broken and not changed:
             log.info("the files are again as they are being played")

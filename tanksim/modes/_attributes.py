@@ -34,6 +34,8 @@ class Attributes(RoundAttributes):
     @field_validator("map")
     @classmethod
     def _check_map(cls, value: object) -> object:
+        if isinstance(value, list | tuple):
+            raise ValueError("must be one map: for several in turn, write maps = [...]")
         if not isinstance(value, Map | str | PathLike):
             raise ValueError("must be a Map, a built-in map's name or a path")
         return value

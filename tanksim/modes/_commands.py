@@ -1,6 +1,7 @@
 """All that a mode can ask of its game, set in it and have it do."""
 
 from collections.abc import Callable, Iterable, MutableMapping, MutableSequence
+from contextlib import suppress
 from functools import partial
 from random import Random
 from types import MappingProxyType
@@ -10,8 +11,9 @@ from tanksim._core import World
 from tanksim._util.player_names import given_name
 from tanksim.kits import Kit, Weapon
 from tanksim.maps import Map, Zone
+from tanksim.maps._points import Point
 from tanksim.modes._base_mode import BaseMode
-from tanksim.modes._bodies import Body
+from tanksim.modes._bodies import Body, places_around
 from tanksim.modes._definition import check_runs_at_once
 from tanksim.modes._engine.display import check_marker
 from tanksim.modes._engine.results import Winner, checked_winner, leader_of
@@ -260,6 +262,7 @@ class Commands(SpellChecked):
         x: float | None = None,
         y: float | None = None,
         *,
+        near: Point | None = None,
         radius: float = 30,
         bounce: float = 0.5,
         drag: float = 0.8,
@@ -268,12 +271,22 @@ class Commands(SpellChecked):
         hit_points: int | None = None,
         team: int = 0,
     ) -> Body:
-        """Add a ball, a barrel or a mine at (x, y), or on free ground, until the round ends."""
-        handle = self._world.add_body(
-            look, x, y, radius=radius, bounce=bounce, drag=drag, fixed=fixed, solid=solid,
-            hit_points=hit_points, team=team,
-        )  # fmt: skip
-        return Body(handle, self._rounds.events.bodies)
+        """Add a ball, a barrel or a mine until the round ends.
+
+        It goes at (x, y), or as close to `near` as it fits, or else on any free ground.
+        """
+        traits = {"radius": radius, "bounce": bounce, "drag": drag, "fixed": fixed, "solid": solid}
+        traits |= {"hit_points": hit_points, "team": team}
+        add = partial(Body, self._world, self._rounds.events.bodies, look, traits=traits)
+        if near is None:
+            return add(x, y)
+        if x is not None or y is not None:
+            raise ValueError("a body goes at x and y, or near a place, but not both")
+        *places, last = places_around(near)
+        for place in places:
+            with suppress(ValueError):
+                return add(*place)
+        return add(*last)
 
     def explode(
         self, x: float, y: float, radius: float = 200, damage: int = 1, by: Player | None = None

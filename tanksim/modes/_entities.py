@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, MutableSequence
 from dataclasses import dataclass, field
 from operator import add, lt, sub
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tanksim._core import World
 from tanksim._util.player_names import given_name
@@ -71,6 +71,7 @@ class Player(SpellChecked):
         self._skill, self._has_fixed_team = 0, False
         self._status = self._kick_reason = ""
         self._choices: list[Any] = []
+        self._start: tuple[int, int, float, float] | None = None  # team, tick, x and y
         self._last_values: LastValues | None = None
         self._item: Item | None = None
         self._zones: list[Zone] = []
@@ -203,6 +204,17 @@ class Player(SpellChecked):
     @property
     def _round_counts(self) -> Counts:
         return self.counts.plus(self._before_rejoining)
+
+    def _note_start(self) -> None:
+        """The game, and not the mode, has just put its tank on the map."""
+        tank = self._tank
+        self._start = tank.team, tank.world.tick, tank.x, tank.y
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __getattr__(self, name: str) -> NoReturn:
+            hint = f": did you mean player.tank.{name}?" if hasattr(Tank, name) else ""
+            raise AttributeError(f"a player has no attribute {name!r}{hint}", name=name)
 
     def _keep_last_values(self) -> None:
         """Call this just before its tank is removed. A timer may still name the player."""

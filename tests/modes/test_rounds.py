@@ -193,3 +193,40 @@ def test_a_kill_in_the_hook_that_ends_the_round_is_scored():
     game.mode.round_seconds = 0.1
     game.step(10)
     assert ada.result["score"] == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_team_set_on_joining_starts_at_its_spawns_and_a_winning_team_is_placed_first(seed):
+    class Sides(Mode):
+        bots = 0
+        map = Map(2000, 900, spawns=[(150, 200, 1), (150, 700, 1), (1850, 200, 2), (1850, 700, 2)])
+
+        def on_join(self, player):
+            player.team = len(self.game.players)
+
+    game = Game(Sides, seed=seed)
+    red, blue = game.join("red"), game.join("blue")
+    assert (red.tank.x, blue.tank.x) == (150, 1850)
+    game.step()
+    red.team, blue.score = 3, 5
+    assert red.tank.x == 150
+    game.end_round(3)
+    assert (red.result["place"], blue.result["place"]) == (1, 2)
+    with pytest.raises(AttributeError, match=r"did you mean player\.tank\.alive"):
+        _ = red.alive
+
+
+def test_a_body_can_be_put_near_a_wall_and_be_changed():
+    game = Game(type("Open", (Mode,), {"map": SMALL, "bots": 0}))
+    tower = game.add_body("barrel", near=(300, 25), radius=35, hit_points=2)
+    assert (tower.x, tower.y) == (300, 40)
+    tower.place(300, 200, 50, 0)
+    tower.hp, tower.team, tower.look = 9, 2, "gem"
+    (inner,) = game.world.all_bodies()
+    assert (inner.hp, inner.team, inner.look, inner.radius, inner.vx) == (9, 2, "gem", 35, 50)
+    with pytest.raises(ValueError, match="look must be"):
+        tower.look = "castle"
+    game.explode(300, 200, damage=9)
+    assert (tower.present, game.bodies) == (False, [])
+    with pytest.raises(ValueError, match="off the map"):
+        game.add_body("ball", near=(-500, 0))

@@ -89,12 +89,14 @@ def test_a_save_that_comes_while_the_last_is_loading_is_not_lost(tmp_path):
         wait_for(lambda: bob.welcome["status"] == "three a 900 2")
 
 
+SECOND_MAP_FAILS = MODE + "        1 / (self.game.map.width - 1200)\n    maps = [map, 'pit']\n"
 BROKEN = [
     ("edited.py", MODE + "  oops(", "edited.py"),
     ("edited.py", MODE + "        1 / 0\n", "edited.py, line 9: ZeroDivisionError"),
     ("edited.py", MODE + "while True: pass\n", "edited.py, line 9: the mode did not finish"),
     ("edited.py", MODE + "    check_map = lambda m: gamemap\n", "edited.py, line 9: NameError"),
     ("edited.py", MODE.replace("field", "gone"), "gone.json: no such file"),
+    ("edited.py", SECOND_MAP_FAILS, "fails as its round begins"),
     ("maps/field.json", "{", "field.json"),
     ("rules.toml", "tick_rate = 40", "tick_rate can be changed only by a restart"),
 ]

@@ -47,7 +47,7 @@ export class Match {
     if ("own_status" in message) say(byId("own-status"), message.own_status);
     this.#choices = message.choices ?? this.#choices;
     this.#ownChoices = message.own_choices ?? this.#ownChoices;
-    if (message.choices || message.own_choices) this.#offer([...this.#choices, ...this.#ownChoices]);
+    if (message.choices || message.own_choices) this.#offer([...this.#ownChoices, ...this.#choices]);
     if ("announce" in message) this.#announcements.add(message.announce);
   }
 

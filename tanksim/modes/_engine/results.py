@@ -38,7 +38,8 @@ def own_result(player: Player, place: int, *, won: bool) -> Message:
 def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player, Message]]:
     """What everyone is told, and each one's own part. Equals share a place."""
     counts = {player: player._round_counts for player in players}
-    ranks = {p: (p is not winner, -p.score, counts[p].deaths) for p in players}
+    has_won = {player: winner in (player, player.team or -1) for player in players}
+    ranks = {p: (not has_won[p], -p.score, counts[p].deaths) for p in players}
     ranked, places = sorted(players, key=ranks.__getitem__), dict[object, int]()
     for place, player in enumerate(ranked, 1):
         places.setdefault(ranks[player], place)
@@ -52,6 +53,5 @@ def results(players: list[Player], winner: Winner) -> tuple[Message, dict[Player
         "standings_teams": [player.team for player in ranked[:SCOREBOARD_LINES]],
     }
     return shared, {
-        player: own_result(player, places[ranks[player]], won=winner in (player, player.team or -1))
-        for player in players
+        player: own_result(player, places[ranks[player]], won=has_won[player]) for player in players
     }

@@ -270,15 +270,27 @@ class Roster:
         if id is not None:
             self._tabs[id] += 1
         self.everyone.add(player)
+        player._note_start()
         self._note_name(player)
         self._note_rival(player)
         self.freeze_if_paused(player)
         return player
 
     def _note_change(self, player: Player, what: str) -> None:
-        notes = {"name": self._note_name, "team": self._note_rival}
+        notes = {"name": self._note_name, "team": self._note_team}
         notes.get(what, self._display.note_prompt)(player)
         self._display.is_stale = True
+
+    def _note_team(self, player: Player) -> None:
+        """A tank that has only just been put on the map goes to its new team's spawns."""
+        self._note_rival(player)
+        tank, start = player.tank, player._start
+        is_unmoved = start and start[1:] == (self._world.tick, tank.x, tank.y) and tank.alive
+        has_own_spawns = any(team for _, _, team in self._world.map.spawns)
+        if start and is_unmoved and has_own_spawns and start[0] != tank.team:
+            with suppress(ValueError):  # on a crowded map it stays where it is
+                tank.respawn()
+            player._note_start()
 
     def _note_name(self, player: Player) -> None:
         self._appearances[player] = appearance(player.name)

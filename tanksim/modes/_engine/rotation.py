@@ -1,6 +1,8 @@
 """Which map each round is played on."""
 
 from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
 
 from tanksim.maps import Map
 
@@ -21,6 +23,9 @@ class MapRotation:
 
     @next.setter
     def next(self, name: object) -> None:
+        stems = {Path(each).stem: each for each in self._names if isinstance(each, str | PathLike)}
+        if isinstance(name, str) and name not in self._names:
+            name = stems.get(name, name)
         if name is not None and name not in self._names:
             listed = ", ".join(f"{each!r:.40}" for each in self._names)
             raise ValueError(

@@ -287,3 +287,4 @@ def _start_afresh(player: Player) -> None:
     player.tank.grant("frozen", 0)
     with suppress(ValueError):  # on a crowded map it stays where it is
         player.tank.respawn()
+    player._note_start()
