@@ -275,7 +275,13 @@ class Commands(SpellChecked):
 
         It goes at (x, y), or as close to `near` as it fits, or else on any free ground.
         """
-        traits = {"radius": radius, "bounce": bounce, "drag": drag, "fixed": fixed, "solid": solid}
+        traits: dict[str, Any] = {
+            "radius": radius,
+            "bounce": bounce,
+            "drag": drag,
+            "fixed": fixed,
+            "solid": solid,
+        }
         traits |= {"hit_points": hit_points, "team": team}
         add = partial(Body, self._world, self._rounds.events.bodies, look, traits=traits)
         if near is None:

@@ -286,7 +286,7 @@ class Roster:
         self._note_rival(player)
         tank, start = player.tank, player._start
         is_unmoved = start and start[1:] == (self._world.tick, tank.x, tank.y) and tank.alive
-        has_own_spawns = any(team for _, _, team in self._world.map.spawns)
+        has_own_spawns = any(any(spawn[2:]) for spawn in self._world.map.spawns)
         if start and is_unmoved and has_own_spawns and start[0] != tank.team:
             with suppress(ValueError):  # on a crowded map it stays where it is
                 tank.respawn()
