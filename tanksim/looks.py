@@ -76,23 +76,25 @@ def _check_png(data: bytes) -> None:
         )
 
 
-def _refuse_entity(*_: object) -> NoReturn:
-    raise ValueError("the SVG declares an XML entity, which can expand without limit")
+def _refuse_declaration(*_: object) -> NoReturn:
+    raise ValueError("the SVG declares an XML entity or attribute, which can expand without limit")
 
 
 def _check_svg(data: bytes) -> None:
-    parser = expat.ParserCreate(namespace_separator=" ")
+    parser = expat.ParserCreate()  # resolving namespaces can take quadratic time
 
     def check_root(tag: str, attributes: dict[str, str]) -> None:
         parser.StartElementHandler = None
-        if tag == "svg":
-            raise ValueError(f'a browser needs xmlns="{SVG_NAMESPACE}" in its <svg> tag')
-        if tag != f"{SVG_NAMESPACE} svg":
+        prefix, colon, name = tag.rpartition(":")
+        if name != "svg":
             raise ValueError("it is not an SVG or a PNG")
+        if attributes.get(f"xmlns{colon}{prefix}") != SVG_NAMESPACE:
+            raise ValueError(f'a browser needs xmlns="{SVG_NAMESPACE}" in its <svg> tag')
         if not ("viewBox" in attributes or {"width", "height"} <= attributes.keys()):
             raise ValueError("its <svg> tag needs a viewBox, or a width and a height")
 
-    parser.StartElementHandler, parser.EntityDeclHandler = check_root, _refuse_entity
+    parser.StartElementHandler = check_root
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_declaration
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, LookupError) as error:  # the latter for an unknown encoding

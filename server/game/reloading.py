@@ -25,6 +25,7 @@ from tanksim.server.settings import Settings
 
 SUFFIXES = {".py", ".toml", ".json", ".svg", ".png", ".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"}
 QUIET_MS, LONGEST_BURST_MS = 40, 400  # an editor may save in several steps
+IDLE_MS = 1000
 TRIAL_TICKS = 3
 LOAD_SECONDS = 10
 MOST_PACKAGE_FILES = 200
@@ -147,6 +148,7 @@ class Reloader:
         from watchfiles import awatch  # slow to import, and most servers never need it
 
         logging.getLogger("watchfiles").setLevel(logging.WARNING)
+        may_have_missed = False
         while folders := {folder for folder in self._folders if folder.is_dir()}:
             known = len(self._folders)
             log.info("watching %s for changes", ", ".join(sorted(map(str, folders))))
@@ -156,11 +158,16 @@ class Reloader:
                 step=QUIET_MS,
                 debounce=LONGEST_BURST_MS,
                 recursive=False,
+                rust_timeout=IDLE_MS,
+                yield_on_timeout=True,
             )
             async with aclosing(saves):
-                async for _ in saves:
-                    await self.reload()
-                    if len(self._folders) != known:
+                async for changes in saves:
+                    if changes or may_have_missed:
+                        await self.reload()
+                    if (
+                        may_have_missed := len(self._folders) != known
+                    ):  # while the watcher is made anew
                         break
         log.warning("there is nothing to reload, as no mode, map or rules come from a file")
 

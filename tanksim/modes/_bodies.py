@@ -42,6 +42,7 @@ class Body(SpellChecked):
         traits: dict[str, Any],
     ) -> None:
         self._world, self._in_play, self._traits = world, in_play, traits
+        self._earlier_pusher: Tank | None = None  # from before a change
         self._take(world.add_body(look, x, y, **traits))
 
     def _take(self, handle: WorldBody) -> None:
@@ -55,6 +56,7 @@ class Body(SpellChecked):
         traits = self._traits | {"hit_points": old.hp, "team": old.team} | traits
         new = self._world.add_body(look, old.x, old.y, **traits)
         new.place(old.x, old.y, old.vx, old.vy)
+        self._earlier_pusher = self._pusher
         self.remove()
         self._take(new)
 
@@ -113,16 +115,19 @@ class Body(SpellChecked):
 
     @hp.setter
     def hp(self, hp: int | None) -> None:
-        if hp != self.hp:
+        if hp == 0:
+            self.remove()
+        elif hp != self.hp:
             self._change(self._look, hit_points=hp)
 
     @property
     def _pusher(self) -> Tank | None:
-        return self._handle.pushed_by if self.present else None
+        return (self._handle.pushed_by or self._earlier_pusher) if self.present else None
 
     def place(self, x: float, y: float, vx: float = 0, vy: float = 0) -> None:
         """Put it somewhere else, with a new velocity unless it is fixed."""
         self._handle.place(x, y, vx, vy)
+        self._earlier_pusher = None
 
     def remove(self) -> None:
         """Take it out of the game, unless that has been done. No hook is called."""

@@ -67,6 +67,7 @@ def test_a_bot_in_a_match_sees_own_names(tmp_path):
         ("a.svg", b'<svg viewBox="0 0 1 1"/>', "needs xmlns"),
         ("a.svg", svg(size=""), "needs a viewBox"),
         ("a.svg", b'<!DOCTYPE svg [<!ENTITY a "b">]>' + svg(), "entity"),
+        ("a.svg", b'<!DOCTYPE svg [<!ATTLIST a b CDATA "c">]>' + svg(), "attribute"),
         ("a.svg", svg() + b" " * 2**20, "limit of 1 MB"),
         ("a.svg", png(), "should end in .png"),
         ("a.png", png()[:-5], "cut short"),

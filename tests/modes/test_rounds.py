@@ -226,7 +226,40 @@ def test_a_body_can_be_put_near_a_wall_and_be_changed():
     assert (inner.hp, inner.team, inner.look, inner.radius, inner.vx) == (9, 2, "gem", 35, 50)
     with pytest.raises(ValueError, match="look must be"):
         tower.look = "castle"
-    game.explode(300, 200, damage=9)
+    ada = game.join("ada")
+    game.shoot(200, 200, 0, by=ada)
+    game.step(12)
+    tower.team = 1
+    assert game.pusher_of(tower) is ada
+    game.explode(tower.x, tower.y, damage=9)
     assert (tower.present, game.bodies) == (False, [])
     with pytest.raises(ValueError, match="off the map"):
         game.add_body("ball", near=(-500, 0))
+
+
+def test_the_first_call_decides_a_round_however_many_kills_would_end_it():
+    class Bomb(Mode):
+        bots, round_seconds = 200, 0.1
+
+        def on_time_up(self):
+            for player in self.game.players:
+                player.kill()
+            self.game.end_round(self.game.players[0], "bomb")
+
+        def on_kill(self, player, by):
+            self.game.end_round(None, "all dead")
+
+    game = Game(Bomb)
+    game.step(6)
+    assert (game.result["reason"], game.errors) == ("bomb", 0)
+
+
+def test_a_latecomer_to_a_team_game_without_respawns_moves_no_bot_to_the_other_side():
+    class Teams(Mode):
+        map, teams, bots, rules = WIDE, 2, 4, Rules(respawn=False)
+
+    game = Game(Teams)
+    game.step()
+    next(bot for bot in game.players if bot.team == 2).kill()
+    assert game.join("ada").team == 1
+    assert sorted(player.team for player in game.players if player.tank.alive) == [1, 1, 2]

@@ -59,11 +59,11 @@ export class Tools {
   }
 
   /** @param {Actions} actions */
-  #offerGames({ describeGame, changeGame }) {
-    const { mode, people, isInMatch } = describeGame();
+  #offerGames(actions) {
+    const { describeGame, changeGame } = actions, { mode, people, isInMatch } = describeGame();
     const buttons = this.modes.map(({ name, title, max_players: most }) => {
       const button = element("button", "", title);
-      button.addEventListener("click", () => changeGame(name));
+      button.addEventListener("click", () => (describeGame().isInMatch ? this.#offerGames(actions) : changeGame(name)));
       return Object.assign(button, { disabled: isInMatch || name === mode || most < people });
     });
     byId("games").replaceChildren(...buttons);
@@ -78,7 +78,7 @@ export class Tools {
   /** Closing it gives the focus back to whatever had it, where Space would press a button. @param {HTMLDialogElement} dialog */
   #show(dialog) {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-    dialog.showModal();
+    if (!dialog.open) dialog.showModal();
   }
 
   closeDialogs() {

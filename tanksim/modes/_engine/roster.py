@@ -44,7 +44,7 @@ class Roster:
         self._rivals: set[object] = set()  # two at most, of those who have been in this round
         self._on_both_sides: set[str | None] = set()
         self._departures, self._call_signs = Departures(), _call_signs()
-        self._tanks_removed = 0
+        self._tanks_removed = self._round_tick = 0
         self.everyone: WeakSet[Player] = WeakSet()
         """With those who have left, while anything still refers to them."""
         self.pause_seconds: float | None = None
@@ -81,7 +81,8 @@ class Roster:
         team = departure.team if departure else self._neediest_team(for_bot=False)
         is_full = len(self.by_tank) >= self._filled_to
         # Where the dead stay dead, one who may only watch must not take a living bot away.
-        yields_later = not self._world.rules.respawn and not self._is_world_full
+        is_late = self._hooks.are_enabled and self._world.tick != self._round_tick
+        yields_later = is_late and not (self._world.rules.respawn or self._is_world_full)
         if is_full and not yields_later:
             self._remove_a_filler(team)
         shown = distinct_name(name, set(self._appearances.values()))
@@ -98,7 +99,9 @@ class Roster:
             if departure:
                 player.score = departure.score
         if yields_later:
-            if dead := [bot for bot in self._fillers if is_full and not bot.tank.alive]:
+            if dead := [
+                bot for bot in self._fillers if is_full and not bot.tank.alive and bot.team == team
+            ]:
                 self.remove(dead[-1])
             elif is_full and player.tank.present and player.tank.alive:
                 self._remove_a_filler(team)
@@ -164,6 +167,7 @@ class Roster:
         for players in self.people, self.by_tank.values():
             while transfer := next_transfer(self._teams, players):
                 self._transfer(*transfer)
+        self._round_tick = self._world.tick
         self._departures.clear()
         self._rivals.clear()
         self._on_both_sides.clear()

@@ -38,7 +38,7 @@ class Rounds:
             world, hooks, self.display, teams=kind.teams, filled_to=setup.filled_to
         )
         self.events = Events(world, hooks, self.roster, self.display)
-        self.is_waiting = False
+        self.is_waiting = self._is_ending = False
         self.is_open, self.is_finished = True, False
         self.number = self.errors = 0
         self._timeouts = self._ticks = self._start_tick = 0
@@ -109,8 +109,14 @@ class Rounds:
 
     def end(self, winner: Winner, reason: str) -> None:
         mode = self.hooks.mode
-        if self.hooks.are_running:
-            self.events.follow_commands()  # so that a winning kill is scored
+        if self._is_ending:  # the first call decides
+            return
+        self._is_ending = True
+        try:
+            if self.hooks.are_running:
+                self.events.follow_commands()  # so that a winning kill is scored
+        finally:
+            self._is_ending = False
         if self.hooks.are_enabled:
             self._tell_results(winner, reason, None if mode.one_round else mode.pause_seconds)
             self._pause(mode.pause_seconds, is_last=mode.one_round)
