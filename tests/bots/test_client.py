@@ -13,6 +13,7 @@ from tanksim.client._endpoint import Endpoint
 from tanksim.protocol import PROTOCOL_VERSION, Close
 
 WELCOME = {
+    "mode": "duel",
     "type": "welcome",
     "protocol": PROTOCOL_VERSION,
     "token": "t",

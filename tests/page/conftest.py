@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -8,9 +10,10 @@ FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
 
 def is_fault(message):
-    """Chromium fetches the icon in its own time, which may be after a test's server has stopped."""
-    is_late_icon = message.location["url"].endswith("icon.svg") and "ERR_CONNECTION" in message.text
-    return message.type == "error" and "WebSocket" not in message.text and not is_late_icon
+    """The icon and the start screen's boards may be fetched after a test's server has stopped."""
+    is_optional = re.search(r"icon\.svg|healthz|api/(?!modes)", message.location["url"])
+    is_late = is_optional and "net::ERR_" in message.text
+    return message.type == "error" and "WebSocket" not in message.text and not is_late
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +50,8 @@ def new_player(browser):
     """A browser profile may meet a dead node, but breaks no policy and raises nothing."""
     contexts, faults = [], []
 
-    def opener(width=640, height=360, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+    def opener(width=640, height=360):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}))
         contexts[-1].add_init_script(SPY)
         contexts[-1].on("weberror", lambda fault: faults.append(fault.error))
         contexts[-1].on("console", lambda m: "olicy" in m.text and faults.append(m.text))

@@ -46,7 +46,7 @@ def test_a_saved_picture_is_reloaded_and_a_broken_one_is_not(tmp_path):
     ):
         wait_for(lambda: "watching" in log.read_text())
         (tmp_path / "art/coin.svg").write_text("<svg")
-        wait_for(lambda: "The last good version plays on" in log.read_text())
+        wait_for(lambda: "the last good version plays on" in log.read_text())
         (tmp_path / "art/coin.svg").write_bytes(new := svg('viewBox="0 0 20 20"'))
         wait_for(lambda: fetched(server.url + bob.client.welcome["looks"][0][1]) == new)
         wait_for(lambda: [body.look for body in bob.view.bodies] == ["coin"])

@@ -31,7 +31,7 @@ def test_files_as_editors_save_them_read_like_clean_ones(tmp_path, encoding, new
         "reload_seconds": 0.25,
         "bullets_collide": True,
     }
-    assert (settings.arena_size, mode_configs(settings)["duel"].map.width) == (9, 700)
+    assert (settings.arena_size, mode_configs(settings)["duel"].setup.maps[0].width) == (9, 700)
 
 
 @pytest.mark.parametrize(
