@@ -22,10 +22,10 @@ STAGED = """
 class Staged(Mode):
     map, bots, teams = Map(2400, 1400), 0, 2
     rules = Rules(respawn=False, hit_points=1)
-    resume_seconds, pause_seconds, score_name = 1, 20, "Kills"
+    resume_seconds, pause_seconds, score_name = 1, 600, "Kills"
 
     def on_start(self):
-        self.game.choices = ["End", "Shoot", "Remove"]
+        self.game.choices = ["End", "Shoot", "Remove", "Brief"]
 
     def on_choice(self, player, choice):
         game = self.game
@@ -33,6 +33,9 @@ class Staged(Mode):
             for _ in range(12):
                 game.add_bot().score = 5
             game.end_round(2, "staged")
+        elif choice == "Brief":
+            self.pause_seconds = 1
+            game.end_round(1)
         elif choice == "Remove":
             game.leave(player)
         else:
@@ -73,12 +76,23 @@ def test_a_result_has_ones_own_row_and_teams_and_greets_a_latecomer(staged, open
     late = open_page(staged.url)
     join(late, "late")
     says(late, "#result-title", "Blue wins")
-    first = int(re.fullmatch(r"Next round in (\d+)", late.inner_text("#result-next"))[1])
-    says(late, "#result-next", f"in {first - 2}")
+
+    def countdown():
+        return int(re.fullmatch(r"Next round in (\d+)", late.text_content("#result-next"))[1])
+
+    first = countdown()
+    wait_for(lambda: countdown() < first <= 600)
     drop(page)
     wait_for(lambda: page.evaluate("sockets.length == 2 && tanksim.stats().playing"))
     assert page.is_visible("#standings .own")
-    late.wait_for_selector("#result", state="hidden")
+
+
+def test_a_result_goes_when_the_next_round_begins(staged, open_page):
+    page = open_page(staged.url)
+    join(page)
+    page.click("#choices :text('Brief')")
+    wait_for(lambda: page.text_content("#result-title") == "Victory")
+    page.wait_for_selector("#result", state="hidden")
 
 
 def test_one_who_will_not_respawn_is_told_so_and_can_still_press_the_buttons(staged, open_page):
