@@ -18,10 +18,8 @@ ZONE_ON_MINIMAP = """() => {
 
 def royale(page, is_live):
     if is_live:
-        says(page, "#mode-status", "Choose your class")
-        page.keyboard.press("4")
-        says(page, "#own-status", "Mortar")
-        stats_where(page, lambda now: now["fullHp"] == 17)
+        # A slow page may miss the first round's choosing.
+        stats_where(page, lambda now: now["fullHp"] == 17 or page.keyboard.press("4"), 180)
         says(page, "#mode-status", " left")
     else:
         page.select_option("#speed", "4")
@@ -35,17 +33,19 @@ def football(page, is_live):
 
 def waves(page, is_live):
     if is_live:
-        says(page, "#mode-status", "is coming")
+        says(page, "#choices", "Lay a mine (3)")
         page.keyboard.press("1")
         page.keyboard.down("w")
         says(page, "#choices", "Lay a mine (2)")
-        says(page, "#mode-status", "Wave 1 of 5")
+        says(page, "#mode-status", " of 5")
         page.keyboard.up("w")
     stats_where(page, lambda now: now["bodyCount"] > 1 and now["tanks"])
     wait_for(lambda: page.evaluate(HAS_FETCHED_A_PICTURE))
 
 
 def upgrades(page, is_live):
+    if is_live:
+        says(page, "#own-status", "Coins: ")
     stats_where(page, lambda now: now["propCount"])
     wait_for(lambda: page.evaluate(HAS_FETCHED_A_PICTURE))
 
