@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tanksim import protocol
 from tanksim._util.player_names import MAX_NAME_LENGTH
 from tanksim.client import _timings as timings
 from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close
@@ -19,6 +20,11 @@ CONSTANTS = {
     "CLOSE": {code.name: code for code in Close},
     "RETRIED": sorted(RETRIED),
     "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
+    "MAX_CHAT_LENGTH": protocol.MAX_CHAT_LENGTH,
+    "MAX_PASSWORD_LENGTH": protocol.MAX_PASSWORD_LENGTH,
+    "REASONS": {
+        key: getattr(protocol, key) for key in ("REMOVED", "NO_PASSWORD", "KICKED", "BANNED")
+    },
     "REQUEST_TIMEOUT_MS": round(1000 * timings.REQUEST_TIMEOUT_SECONDS),
     "PROBES_PER_REGION": timings.PROBES_PER_REGION,
     "LATENCY_TOLERANCE_MS": round(1000 * timings.LATENCY_TOLERANCE_SECONDS),

@@ -1,12 +1,16 @@
 """`tanksim serve`."""
 
+import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, get_origin
 
 import click
 import trio
 
+from tanksim.admin._key import key_path, stored_key
+from tanksim.admin._local_servers import registered
 from tanksim.server import logs, process
 from tanksim.server.cluster.node import run_node
 from tanksim.server.cluster.options import PREFIX, gather_settings, settings_and_files
@@ -27,7 +31,12 @@ METAVARS = {
     "db": "URL",
     "region": "NAME",
     "public_url": "URL",
+    "password": "WORD",
+    "chat": "private|all|off",
+    "admin_key": "KEY",
 }
+
+log = logging.getLogger(__name__)
 
 
 class _Several(click.types.StringParamType):
@@ -57,12 +66,15 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _announce(url: str) -> None:
+def _announce(settings: Settings, until_exit: ExitStack, url: str) -> None:
+    until_exit.enter_context(registered(url))
     print(f"tanksim is serving at {url}", flush=True)
+    if settings.admin_key and settings.admin_key == stored_key():
+        log.info("the console is at %sadmin, and its key is in %s", url, key_path())
 
 
-async def _attend(server: Server) -> None:
-    _announce(server.url)
+async def _attend(announce: Callable[[str], None], server: Server) -> None:
+    announce(server.url)
 
 
 @click.command()
@@ -76,7 +88,10 @@ def serve(config: str | None, **options: Any) -> None:
     logs.take_over()
     process.allow_many_sockets()
     settings = gather_settings(config, options)
-    if settings.workers == 1:
-        trio.run(run_node, settings, partial(settings_and_files, config, options), _attend)
-    else:
-        trio.run(supervise, settings, config, options, _announce)
+    with ExitStack() as until_exit:
+        announce = partial(_announce, settings, until_exit)
+        if settings.workers == 1:
+            source = partial(settings_and_files, config, options)
+            trio.run(run_node, settings, source, partial(_attend, announce))
+        else:
+            trio.run(supervise, settings, config, options, announce)

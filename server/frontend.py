@@ -3,6 +3,7 @@
 It knows nothing of games. The game server and the replay server each put their own behind it.
 """
 
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -44,9 +45,15 @@ class Frontend:
             b"/readyz": self._readiness,
             b"/metrics": self._scrape,
         }
-        tls, limits = context_for(settings), RateLimits(settings)
-        self._services = Services(tls, ticker, self.metrics, limits, Cors(registry), self.routes)
+        tls, limits, self.cors = context_for(settings), RateLimits(settings), Cors(registry)
+        self._services = Services(tls, ticker, self.metrics, limits, self.cors, self.routes)
         self._connections: set[Connection] = set()
+
+    def configure(self, settings: Settings, tls: ssl.SSLContext | None) -> None:
+        """Connections that are open keep the certificate that they began with."""
+        self._settings, self._metrics_access = settings, MetricsAccess(settings)
+        self._services = self._services._replace(tls=tls)
+        self._services.rate_limits.configure(settings)
 
     @asynccontextmanager
     async def serving(

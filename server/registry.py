@@ -59,6 +59,9 @@ class Registry:
         self._trusted_from = 0.0
         self.url = ""
 
+    def configure(self, settings: Settings, modes: list[str]) -> None:
+        self._settings, self._modes = settings, modes
+
     @property
     def trusts_heartbeats(self) -> bool:
         """After a database outage every heartbeat is old, until each node has had its turn."""

@@ -1,23 +1,35 @@
 """The game server as a whole: how its parts are put together, and its start and stop."""
 
+import logging
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 import trio
 
 from tanksim.server import logs, process
+from tanksim.server.admin.api import AdminApi
+from tanksim.server.admin.commands import Commands
+from tanksim.server.admin.fleet import Fleet
+from tanksim.server.admin.local_node import LocalNode
+from tanksim.server.admin.moderation import Moderation
+from tanksim.server.admin.status import Status
 from tanksim.server.frontend import Frontend
 from tanksim.server.game import draining
 from tanksim.server.game.admission import Admission
 from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.lobby import Lobby
-from tanksim.server.game.mode_config import ModeConfig, mode_configs
-from tanksim.server.game.reloading import Reloader, SettingsSource
+from tanksim.server.game.mode_config import mode_configs
+from tanksim.server.game.sanctions import Sanctions
 from tanksim.server.http import core as http
 from tanksim.server.http.api import Api
 from tanksim.server.net.listener import listening
 from tanksim.server.registry import HEARTBEAT_SECONDS, Load, Registry
+from tanksim.server.reload.arenas import update_arenas
+from tanksim.server.reload.changes import describe_changes
+from tanksim.server.reload.loader import Loaded, Loader, SettingsSource
+from tanksim.server.reload.watcher import Watcher
 from tanksim.server.settings import Settings
 from tanksim.server.storage import database_url
 from tanksim.server.storage.database_client import DatabaseClient
@@ -26,13 +38,15 @@ from tanksim.server.tick.ticker import Ticker
 
 FLUSH_SECONDS = 10
 
+log = logging.getLogger(__name__)
+
 
 class Server:
     """Made by `open_server`."""
 
-    def __init__(self, settings: Settings, fleet: str | None) -> None:
-        self._configs = configs = mode_configs(settings)
-        self.settings = settings
+    def __init__(self, settings: Settings, fleet: str | None, source: SettingsSource) -> None:
+        configs = mode_configs(settings)
+        self._loader = Loader(settings, configs, source)
         self.ticker = Ticker(next(iter(configs.values())).rules.tick_rate)
         self._database = DatabaseClient(settings.db) if settings.db else None
         self._stats = StatsTracker(self._database, settings.max_per_address)
@@ -50,7 +64,27 @@ class Server:
         )
         self.frontend.routes |= Api(self.registry, self._database).routes()
         self.frontend.routes[b"/api/arena"] = self._describe_arena
+        self._download_paths: set[bytes] = set()
         self._route_modes()
+        sanctions = Sanctions()
+        self._admission = Admission(
+            self.lobby, self._claims, self.ticker, sanctions, self.frontend.check_room
+        )
+        self._set_up_admin(sanctions)
+
+    def _set_up_admin(self, sanctions: Sanctions) -> None:
+        lobby, ticker, database = self.lobby, self.ticker, self._database
+        self._status = Status(lobby, ticker, sanctions, self._admission.chat)
+        moderation = Moderation(lobby, ticker, sanctions, database)
+        node = LocalNode(self._status, moderation, self._loader, self._reload)
+        self._fleet = Fleet(self.registry, database, node, moderation)
+        commands = Commands(self._fleet, moderation)
+        api = AdminApi(commands, self.frontend.cors, lambda: self.settings)
+        self.frontend.routes |= api.routes(self.frontend.routes)
+
+    @property
+    def settings(self) -> Settings:
+        return self.lobby.settings
 
     @property
     def url(self) -> str:
@@ -81,16 +115,38 @@ class Server:
             await trio.sleep(HEARTBEAT_SECONDS)  # they may know no other node to ask the way
 
     def _route_modes(self) -> None:
-        configs, routes = self._configs.values(), self.frontend.routes
-        routes[b"/api/modes"] = http.json_response([config.listing() for config in configs])
-        for config in configs:
-            routes.update(config.routes())
+        """An old version's maps and pictures stay for as long as an arena plays it."""
+        offered, routes = self.lobby.configs.values(), self.frontend.routes
+        routes[b"/api/modes"] = http.json_response([config.listing() for config in offered])
+        played = {arena.config for arena in self.lobby.arenas.values()}
+        coming = {arena.next_config for arena in self.lobby.arenas.values() if arena.next_config}
+        downloads = {
+            path: download
+            for config in {*offered, *played, *coming}
+            for path, download in config.routes().items()
+        }
+        for path in self._download_paths - downloads.keys():
+            del routes[path]
+        routes.update(downloads)
+        self._download_paths = {*downloads}
 
-    def _replace_mode(self, config: ModeConfig) -> None:
-        """Its maps and pictures are there before any client is told of them."""
-        self.frontend.routes.update(config.routes())
-        self.lobby.replace_mode(config)
+    async def _reload(self, loaded: Loaded, now: bool) -> list[str]:
+        """Returns what has changed. With `now`, rounds of an old version are cut short."""
+        lobby, settings = self.lobby, loaded.settings
+        changes = describe_changes(lobby.settings, lobby.configs, loaded)
+        tells_chat = settings.chat != lobby.settings.chat
+        self._loader.accept(loaded)
+        lobby.settings, lobby.configs = settings, loaded.configs
+        self.frontend.configure(settings, loaded.tls)
+        self.registry.configure(settings, [*loaded.configs])
+        self._admission.configure(settings)
+        self._stats.quotas.resize(settings.max_per_address)
         self._route_modes()
+        for change in changes:
+            log.info("%s", change)
+        if await update_arenas(lobby, self.ticker.wait_for_slack, now=now, tells_chat=tells_chat):
+            changes.append("rounds that have begun keep their version until they end")
+        return changes
 
     async def _describe_arena(self, request: http.Request) -> http.Response:
         return http.json_response(self.lobby.describe(request.parameters.get("name", "")))
@@ -104,15 +160,12 @@ class Server:
         return Load(len(self.lobby.sessions), self.lobby.waiting(), refuses)
 
     @asynccontextmanager
-    async def _serving(
-        self, listeners: list[trio.SocketListener], source: SettingsSource
-    ) -> AsyncIterator[None]:
+    async def _serving(self, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:
         """Storage outlasts the connections, so that what their players did is written."""
-        admission = Admission(
-            self.lobby, self._claims, self.ticker, self.settings, self.frontend.check_room
-        )
         async with trio.open_nursery() as storage:
-            async with self.frontend.serving(listeners, admission.admit, self.lobby):
+            async with self.frontend.serving(listeners, self._admission.admit, self.lobby):
+                storage.start_soon(self._status.run)
+                storage.start_soon(self._fleet.run)
                 if self._database:
                     storage.start_soon(self._database.run)
                     storage.start_soon(self._stats.run, self.ticker.wait_for_idle)
@@ -120,7 +173,7 @@ class Server:
                 if self._claims:
                     storage.start_soon(self._claims.run)
                 if self.settings.reload:
-                    storage.start_soon(Reloader(self._configs, source, self._replace_mode).run)
+                    storage.start_soon(Watcher(self._loader, partial(self._reload, now=True)).run)
                 yield
                 await draining.drain(self.lobby, 0)
             self.lobby.give_up_on_all_absent()
@@ -138,13 +191,12 @@ async def open_server(
 ) -> AsyncIterator[Server]:
     """Serve for the length of the block. Leaving it tells each player, and saves what they did.
 
-    Servers on one SQLite file form a fleet only if they are given the same `fleet`. With
-    `reload`, the settings are read again from `source`, if they came from files.
+    Servers on one SQLite file form a fleet only if they are given the same `fleet`. A reload
+    reads the settings again from `source`, if they came from files.
     """
-    server = Server(settings, fleet)
-    source = source or (lambda: (settings, []))
+    server = Server(settings, fleet, source or (lambda: (settings, [])))
     if settings.db:
         database_url.prepare(settings.db)
     with logs.queued_last_resort():
-        async with listening(settings, listen) as listeners, server._serving(listeners, source):
+        async with listening(settings, listen) as listeners, server._serving(listeners):
             yield server

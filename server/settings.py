@@ -5,13 +5,15 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tanksim import Map, Mode, Rules
 from tanksim._util.settings_table import Table, described, ranged, read_toml
 from tanksim._util.validation import error_context
+from tanksim.admin._key import checked_key
+from tanksim.protocol import MAX_PASSWORD_LENGTH
 from tanksim.server.storage.database_url import checked_url
 
 MAX_ARENA_SIZE = 500
@@ -37,6 +39,17 @@ def _public_url(url: str | None) -> str | None:
     if url is not None and not PUBLIC_URL.fullmatch(url.replace("{port}", "1")):
         raise ValueError("must be like https://example.com/tanks/ or http://example.com:{port}/")
     return url and url.rstrip("/") + "/"
+
+
+def _password(word: object) -> str | None:
+    """No message repeats it. Spaces around it do not count, as a phone's keyboard adds one."""
+    if word is None:
+        return None
+    if not isinstance(word, str):
+        raise ValueError("must be text, so put it in quotes")
+    if not (word.isprintable() and 0 < len(word.strip()) <= MAX_PASSWORD_LENGTH):
+        raise ValueError(f"must be 1 to {MAX_PASSWORD_LENGTH} printable characters")
+    return word.strip()
 
 
 def _writable_folder(folder: str | None) -> str | None:
@@ -86,6 +99,17 @@ class Settings(Table):
         "Bots fill an arena up to this many tanks. Each mode has a default.",
     )
     arena_size: int = ranged(200, 1, MAX_ARENA_SIZE, "The most people in one arena.")
+    password: Annotated[str | None, BeforeValidator(_password), Field(repr=False)] = described(
+        None, f"1 to {MAX_PASSWORD_LENGTH} characters", "Players and spectators must give this."
+    )
+    chat: Literal["private", "all", "off"] = described(
+        "private", "private, all or off", "The games in which players can chat."
+    )
+    admin_key: Annotated[str | None, BeforeValidator(checked_key), Field(repr=False)] = described(
+        None,
+        "1 to 200 ASCII characters",
+        "The key for `tanksim admin` and /admin. `tanksim serve` keeps a random one by default.",
+    )
     max_per_address: int = ranged(
         64, 0, 1_000_000, "The most WebSockets from one address. 0 lifts every per-address limit."
     )

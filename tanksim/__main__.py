@@ -12,6 +12,7 @@ from tanksim.modes._values import ModeWarning
 # Each is imported only when it is run, so that `serve` does not wait for the others' libraries.
 COMMANDS = {
     "serve": "tanksim.server.cli",
+    "admin": "tanksim.admin.cli",
     "new": "tanksim.starters.cli",
     "bench": "tanksim.bench.cli",
     "map": "tanksim.maps.cli",

@@ -4,12 +4,19 @@ from enum import IntEnum
 from typing import Annotated, Any, Literal
 
 import msgspec
-from pydantic import AfterValidator, BaseModel, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from tanksim._util.player_names import typed_name
+from tanksim._util.player_names import typed_line, typed_name
 
 PROTOCOL_VERSION = 2
+MAX_CHAT_LENGTH = 200
+MAX_PASSWORD_LENGTH = 64
+# The reasons of close frames. A colon and the host's own words may follow the last two.
 STOPPING = "the server is stopping"
+REMOVED = "the game has removed you"
+NO_PASSWORD = "this server needs a password"
+KICKED = "the host has removed you"
+BANNED = "you are banned"
 
 
 class Close(IntEnum):
@@ -27,6 +34,7 @@ class Close(IntEnum):
     DISPLACED = 4000
     TIMED_OUT = 4001
     REMOVED = 4002
+    PASSWORD = 4003
     ELSEWHERE = 4004
     REPLACED = 4005
 
@@ -61,6 +69,7 @@ class Hello(BaseModel, frozen=True, strict=True):
     resume: Secret | None = None
     spectate: bool | None = None
     format: Literal["binary", "json"] | None = None
+    password: Annotated[str | None, Field(repr=False)] = None
 
 
 class Choice(BaseModel, frozen=True, strict=True):
@@ -68,6 +77,21 @@ class Choice(BaseModel, frozen=True, strict=True):
 
     type: Literal["choice"]
     choice: str
+
+
+class Chat(BaseModel, frozen=True, strict=True):
+    """The player has typed a line, for the arena or for their team."""
+
+    type: Literal["chat"]
+    text: str
+    team: bool = False
+
+
+def chat_line(text: str) -> str:
+    """What others are shown of a typed line. It is empty if there is nothing to see."""
+    if len(line := typed_line(text)) > MAX_CHAT_LENGTH:
+        raise ValueError(f"a line has at most {MAX_CHAT_LENGTH} characters")
+    return line
 
 
 def _as_builtin(value: object) -> object:

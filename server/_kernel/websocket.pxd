@@ -37,6 +37,7 @@ cdef struct Traffic:
     uint64_t inputs
     uint64_t bytes_in
     uint64_t bytes_out
+    uint32_t ticks
 
 cdef struct WebSocket:
     Fault fault
@@ -57,6 +58,9 @@ cdef struct WebSocket:
     Input message
     InputQueue inputs
     uint8_t incoming[<int>INCOMING_BYTES]
+    bint awaits_pong  # of a ping that measures the round trip
+    uint32_t ping_tick  # `traffic.ticks` when that was sent
+    uint32_t round_trip_ticks  # until its pong was read, or 0 before the first
 
 
 cdef inline int32_t most_credit(const WebSocket* ws) noexcept nogil:
@@ -139,6 +143,8 @@ cdef inline void take_frame(WebSocket* ws, FrameHeader header, const uint8_t* fr
         fail(ws, TOO_FAST)
     elif opcode == BINARY:
         take_binary(ws, header, frame + header.size)
+    elif opcode == PONG and ws.awaits_pong:
+        ws.awaits_pong, ws.round_trip_ticks = False, max(ws.traffic.ticks - ws.ping_tick, 1)
     else:
         memmove(ws.incoming + ws.up_size, frame, size)
         ws.up_size += size

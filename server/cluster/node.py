@@ -9,7 +9,7 @@ import trio
 from tanksim.modes._engine.hooks import Hooks
 from tanksim.server import process
 from tanksim.server.cluster import liveness
-from tanksim.server.game.reloading import SettingsSource
+from tanksim.server.reload.loader import SettingsSource
 from tanksim.server.service import Server, open_server
 from tanksim.server.settings import Settings
 
@@ -52,5 +52,5 @@ async def run_node(
             trio.lowlevel.spawn_system_task(liveness.beat)
             nursery.start_soon(attend, server)
             if await anext(signals) == signal.SIGTERM:
-                await _drain_unless_interrupted(server, settings.drain_seconds, signals)
+                await _drain_unless_interrupted(server, server.settings.drain_seconds, signals)
             nursery.cancel_scope.cancel()

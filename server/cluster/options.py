@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from tanksim.admin._key import ensure_stored_key
 from tanksim.server.settings import Settings, located_table
 from tanksim.server.storage.database_url import default_url
 
@@ -30,4 +31,6 @@ def settings_and_files(config: str | None, options: dict[str, Any]) -> tuple[Set
     settings = (Settings.load(config) if config else Settings()).replace(**given)
     rules = given.get("rules") or (located_table(config).get("rules") if config else None)
     files = [Path(name) for name in (config, rules) if isinstance(name, str)]
-    return settings if "db" in settings.given() else settings.replace(db=default_url()), files
+    defaults = {"db": default_url, "admin_key": ensure_stored_key}
+    missing = {key: make() for key, make in defaults.items() if key not in settings.given()}
+    return settings.replace(**missing), files

@@ -1,39 +1,51 @@
 """Lets in whoever has said hello: a player, a player who speaks JSON, or a spectator."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from tanksim._util.validation import explain
-from tanksim.protocol import Choice, Close, Disconnected
-from tanksim.server.game.arena import Session
+from tanksim.protocol import NO_PASSWORD, Chat, Choice, Close, Disconnected
+from tanksim.server.game.arena import Session, player_id
 from tanksim.server.game.arena_claims import ArenaClaims
+from tanksim.server.game.chat import ChatRelay
 from tanksim.server.game.client_quotas import ClientQuota
 from tanksim.server.game.json_protocol import JsonViews, TextControls
 from tanksim.server.game.lobby import Lobby
+from tanksim.server.game.sanctions import Sanctions
 from tanksim.server.game.spectators import check_spectator
+from tanksim.server.guesses import Guesses, TooManyGuessesError
 from tanksim.server.net.joining import ClientHandler, JoinRequest
 from tanksim.server.settings import Settings
 from tanksim.server.tick._seats import JsonSeat, PlayerSeat
 from tanksim.server.tick.ticker import Ticker
 from tanksim.server.transport._transport import Transport
 
+WRONG_PASSWORDS_A_MINUTE = 30
 
-def _take_choice(session: Session, message: str | bytes) -> None:
-    with suppress(ValidationError):
-        choice = Choice.model_validate_json(message).choice
-        session.arena.run(session.arena.game.choose, session.player, choice)
+_TEXT = TypeAdapter[Choice | Chat](Annotated[Choice | Chat, Field(discriminator="type")])
 
 
-def _take_controls(session: Session, message: str | bytes) -> None:
+def _take_text(chat: ChatRelay, session: Session, message: str | bytes) -> None:
+    try:
+        given = _TEXT.validate_json(message)
+    except ValidationError:
+        return
+    if isinstance(given, Chat):
+        chat.hear(session, given)
+    else:
+        session.arena.run(session.arena.game.choose, session.player, given.choice)
+
+
+def _take_controls(chat: ChatRelay, session: Session, message: str | bytes) -> None:
     try:
         given = TextControls.model_validate_json(message)
     except ValidationError as error:
         if not any(fault["loc"] == ("type",) for fault in error.errors()):
             raise Disconnected(Close.REFUSED, f"bad controls: {explain(error)}") from None
-        _take_choice(session, message)
+        _take_text(chat, session, message)
     else:
         if isinstance(session.seat, JsonSeat):
             session.seat.drive(given.throttle, given.steer, given.aim, given.fire)
@@ -54,23 +66,32 @@ class Admission:
         lobby: Lobby,
         claims: ArenaClaims | None,
         ticker: Ticker,
-        settings: Settings,
+        sanctions: Sanctions,
         check_room: Callable[[], None],
     ) -> None:
         self._lobby, self._claims = lobby, claims
         self._ticker, self._check_room = ticker, check_room
-        self._idle_seconds = settings.idle_seconds
+        self._sanctions, self.chat = sanctions, ChatRelay(sanctions)
+        self._guesses, settings = Guesses(WRONG_PASSWORDS_A_MINUTE), lobby.settings
         self._spectators = ClientQuota("spectators", settings.max_spectators, settings)
         self._json_clients = ClientQuota("JSON clients", settings.max_json_clients, settings)
 
+    def configure(self, settings: Settings) -> None:
+        self._spectators.configure(settings.max_spectators, settings)
+        self._json_clients.configure(settings.max_json_clients, settings)
+
     async def admit(self, request: JoinRequest) -> ClientHandler:
         hello = request.hello
+        self._check_password(request)
+        await self._sanctions.wait_until_loaded()
+        self._apply_sanctions(request)  # before an arena is claimed, or closed to make room
         if hello.token and not hello.spectate:
             await self._lobby.stats.wait_for_start()
         if self._claims and hello.arena and self._lobby.prepare_to_open(hello, request.address):
             self._check_room()
             await self._claims.claim(hello.arena, request.host_header)
         await self._ticker.wait_for_slack()  # opening an arena can take most of a tick
+        request = self._apply_sanctions(request)
         if hello.resume not in self._lobby.sessions:
             self._check_room()
         if hello.spectate:
@@ -80,8 +101,32 @@ class Admission:
             return self._json_clients.admit(request, self._seat_json_player)
         return self._seat_player(request)
 
+    def _check_password(self, request: JoinRequest) -> None:
+        """One who resumes a tank has given it before, though it may have been changed since."""
+        password, hello = self._lobby.settings.password, request.hello
+        resumed = self._lobby.sessions.get(hello.resume or "")
+        if not password or (resumed and not resumed.is_dismissed):
+            return
+        if not hello.password:
+            raise Disconnected(Close.PASSWORD, NO_PASSWORD)
+        try:
+            if not self._guesses.is_right(hello.password, password, request.address):
+                raise Disconnected(Close.PASSWORD, "that password is wrong")
+        except TooManyGuessesError:
+            why = "too many wrong passwords from your address"
+            raise Disconnected(Close.TRY_LATER, why) from None
+
+    def _apply_sanctions(self, request: JoinRequest) -> JoinRequest:
+        """Refuse one who is banned, and give one who has been renamed that name."""
+        id = player_id(request.hello.token) if request.hello.token else None
+        if refusal := self._sanctions.refusal_of(id, request.address):
+            raise Disconnected(refusal.code, refusal.reason)  # a local would be in a cycle
+        if rename := self._sanctions.of("rename", id):
+            return request._replace(hello=request.hello.model_copy(update={"name": rename.name}))
+        return request
+
     def _seat_player(self, request: JoinRequest) -> ClientHandler:
-        return self._enter(request, _binary_seat, _take_choice)
+        return self._enter(request, _binary_seat, _take_text)
 
     def _seat_json_player(self, request: JoinRequest) -> ClientHandler:
         return self._enter(request, _json_seat, _take_controls)
@@ -90,10 +135,10 @@ class Admission:
         self,
         request: JoinRequest,
         new_seat: Callable[[Transport, int, Session], PlayerSeat],
-        hear: Callable[[Session, str | bytes], None],
+        hear: Callable[[ChatRelay, Session, str | bytes], None],
     ) -> ClientHandler:
-        session = self._lobby.enter(
-            request, partial(new_seat, request.transport, self._idle_seconds)
-        )
+        idle_seconds = self._lobby.settings.idle_seconds
+        session = self._lobby.enter(request, partial(new_seat, request.transport, idle_seconds))
         leave = partial(self._lobby.part, session, request.end)
-        return ClientHandler(partial(hear, session), leave, partial(session.arena.dismiss, session))
+        evict = partial(session.arena.dismiss, session)
+        return ClientHandler(partial(hear, self.chat, session), leave, evict)

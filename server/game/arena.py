@@ -5,21 +5,23 @@ import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 from tanksim import Player
 from tanksim.modes._engine.display import MAX_ANNOUNCEMENTS
-from tanksim.protocol import PROTOCOL_VERSION, Close, Disconnected, encode
+from tanksim.protocol import PROTOCOL_VERSION, REMOVED, Close, Disconnected, encode
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.results import PendingResults
 from tanksim.server.game.spectators import Spectator
 from tanksim.server.net.joining import End
 from tanksim.server.recording.store import ArenaRecorder, ReplayStore
+from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._seats import PlayerSeat, Room
 
 FAILED = "the arena had an error"
-REMOVED = "the game has removed you"
+WITHDRAWN = "this server no longer offers that game"
 AIMS_A_SECOND = 4  # how often spectators are turned to a new leader
 
 log = logging.getLogger(__name__)
@@ -85,7 +87,7 @@ class Host(Protocol):
 
     stats: StatsTracker
     replay_store: ReplayStore | None
-    limits_addresses: bool
+    settings: Settings
     run_id: str
 
     def note_room(self, arena: "Arena") -> None: ...
@@ -101,6 +103,10 @@ class Arena:
         self._host, self._results = host, PendingResults(host.stats)
         self.config, self.owner = config, owner
         self.name, self.public = name or secrets.token_hex(6), name is None
+        self.has_strangers = self.public
+        """Whether its people met by matchmaking, here or in the match that this is a rematch of."""
+        self.next_config: ModeConfig | None = None
+        self._last_round: int | None = None  # of a mode that is no longer offered
         self.game = config.new_game(seed := secrets.randbits(63))
         self.sessions: dict[Player, Session] = {}
         self.connected = 0
@@ -126,9 +132,9 @@ class Arena:
         return self.has_failed or game.is_finished or not (game.is_playing or game.has_next_round)
 
     @property
-    def is_in_match(self) -> bool:
-        """Whether it has only one round, and that has begun."""
-        return self.game.is_playing and self.game.mode.one_round and not self.game.is_open
+    def has_chat(self) -> bool:
+        games = self._host.settings.chat
+        return games == "all" or (games == "private" and not self.has_strangers)
 
     @property
     def is_holding_results(self) -> bool:
@@ -154,7 +160,7 @@ class Arena:
 
     def welcome(self, session: Session, seat: PlayerSeat, *, resumed: bool) -> None:
         self.run(self._welcome_player, session, seat, resumed)
-        if self._recorder and self.config.is_match and self._host.limits_addresses:
+        if self._recorder and self.config.is_match and self._host.settings.max_per_address:
             # One address can open many public matches too, by filling both seats.
             addresses = [each.address for each in self.sessions.values()]
             if len(addresses) > 1 and len(set(addresses)) == 1:
@@ -164,9 +170,20 @@ class Arena:
         self.spectators.append(spectator)
         self.run(self._welcome_spectator, spectator)
 
-    def restart(self, config: ModeConfig) -> None:
-        self.config = config
-        self.run(self.game._restart, config.setup)
+    def update(self, config: ModeConfig | None, *, now: bool) -> bool:
+        """Play another version of the mode from the next round on, or with None, close then.
+
+        One that only waits for players has no round to finish. Returns whether it has changed.
+        """
+        game = self.game
+        is_alone = game.mode.one_round and game.is_open and len(game.players) < 2
+        now = now or game.is_waiting or is_alone
+        self.next_config, self._last_round = config, None if config else game.round
+        if config:
+            self.run(partial(game._update, config.setup, now=now))
+        elif now:
+            self.dismiss_all(Disconnected(Close.NORMAL, WITHDRAWN))
+        return now
 
     def publish(self) -> None:
         """Post what has changed, as one message for everyone."""
@@ -234,6 +251,7 @@ class Arena:
             run=self._host.run_id,
             resume_seconds=self.config.mode.resume_seconds,
             respawn=rules.respawn,
+            has_chat=self.has_chat,
             map=self.config.downloads[id(self.game.map)].path,
             looks=self.config.pictures.looks,
             view=[rules.view_width, rules.view_height],
@@ -254,6 +272,8 @@ class Arena:
     def _deliver(self) -> None:
         """After the mode may have run: pass on what cannot wait, and set the alarm."""
         game = self.game
+        if self.next_config and self.next_config.setup is game._setup:
+            self.config, self.next_config = self.next_config, None
         if game.world is not self._world:
             self._follow_world()
         has_moved_on = game.is_playing or game.is_waiting or game.is_finished
@@ -269,6 +289,8 @@ class Arena:
         self.room.alarm_ticks = min(filter(None, self._alarms()), default=0)
         if game.is_finished:
             self.dismiss_all(Disconnected(Close.NORMAL, "the match is over"))
+        elif self._last_round is not None and game.round > self._last_round:
+            self.dismiss_all(Disconnected(Close.NORMAL, WITHDRAWN))
         elif self.public and game.has_room:
             self._host.note_room(self)
 

@@ -12,8 +12,11 @@ class ClientQuota:
     """One address may use them all, but gives its newest up to an address that has fewer."""
 
     def __init__(self, kind: str, most: int, settings: Settings) -> None:
-        self._kind, self._most, self._is_shared = kind, most, settings.max_per_address > 0
-        self._holders = Groups[str, End]()
+        self._kind, self._holders = kind, Groups[str, End]()
+        self.configure(most, settings)
+
+    def configure(self, most: int, settings: Settings) -> None:
+        self._most, self._is_shared = most, settings.max_per_address > 0
 
     def admit(
         self, request: JoinRequest, enter: Callable[[JoinRequest], ClientHandler]

@@ -11,7 +11,8 @@ POLL_SECONDS = 0.05
 
 def _is_in_round(arena: Arena) -> bool:
     """A game with no end, or a duel that still waits for a player, has no round to finish."""
-    return arena.is_in_match or (arena.game.is_playing and bool(arena.game.mode.round_seconds))
+    game = arena.game
+    return game.is_in_match or (game.is_playing and bool(game.mode.round_seconds))
 
 
 def _is_worth_waiting_for(arena: Arena) -> bool:

@@ -1,6 +1,7 @@
 """Matchmaking: puts people into arenas, and gives a tank back after a drop."""
 
 import secrets
+from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
@@ -11,6 +12,7 @@ from tanksim.server.game.arena import Arena, Session, player_id
 from tanksim.server.game.held_tanks import HeldTanks
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.spectators import Spectator
+from tanksim.server.game.visits import Visits
 from tanksim.server.groups import Groups
 from tanksim.server.net.joining import ClientHandler, End, JoinRequest
 from tanksim.server.recording.store import ReplayStore
@@ -22,6 +24,7 @@ from tanksim.server.tick._seats import PlayerSeat, Room
 NEWS_A_SECOND = 4
 LEAST_HELD_SEATS = 8
 MOST_WAITING_TABS = 2  # of one token, in public matches
+REMEMBERED_MATCHES = 10_000
 RELOAD_SECONDS = 10  # for which a tank waits for a page that has been unloaded
 
 
@@ -45,20 +48,20 @@ class Lobby:
         stats: StatsTracker,
         settings: Settings,
     ) -> None:
-        self._max_arenas, self._max_per_address = settings.max_arenas, settings.max_per_address
-        self._loop, self._configs, self.stats = loop, configs, stats
+        self._loop, self.stats, self.visits = loop, stats, Visits()
+        self.configs, self.settings = configs, settings  # which a reload replaces
         self.is_draining = False
         """Whether newcomers are sent elsewhere."""
         self.run_id = secrets.token_hex(4)
         """From which a client can tell that its server has restarted."""
-        self.limits_addresses = settings.max_per_address > 0
         record, most_bytes = settings.record, settings.record_megabytes * 10**6
         self.replay_store = ReplayStore(Path(record), most_bytes) if record else None
         self.arenas: dict[str, Arena] = {}
         self.sessions: dict[str, Session] = {}  # by resume secret
         self._held, self._ticking = HeldTanks(), set[Arena]()
-        # The public arenas that had room when they were last seen.
-        self._welcoming = Groups[ModeConfig, Arena]()
+        # By mode, the public arenas that had room when they were last seen.
+        self._welcoming = Groups[str, Arena]()
+        self._matches_of_strangers: OrderedDict[str, None] = OrderedDict()  # by name
         self._sessions_from, self._arenas_from = Groups[str, Session](), Groups[str, Arena]()
 
     def enter(self, request: JoinRequest, new_seat: Callable[[Session], PlayerSeat]) -> Session:
@@ -121,25 +124,23 @@ class Lobby:
 
     def replace(self, arena: Arena, why: str) -> None:
         """Send its people to whichever arena has its name next."""
-        if self.arenas.get(arena.name) is arena:
+        if self.has(arena):
             self._free_name(arena)
             arena.dismiss_all(Disconnected(Close.REPLACED, why))
 
     def note_room(self, arena: Arena) -> None:
-        self._welcoming.add(arena.config, arena)
+        self._welcoming.add(arena.config.mode.name, arena)
 
     def swap_rooms(self, old: Room, new: Room) -> None:
         """In place, since the tick loop may be going through them."""
         if old in self._loop.rooms:
             self._loop.rooms[self._loop.rooms.index(old)] = new
 
-    def replace_mode(self, new: ModeConfig) -> None:
-        """Its arenas begin a round of the new version now."""
-        old, self._configs[new.mode.name] = self._configs[new.mode.name], new
-        for arena in [arena for arena in self.arenas.values() if arena.config is old]:
-            self._welcoming.remove(old, arena)
-            if not arena.is_over:
-                arena.restart(new)
+    def has(self, kept: Arena | Session) -> bool:
+        """For one that may have gone since it was looked up."""
+        if isinstance(kept, Session):
+            return kept.resume in self.sessions
+        return self.arenas.get(kept.name) is kept
 
     def remove_soon(self, session: Session) -> None:
         """For one who is not connected. An arena must not close in the middle of its own tick."""
@@ -168,7 +169,7 @@ class Lobby:
         """By mode, how many people are in the arena that a newcomer would join."""
         return {
             name: max((arena.connected for arena in self._with_room(config)), default=0)
-            for name, config in self._configs.items()
+            for name, config in self.configs.items()
         }
 
     def describe(self, name: str) -> dict[str, object] | None:
@@ -188,10 +189,12 @@ class Lobby:
             raise Disconnected(Close.GOING_AWAY, STOPPING)
 
     def _config_for(self, hello: Hello) -> ModeConfig:
-        config = self._configs.get(hello.mode or next(iter(self._configs)))
-        if config is None:
-            raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self._configs)}")
+        if (config := self.configs.get(self._mode_for(hello))) is None:
+            raise Disconnected(Close.REFUSED, f"this server offers {', '.join(self.configs)}")
         return config
+
+    def _mode_for(self, hello: Hello) -> str:
+        return hello.mode or next(iter(self.configs))
 
     def _named_arena(self, hello: Hello) -> Arena | None:
         """One that is over gives its name up, so that a rematch need not wait for it to close."""
@@ -204,7 +207,7 @@ class Lobby:
     def _wants_another_game(self, hello: Hello, arena: Arena) -> bool:
         """Spectators who came before any player do not decide what is played."""
         may_choose = hello.switch or not (arena.sessions or arena.public)
-        return bool(may_choose and hello.mode) and self._config_for(hello) is not arena.config
+        return bool(may_choose and hello.mode) and hello.mode != arena.config.mode.name
 
     def _free_name(self, arena: Arena) -> None:
         del self.arenas[arena.name]
@@ -218,7 +221,7 @@ class Lobby:
         for session in self._held.of(player_id(hello.token)) if hello.token else ():
             arena = session.arena
             is_same_game = (
-                not hello.arena and arena.public and arena.config is self._config_for(hello)
+                not hello.arena and arena.public and session.mode == self._mode_for(hello)
             )
             is_wanted = is_same_game or arena.name == hello.arena
             is_wanted &= not (arena.is_over or self._wants_another_game(hello, arena))
@@ -241,7 +244,7 @@ class Lobby:
     def _switch(self, arena: Arena, hello: Hello) -> Arena:
         """Open the game that `hello` asks for in a private arena's place."""
         config, name = self._config_for(hello), arena.name
-        if arena.is_in_match:  # or a losing player could call it off
+        if arena.game.is_in_match:  # or a losing player could call it off
             raise Disconnected(Close.TRY_LATER, "a match is being played in that arena")
         if arena.connected >= config.max_players:
             raise Disconnected(Close.TRY_LATER, "that game has too few places for everyone")
@@ -269,16 +272,18 @@ class Lobby:
         session = Session(arena, player, token, address)
         self.sessions[session.resume] = arena.sessions[player] = session
         self.stats.enter(session, is_returning=hello.token is not None)
+        self.visits.note_join(session)
         return session
 
     def _with_room(self, config: ModeConfig) -> list[Arena]:
-        for arena in [arena for arena in self._welcoming[config] if not arena.game.has_room]:
-            self._welcoming.remove(config, arena)
-        # Nobody is matched with a page that may have been closed.
+        """Not those that play an older version, nor a match with a page that may have closed."""
+        mode = config.mode.name
+        for arena in [arena for arena in self._welcoming[mode] if not arena.game.has_room]:
+            self._welcoming.remove(mode, arena)
         return [
             a
-            for a in self._welcoming[config]
-            if a.connected or not (config.is_match and a.sessions)
+            for a in self._welcoming[mode]
+            if a.config is config and (a.connected or not (config.is_match and a.sessions))
         ]
 
     def _busiest_arena(self, hello: Hello, address: str) -> Arena:
@@ -286,7 +291,7 @@ class Lobby:
         shown = [
             arena
             for arena in self.arenas.values()
-            if arena.public and arena.config is config
+            if arena.public and arena.config.mode.name == config.mode.name
             if not (arena.game.is_finished or arena.has_failed)
         ]
         if shown and not hello.arena:
@@ -298,12 +303,12 @@ class Lobby:
         return self._add_arena(config, name, owner)
 
     def _owner(self, name: str | None, address: str) -> str | None:
-        return address if name and self.limits_addresses else None
+        return address if name and self.settings.max_per_address else None
 
     def _make_room(self, owner: str | None) -> None:
-        if owner is not None and 2 * len(self._arenas_from[owner]) >= self._max_per_address:
+        if owner is not None and 2 * len(self._arenas_from[owner]) >= self.settings.max_per_address:
             self._close_unattended(owner, "too many named arenas from your address")
-        if len(self.arenas) >= self._max_arenas:
+        if len(self.arenas) >= self.settings.max_arenas:
             self._close_unattended(
                 self._arenas_from.largest(), "the server has no room for another arena"
             )
@@ -313,6 +318,12 @@ class Lobby:
         self.arenas[arena.name] = arena
         if owner is not None:
             self._arenas_from.add(owner, arena)
+        matches = self._matches_of_strangers  # a rematch is played under the same name
+        arena.has_strangers |= name in matches
+        if arena.has_strangers and config.is_match:
+            matches[arena.name] = None
+            if len(matches) > REMEMBERED_MATCHES:
+                matches.popitem(last=False)
         return arena
 
     # Letting go.
@@ -331,7 +342,7 @@ class Lobby:
         session.address = address
         self._sessions_from.add(address, session)
         tanks = self._sessions_from[address]
-        is_over = 0 < self._max_per_address < len(tanks)
+        is_over = 0 < self.settings.max_per_address < len(tanks)
         if is_over and (oldest := next((other for other in tanks if not other.seat), None)):
             self._remove(oldest)
 
@@ -352,6 +363,7 @@ class Lobby:
         with self.stats.leaving(session):
             arena.run(arena.game.leave, session.player)
         del self.sessions[session.resume], arena.sessions[session.player]
+        self.visits.note_leave(session)
         self._held.release(session)
         self._sessions_from.remove(session.address, session)
         self._review(arena)
@@ -366,7 +378,7 @@ class Lobby:
             self._loop.rooms.remove(arena.room)
         if not (arena.sessions or arena.spectators):
             del self.arenas[arena.name]
-            self._welcoming.remove(arena.config, arena)
+            self._welcoming.remove(arena.config.mode.name, arena)
             if arena.owner is not None:
                 self._arenas_from.remove(arena.owner, arena)
             arena.close()

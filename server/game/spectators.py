@@ -39,6 +39,7 @@ def _choose(world: World, wanted: int | None, followed: int | None) -> int | Non
 class Spectator:
     def __init__(self, request: JoinRequest, room: Room) -> None:
         self._transport, self.end = request.transport, request.end
+        self.token, self.address = request.hello.token, request.address
         self.seat, self._room = SpectatorSeat(request.transport, room), room
         self._wanted: int | None = None
         self._followed: int | None = None

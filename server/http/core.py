@@ -1,4 +1,4 @@
-"""Plain HTTP: reading a request's head, and answering from a table of routes."""
+"""Plain HTTP: reading a request, and answering from a table of routes."""
 
 import gzip
 import hashlib
@@ -9,6 +9,7 @@ from email.utils import formatdate
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 import h11
@@ -17,6 +18,8 @@ import trio
 from tanksim.protocol import to_json
 
 MAX_HEAD_BYTES = 16384
+MAX_BODY_BYTES = 4096
+BODY_SECONDS = 5
 READ_BYTES = 4096
 ABSOLUTE_TARGET = re.compile(rb"(?:http|ws)s?://([^/?@]+)(?:/|(?=\?)|$)(.*)", re.IGNORECASE)
 ZERO_WEIGHT = re.compile(rb"q=0(\.0*)?")
@@ -83,6 +86,8 @@ class Response:
     headers: tuple[tuple[str, str], ...] = ()
     policy: str | None = None
     """A content security policy in place of the page's."""
+    temporary_file: Path | None = None
+    """It is sent in place of `body`, and then deleted."""
 
     @cached_property
     def digest(self) -> str:
@@ -93,7 +98,14 @@ class Response:
         return gzip.compress(self.body, compresslevel=6, mtime=0)
 
 
-Route = Response | Callable[[Request], Awaitable[Response]]
+class Post(NamedTuple):
+    """A route that takes a body, which is read only once `check` has let the request through."""
+
+    check: Callable[[Request], Awaitable[None]]
+    answer: Callable[[bytes], Awaitable[Response]]
+
+
+Route = Response | Callable[[Request], Awaitable[Response]] | Post
 Headers = list[tuple[str, str]]
 
 
@@ -126,18 +138,22 @@ def page_routes() -> dict[bytes, Route]:
     return routes | {b"/": routes[b"/index.html"]}
 
 
+def _next_event(parser: h11.Connection) -> object:
+    try:
+        return parser.next_event()
+    except h11.RemoteProtocolError as error:
+        error.__traceback__ = None  # h11 leaves the error in a cycle with its own frames
+        raise HttpError(HTTPStatus(error.error_status_hint)) from None
+
+
 async def read_request(stream: trio.abc.ReceiveStream, start: bytes, peer: str) -> Request:
     """`start` is what has been read of it already."""
     parser, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), bytearray(start)
     if start:
         parser.receive_data(start)
-    try:
-        while (event := parser.next_event()) is h11.NEED_DATA:
-            received += (data := await stream.receive_some(READ_BYTES))
-            parser.receive_data(bytes(data))
-    except h11.RemoteProtocolError as error:
-        error.__traceback__ = None  # h11 leaves the error in a cycle with its own frames
-        raise HttpError(HTTPStatus(error.error_status_hint)) from None
+    while (event := _next_event(parser)) is h11.NEED_DATA:
+        received += (data := await stream.receive_some(READ_BYTES))
+        parser.receive_data(bytes(data))
     if not isinstance(event, h11.Request):
         raise trio.BrokenResourceError
     headers: dict[bytes, bytes] = {}
@@ -155,9 +171,33 @@ async def read_request(stream: trio.abc.ReceiveStream, start: bytes, peer: str) 
     return Request(event.method, path, headers, head, early, query, keep_alive, peer)
 
 
-async def answer(routes: dict[bytes, Route], request: Request) -> Response:
+async def _read_body(stream: trio.abc.ReceiveStream, request: Request) -> bytes:
+    parser, body, received = h11.Connection(h11.SERVER, MAX_HEAD_BYTES), b"", len(request.early)
+    parser.receive_data(request.head + request.early)
+    with trio.move_on_after(BODY_SECONDS):
+        while received <= MAX_BODY_BYTES:
+            match _next_event(parser):
+                case h11.EndOfMessage():
+                    return body
+                case h11.Data(data=data):
+                    body += data
+                case h11.NEED_DATA:
+                    received += len(more := await stream.receive_some(READ_BYTES))
+                    parser.receive_data(bytes(more))
+        why = f"a request's body has at most {MAX_BODY_BYTES:,} bytes"
+        raise HttpError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why)
+    raise HttpError(HTTPStatus.REQUEST_TIMEOUT)
+
+
+async def answer(
+    routes: dict[bytes, Route], request: Request, stream: trio.abc.ReceiveStream
+) -> Response:
     if (route := routes.get(request.path)) is None:
         raise HttpError(HTTPStatus.NOT_FOUND)
+    if isinstance(route, Post):
+        await route.check(request)
+        check_method(request, "POST")
+        return await route.answer(await _read_body(stream, request))
     check_method(request, "GET", "HEAD")
     return await route(request) if callable(route) else route
 
@@ -165,6 +205,7 @@ async def answer(routes: dict[bytes, Route], request: Request) -> Response:
 async def send(
     stream: trio.abc.SendStream, response: Response, request: Request | None, more: Headers
 ) -> None:
+    """All but a temporary file's contents."""
     asked = request.headers if request else {}
     status, body = response.status, response.body
     headers = [("Content-Type", response.content_type), ("Cache-Control", response.cache_control)]
@@ -175,7 +216,8 @@ async def send(
             headers.append(("Content-Encoding", "gzip"))
         if (held := asked.get(b"if-none-match", b"")) == b"*" or response.digest.encode() in held:
             status = HTTPStatus.NOT_MODIFIED
-    headers += [("Content-Length", str(len(body))), ("Date", formatdate(usegmt=True))]
+    size = response.temporary_file.stat().st_size if response.temporary_file else len(body)
+    headers += [("Content-Length", str(size)), ("Date", formatdate(usegmt=True))]
     headers += [*response.headers, *SECURITY_HEADERS, *more]
     head = h11.Response(status_code=status, reason=status.phrase, headers=headers)
     is_bare = status == HTTPStatus.NOT_MODIFIED or (request and request.method == b"HEAD")

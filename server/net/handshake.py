@@ -3,6 +3,7 @@
 import ssl
 from contextlib import ExitStack
 from http import HTTPStatus
+from pathlib import Path
 from typing import NamedTuple
 
 import trio
@@ -19,6 +20,7 @@ from tanksim.server.transport.streams import LINGER_SECONDS, UntilBroken, drain
 
 REQUEST_SECONDS = 5
 RESPONSE_SECONDS = 30
+FILE_PIECE_BYTES = 1 << 18
 KEEP_ALIVE_SECONDS = 2  # enough for a page's next file
 
 
@@ -91,7 +93,7 @@ class Handshake:
                 _check_upgrade(request)
                 services.cors.check(request)
                 return Upgrade(request, address)
-            response = await http.answer(services.routes, request)
+            response = await http.answer(services.routes, request, self.stream)
             if not await self._send(response, RESPONSE_SECONDS, keep_alive=request.keep_alive):
                 return None
             if not request.keep_alive:
@@ -116,10 +118,25 @@ class Handshake:
         """Returns whether the client took it in time."""
         headers = self._services.cors.headers(self._request, response)
         headers += [] if keep_alive else [("Connection", "close")]
-        with trio.move_on_after(seconds):
-            await http.send(self.stream, response, self._request, headers)
-            return True
-        return False
+        file = response.temporary_file
+        try:
+            with trio.move_on_after(seconds) as time_limit:
+                await http.send(self.stream, response, self._request, headers)
+                if file:
+                    await self._send_file(file, time_limit)
+                return True
+            return False
+        finally:
+            if file:
+                with trio.CancelScope(shield=True):
+                    await trio.Path(file).unlink()
+
+    async def _send_file(self, path: Path, time_limit: trio.CancelScope) -> None:
+        async with await trio.open_file(path, "rb") as file:
+            while piece := await file.read(FILE_PIECE_BYTES):
+                time_limit.relative_deadline = RESPONSE_SECONDS
+                await self._services.ticker.wait_for_slack()
+                await self.stream.send_all(piece)
 
     async def _linger(self) -> None:
         with trio.move_on_after(LINGER_SECONDS), UntilBroken():

@@ -20,12 +20,12 @@ JOINS_A_PLAYER, JOINS_REFILL_SECONDS = 4, 30
 
 
 class _Count:
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self) -> None:
+        self.most = 0
         self._held: Counter[str] = Counter()
 
     def is_full(self, address: str) -> bool:
-        return 0 < self._most <= self._held[address]
+        return 0 < self.most <= self._held[address]
 
     @contextmanager
     def holding(self, address: str) -> Iterator[None]:
@@ -40,11 +40,17 @@ class _Count:
 
 class RateLimits:
     def __init__(self, settings: Settings) -> None:
-        players, self._proxies = settings.max_per_address, settings.trusted_proxy
-        self._sockets, self._pending = _Count(players), _Count(PENDING_A_PLAYER * players)
-        self._requests = TokenBuckets(REQUESTS_A_PLAYER * players, REQUESTS_REFILL_SECONDS)
-        self._joins = TokenBuckets(JOINS_A_PLAYER * players, JOINS_REFILL_SECONDS)
+        self._sockets, self._pending = _Count(), _Count()
+        self._requests = TokenBuckets(0, REQUESTS_REFILL_SECONDS)
+        self._joins = TokenBuckets(0, JOINS_REFILL_SECONDS)
         self.requests_under_way = 0
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        players, self._proxies = settings.max_per_address, settings.trusted_proxy
+        self._sockets.most, self._pending.most = players, PENDING_A_PLAYER * players
+        self._requests.burst = REQUESTS_A_PLAYER * players
+        self._joins.burst = JOINS_A_PLAYER * players
 
     def address_of(self, request: Request) -> str:
         return client_address(request.peer, request.forwarded_for, self._proxies)

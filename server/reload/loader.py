@@ -1,15 +1,18 @@
-"""`serve --reload`: loads the modes again when a file is saved, and swaps in those that differ."""
+"""Reads the settings, modes, maps and certificate again, and tries out the modes that differ."""
 
 import logging
+import ssl
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import aclosing, closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import invalidate_caches
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import trio
 
@@ -22,21 +25,48 @@ from tanksim.modes._loading import find_mode, forget_maps, map_names, map_path
 from tanksim.modes._pictures import picture_paths
 from tanksim.server.game.mode_config import ModeConfig, mode_configs
 from tanksim.server.settings import Settings
+from tanksim.server.transport.tls import context_for
 
-SUFFIXES = {".py", ".toml", ".json", ".svg", ".png", ".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj"}
-QUIET_MS, LONGEST_BURST_MS = 40, 400  # an editor may save in several steps
-IDLE_MS = 1000
+FIXED_SETTINGS = (
+    "host",
+    "port",
+    "workers",
+    "db",
+    "public_url",
+    "record",
+    "record_megabytes",
+    "reload",
+)
 TRIAL_TICKS = 3
 LOAD_SECONDS = 10
 MOST_PACKAGE_FILES = 200
-
-Changes = list[tuple[ModeConfig, object]]
-"""The modes that differ, each with its version."""
+# How long the loading thread may keep the interpreter from a tick. Python's own is 5 ms.
+SWITCH_SECONDS = 0.0002
 
 SettingsSource = Callable[[], tuple[Settings, list[Path]]]
 """Reads the settings, and tells from which files."""
 
+Code = dict[Path, bytes]
+
+_turn = trio.Lock()  # all the servers of a process share its imported modules
+
 log = logging.getLogger(__name__)
+
+
+class Loaded(NamedTuple):
+    settings: Settings
+    configs: dict[str, ModeConfig]
+    """A mode that has not changed keeps the config that it is served with."""
+    sources: dict[str, Code]
+    tls: ssl.SSLContext | None
+
+
+def _check_fixed(old: Settings, new: Settings) -> None:
+    changed = [key for key in FIXED_SETTINGS if getattr(old, key) != getattr(new, key)]
+    if bool(old.tls_cert) != bool(new.tls_cert):
+        changed.append("whether there is a tls_cert")
+    if changed:
+        raise ValueError(f"{' and '.join(changed)} can be changed only by a restart")
 
 
 def _mode_files(settings: Settings) -> list[Path]:
@@ -72,17 +102,38 @@ def _files_of(settings: Settings, configs: list[ModeConfig]) -> Iterator[Path]:
         yield from _maps_and_pictures(config.mode)
 
 
-def _read_code(settings: Settings) -> dict[Path, bytes]:
+def _read_code(settings: Settings) -> Code:
     files = [each for file in _mode_files(settings) for each in _code_of(file)]
     return {file: file.read_bytes() for file in files if file.is_file()}
 
 
-def _version_of(config: ModeConfig, code: dict[Path, bytes]) -> object:
-    """Equal for two loads of a mode between which nothing that it uses was changed."""
-    source, setup = Path(sys.modules[config.mode.__module__].__file__ or ""), config.setup
-    sources = {file: code.get(file) for file in _code_of(source)} if source in code else {}
+def _sources_of(config: ModeConfig, code: Code) -> Code:
+    source = Path(getattr(sys.modules.get(config.mode.__module__), "__file__", None) or "")
+    return {file: code.get(file, b"") for file in _code_of(source)} if source in code else {}
+
+
+def _parts(config: ModeConfig) -> object:
+    """All that it is played with, apart from its code."""
+    setup = config.setup
     maps = [each._json for each in setup.maps]
-    return sources, maps, setup.pictures, setup.rules, setup.filled_to
+    return maps, setup.pictures, setup.rules, setup.filled_to, setup.max_players
+
+
+def _keep_names(modes: list[type[BaseMode]], served: dict[str, ModeConfig]) -> None:
+    for mode, name in zip(modes, served, strict=False):
+        if mode.name != name and mode.name not in served:
+            log.warning("the mode %s keeps the name %s until a restart", mode.name, name)
+            mode.name = name
+
+
+def _forget(settings: Settings) -> None:
+    """Compiled files go too, as they miss a change of the same size within one second."""
+    forget_maps()
+    invalidate_caches()
+    for file in _mode_files(settings):
+        for name in _modules_beside(file):
+            if compiled := getattr(sys.modules.pop(name), "__cached__", None):
+                Path(compiled).unlink(missing_ok=True)
 
 
 def _try_out(config: ModeConfig) -> None:
@@ -102,23 +153,33 @@ def _try_setup(config: ModeConfig, setup: GameSetup) -> None:
             raise ValueError(f"the mode {config.mode.name} fails as its round begins")
 
 
-async def _in_thread(load: Callable[[], Changes]) -> Changes:
+@contextmanager
+def _switching_often() -> Iterator[None]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
+async def _in_thread(load: Callable[[], Loaded]) -> Loaded:
     """Games go on meanwhile, even if the user's code never returns."""
     running: list[int] = []
 
-    def run() -> Changes:
+    def run() -> Loaded:
         running.append(threading.get_ident())
         try:
             return load()
-        except (ValueError, OSError):
-            raise
+        except (ValueError, OSError) as error:
+            raise ValueError(str(error)) from None
         except BaseException as error:  # such as a slip in `check_map`
             place = traceback.extract_tb(error.__traceback__)[-1]
             raise ValueError(f"{place.filename}, line {place.lineno}: {error!r}") from None
         finally:
             running.clear()
 
-    with trio.move_on_after(LOAD_SECONDS):
+    with trio.move_on_after(LOAD_SECONDS), _switching_often():
         return await trio.to_thread.run_sync(run, abandon_on_cancel=True)
     place = ""
     for thread in running:
@@ -128,98 +189,52 @@ async def _in_thread(load: Callable[[], Changes]) -> Changes:
     raise ValueError(f"{place}the mode did not finish loading in {LOAD_SECONDS} s")
 
 
-class Reloader:
+class Loader:
+    """It changes nothing that is being served. `accept` tells it what is, from then on."""
+
     def __init__(
-        self,
-        configs: dict[str, ModeConfig],
-        source: SettingsSource,
-        replace: Callable[[ModeConfig], None],
+        self, settings: Settings, configs: dict[str, ModeConfig], source: SettingsSource
     ) -> None:
-        self._configs, self._source, self._replace = configs, source, replace
-        settings, files = source()
-        code = _read_code(settings)
-        self._versions = {name: _version_of(each, code) for name, each in configs.items()}
-        self._folders: set[Path] = set()
-        self._watch(*files, *_files_of(settings, [*configs.values()]))
-        self._is_broken = False
+        self._source, code = source, _read_code(settings)
+        sources = {name: _sources_of(each, code) for name, each in configs.items()}
+        self._served = Loaded(settings, configs, sources, None)
+        self.files = {*_files_of(settings, [*configs.values()])}
+        """Each that a load has needed, also one that failed."""
 
-    async def run(self) -> None:
-        """Folders are watched, since many editors save by replacing the file."""
-        from watchfiles import awatch  # slow to import, and most servers never need it
+    def note_settings_files(self) -> None:
+        self.files.update(self._source()[1])
 
-        logging.getLogger("watchfiles").setLevel(logging.WARNING)
-        may_have_missed = False
-        while folders := {folder for folder in self._folders if folder.is_dir()}:
-            known = len(self._folders)
-            log.info("watching %s for changes", ", ".join(sorted(map(str, folders))))
-            saves = awatch(
-                *folders,
-                watch_filter=lambda _, path: Path(path).suffix.lower() in SUFFIXES,
-                step=QUIET_MS,
-                debounce=LONGEST_BURST_MS,
-                recursive=False,
-                rust_timeout=IDLE_MS,
-                yield_on_timeout=True,
-            )
-            async with aclosing(saves):
-                async for changes in saves:
-                    if changes or may_have_missed:
-                        await self.reload()
-                    if (
-                        may_have_missed := len(self._folders) != known
-                    ):  # while the watcher is made anew
-                        break
-        log.warning("there is nothing to reload, as no mode, map or rules come from a file")
+    def accept(self, loaded: Loaded) -> None:
+        self._served = loaded
 
-    async def reload(self) -> None:
-        try:
-            changed = await _in_thread(self._load)
-        except (ValueError, OSError) as error:
-            self._is_broken = True
-            log.error("%s (the last good version plays on)", error)
-            return
-        if self._is_broken and not changed:
-            log.info("the files are again as they are being played")
-        self._is_broken = False
-        for config, version in changed:
-            self._versions[config.mode.name] = version
-            self._replace(config)
-            log.info("reloaded the mode %s", config.mode.name)
+    async def load(self, *, keeps_names: bool = False) -> Loaded:
+        """Raises ValueError. With `keeps_names`, a mode that was renamed is still the same."""
+        async with _turn:
+            return await _in_thread(partial(self._load, keeps_names))
 
-    def _watch(self, *files: Path) -> None:
-        self._folders.update(
-            folder for f in files for folder in (f.parent.resolve(), f.resolve().parent)
-        )
-
-    def _load(self) -> Changes:
+    def _load(self, keeps_names: bool) -> Loaded:
+        served = self._served
         settings, files = self._source()
+        _check_fixed(served.settings, settings)
         code = _read_code(settings)  # before it runs, so that a save meanwhile is seen next time
-        self._watch(*files, *_files_of(settings, []))
-        self._forget(settings)
+        self.files.update(files, _files_of(settings, []))
+        _forget(settings)
         modes = [*map(find_mode, settings.mode)]
-        for mode, name in zip(modes, self._configs, strict=False):
-            if mode.name != name and mode.name not in self._configs:
-                log.warning("the mode %s keeps the name %s until a restart", mode.name, name)
-                mode.name = name
-        self._watch(*(file for mode in modes for file in _maps_and_pictures(mode)))
+        if keeps_names and settings.mode == served.settings.mode:
+            _keep_names(modes, served.configs)
+        self.files.update(file for mode in modes for file in _maps_and_pictures(mode))
         configs = mode_configs(settings.replace(mode=modes))
-        self._watch(*_files_of(settings, [*configs.values()]))
-        if [*configs] != [*self._configs]:
-            raise ValueError("the modes on offer can be changed only by a restart")
-        changed, code = [], _read_code(settings) | code
+        self.files.update(_files_of(settings, [*configs.values()]))
+        code = _read_code(settings) | code
+        sources = {name: _sources_of(each, code) for name, each in configs.items()}
+        tick_rate = next(iter(served.configs.values())).rules.tick_rate
         for name, config in configs.items():
-            if (version := _version_of(config, code)) != self._versions[name]:
-                if config.rules.tick_rate != self._configs[name].rules.tick_rate:
-                    raise ValueError("tick_rate can be changed only by a restart")
+            old = served.configs.get(name)
+            if old and sources[name] == served.sources[name] and _parts(old) == _parts(config):
+                configs[name] = old
+            elif config.rules.tick_rate != tick_rate:
+                raise ValueError("tick_rate can be changed only by a restart")
+            else:
                 _try_out(config)
-                changed.append((config, version))
-        return changed
-
-    def _forget(self, settings: Settings) -> None:
-        """Compiled files go too, as they miss a change of the same size within one second."""
-        forget_maps()
-        invalidate_caches()
-        for file in _mode_files(settings):
-            for name in _modules_beside(file):
-                if compiled := getattr(sys.modules.pop(name), "__cached__", None):
-                    Path(compiled).unlink(missing_ok=True)
+                config.routes()  # so that its maps are packed in this thread
+        return Loaded(settings, configs, sources, context_for(settings))

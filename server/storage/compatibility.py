@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 VERSION_TABLE = "tanksim_version"
-REVISIONS = ("1", "2", "3")
+REVISIONS = ("1", "2", "3", "4")
 TABLES = (
     *("players", "totals", "standings", "results", "saves", "writers", "nodes"),
     *("service_time", "expiries", "arena_claims"),
+    *("sanctions", "sanctions_version", "node_calls"),
 )
 OLDEST_SQLITE = (3, 24)  # for ON CONFLICT DO UPDATE
 ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores UTF-8 as it comes

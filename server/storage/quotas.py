@@ -22,12 +22,17 @@ log = logging.getLogger(__name__)
 
 class Quotas:
     def __init__(self, max_per_address: int) -> None:
-        self._is_lifted = not max_per_address
-        self._new_players = TokenBuckets(NEW_PLAYERS_A_SEAT * max_per_address, DAY_SECONDS)
-        self._results = TokenBuckets(RESULTS_A_SEAT * max_per_address, DAY_SECONDS)
+        self._new_players = TokenBuckets(0, DAY_SECONDS)
+        self._results = TokenBuckets(0, DAY_SECONDS)
+        self.resize(max_per_address)
         self._stored: set[str] = set()  # players about whom the database need not be asked
         self._quiet_until = float("-inf")
         self.withheld = self._logged = 0
+
+    def resize(self, max_per_address: int) -> None:
+        self._is_lifted = not max_per_address
+        self._new_players.burst = NEW_PLAYERS_A_SEAT * max_per_address
+        self._results.burst = RESULTS_A_SEAT * max_per_address
 
     async def apply(
         self, database: DatabaseClient, writes: dict[Hashable, Write]

@@ -71,7 +71,7 @@ class StatsTracker:
 
     def __init__(self, database: DatabaseClient | None, max_per_address: int = 0) -> None:
         self._database, self._queue = database, WriteQueue()
-        self._saves, self._quotas = Saves(self._queue, _new_write), Quotas(max_per_address)
+        self._saves, self.quotas = Saves(self._queue, _new_write), Quotas(max_per_address)
         self._writer, self._numbers = secrets.token_hex(12), count(1)
         self._accounts: dict[Tracked, _Account] = {}
         self._turns: list[dict[Tracked, None]] = [{} for _ in range(TURNS)]
@@ -92,7 +92,7 @@ class StatsTracker:
             "writes": self._written,
             "writes_overflowed": self._queue.overflows,
             "writes_rejected": self._rejected + self._saves.bad_values,
-            "writes_withheld": self._quotas.withheld,
+            "writes_withheld": self.quotas.withheld,
         }
 
     async def wait_for_start(self) -> None:
@@ -187,7 +187,7 @@ class StatsTracker:
                     self._tally_if_playing(session)
                     self._saves.poll(session)
             self._queue.log_overflows()
-            self._quotas.log_withheld()
+            self.quotas.log_withheld()
             await trio.lowlevel.checkpoint()
             due = max(due, trio.current_time() - SWEEP_SECONDS / TURNS)  # a stall is not made up
 
@@ -230,7 +230,7 @@ class StatsTracker:
         while self._batches:
             batch = self._batches[0]
             if not batch.is_within_quotas:
-                self._give_up_on(await self._quotas.apply(database, batch.writes))
+                self._give_up_on(await self.quotas.apply(database, batch.writes))
                 batch.is_within_quotas = True
             batch.number = batch.number or next(self._numbers)
             try:

@@ -45,6 +45,8 @@ class Ticker:
         self._turns = trio.lowlevel.ParkingLot()
         self._slack_ends = self._load = 0.0
         self.ticks = self.ticks_dropped = self.ticks_overloaded = 0
+        self._busy_seconds = self._longest_seconds = 0.0
+        self._timed_from = 0
         self.is_overloaded = False
         """Then newcomers are refused, and players get every second snapshot."""
         self.owns_thread = False
@@ -58,6 +60,13 @@ class Ticker:
         }
         return counts | self.loop.counters()
 
+    def take_durations(self) -> tuple[float, float]:
+        """In seconds, the mean and the longest of the ticks since the last call."""
+        ticks = max(self.ticks - self._timed_from, 1)
+        durations = self._busy_seconds / ticks, self._longest_seconds
+        self._busy_seconds, self._longest_seconds, self._timed_from = 0.0, 0.0, self.ticks
+        return durations
+
     async def wait_for_request_budget(self) -> None:
         """Wait until a tick has room for the work of one more request."""
         if self._admissions_left and trio.current_time() <= self._slack_ends:
@@ -70,7 +79,10 @@ class Ticker:
         while trio.current_time() > self._slack_ends:
             await self._turns.park()
 
-    def _note_load(self, share: float) -> None:
+    def _note_duration(self, seconds: float) -> None:
+        self._busy_seconds += seconds
+        self._longest_seconds = max(self._longest_seconds, seconds)
+        share = seconds * self.loop.tick_rate
         self._load += (min(share, 2) - self._load) * 2 / self.loop.tick_rate
         self.is_overloaded = self._load > (OVERLOAD_ENDS if self.is_overloaded else OVERLOAD_BEGINS)
         self.ticks_overloaded += self.is_overloaded
@@ -105,7 +117,7 @@ class Ticker:
             self._tick(ticked)
             sampler.ticks += 1
             end = trio.current_time()
-            self._note_load((end - start) / period)
+            self._note_duration(end - start)
             self._slack_ends = max(deadline + period - GUARD_SECONDS, end + LEAST_SLACK_SECONDS)
             ticked.after_tick(self._let_through(self._slack_ends - end))
             note_tick(lateness, end - start)

@@ -129,6 +129,23 @@ cdef class Transport:
     def send_close(self, int code, bytes reason not None):
         self.write(framed(CLOSE, bytes([code >> 8, code & 255]) + reason))
 
+    def ping(self):
+        """Measure the round trip, unless that is under way. The answer wakes no task."""
+        if not self.websocket.awaits_pong:
+            self.websocket.awaits_pong, self.websocket.ping_tick = True, self.owner.traffic.ticks
+            self.write(framed(PING, b""))
+
+    @property
+    def awaits_pong(self):
+        return self.websocket.awaits_pong and not self.websocket.fault
+
+    @property
+    def rtt_ms(self):
+        """Of the last ping that was answered. Sockets are read once a tick, which limits it."""
+        if not self.websocket.round_trip_ticks:
+            return None
+        return round((self.websocket.round_trip_ticks - 0.5) * 1000 / self.owner.tick_rate)
+
     def backlog(self):
         """The output that has not been sent."""
         return self.websocket.backlog[:self.websocket.backlog_size]
@@ -170,6 +187,7 @@ cdef class TransportSet:
         cdef epoll_event[<int>EVENTS_AT_ONCE] events
         cdef int i, count = EVENTS_AT_ONCE
         cdef void* later
+        self.traffic.ticks += 1
         while count == EVENTS_AT_ONCE:
             count = poll(self.poller, events)
             for i in range(count):

@@ -15,6 +15,7 @@ export const CLOSE = {
   "DISPLACED": 4000,
   "TIMED_OUT": 4001,
   "REMOVED": 4002,
+  "PASSWORD": 4003,
   "ELSEWHERE": 4004,
   "REPLACED": 4005
 };
@@ -27,6 +28,14 @@ export const RETRIED = [
   4005
 ];
 export const MAX_NAME_LENGTH = 20;
+export const MAX_CHAT_LENGTH = 200;
+export const MAX_PASSWORD_LENGTH = 64;
+export const REASONS = {
+  "REMOVED": "the game has removed you",
+  "NO_PASSWORD": "this server needs a password",
+  "KICKED": "the host has removed you",
+  "BANNED": "you are banned"
+};
 export const REQUEST_TIMEOUT_MS = 2000;
 export const PROBES_PER_REGION = 2;
 export const LATENCY_TOLERANCE_MS = 15;

@@ -49,6 +49,9 @@ export const nameTag = (name, isOwn) => element("bdi", isOwn ? "own" : "", name)
 export const pressesButton = ({ code, target }) =>
   code === "Space" && target instanceof HTMLButtonElement && target.offsetParent !== null;
 
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export const seconds = () => performance.now() / 1000;
 
 /**

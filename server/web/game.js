@@ -2,6 +2,7 @@
 
 import { CLOSE } from "./constants.js";
 import { byId, remembered, say, seconds } from "./dom.js";
+import { Chat } from "./hud/chat.js";
 import { Feed } from "./hud/feed.js";
 import { Hud } from "./hud/hud.js";
 import { Match } from "./hud/match.js";
@@ -28,7 +29,7 @@ const PANEL_MS = 50;
  * @typedef {object} Listener
  * @property {(welcome: any, explanation: string) => void} onWelcome
  * @property {(hasGrown: boolean) => void} onPeople Who is in the arena may have changed.
- * @property {(problem: string) => void} onEnd The game is no longer shown.
+ * @property {(problem: string, code?: number) => void} onEnd The game is no longer shown.
  */
 
 export class Game {
@@ -37,6 +38,10 @@ export class Game {
   #roster = new Roster();
   #hud = new Hud(this.#roster);
   #feed = new Feed(this.#roster);
+  #chat = new Chat(this.#roster, {
+    send: (text, team) => this.#connection?.sendText({ type: "chat", text, team }) ?? false,
+    onTyping: () => this.controls.release(),
+  });
   #minimap = new Minimap();
   #match = new Match((choice) => this.#connection?.choose(choice));
   #watchBar = new WatchBar((command) => this.#connection?.choose(command));
@@ -97,6 +102,7 @@ export class Game {
     this.welcome = null;
     this.#keptCommands = bookmark?.commands ?? [];
     this.result.hide();
+    this.#chat.disable();
     this.#watchBar.hide();
     this.#connection = new Connection(this.kernel, hello, route, {
       onMap: (map) => {
@@ -110,7 +116,7 @@ export class Game {
       onMessage: (message) => this.#onMessage(message),
       onStatus: (text) => say(byId("status"), text),
       isGameOver: () => this.result.isLast,
-      onEnd: (problem) => (this.result.isLast ? this.#disconnect() : this.#end(problem)),
+      onEnd: (problem, code) => (this.result.isLast ? this.#disconnect() : this.#end(problem, code)),
     }, bookmark?.seat);
     this.controls.setEnabled(!hello.spectate);
     document.body.classList.toggle("watching", hello.spectate);
@@ -150,7 +156,7 @@ export class Game {
     if (message.type === "following") say(byId("status"), message.tank === null ? "There is nobody to watch yet." : "");
     if (message.zones) this.renderer.setZones(message.zones);
     if (!this.result.isLast) this.#countPeople(message.type === "welcome");
-    const panels = [this.#hud, this.#feed, this.#match, this.result, this.#minimap, this.pointers, this.#watchBar];
+    const panels = [this.#hud, this.#feed, this.#chat, this.#match, this.result, this.#minimap, this.pointers, this.#watchBar];
     for (const panel of panels) panel.onMessage(message);
     if (message.type === "result" && this.result.isLast) this.controls.setEnabled(false);
   }
@@ -178,16 +184,20 @@ export class Game {
   #disconnect() {
     this.#connection = null;
     this.controls.setEnabled(false);
+    this.#chat.disable();
     this.#watchBar.hide();
     say(byId("status"), "");
   }
 
-  /** @param {string} problem */
-  #end(problem) {
+  /**
+   * @param {string} problem
+   * @param {number} [code] the server's, if it ended the game
+   */
+  #end(problem, code) {
     this.#disconnect();
     this.welcome = null;
     byId("hud").hidden = true;
-    this.listener.onEnd(problem);
+    this.listener.onEnd(problem, code);
   }
 
   /** @param {number} now */
@@ -234,6 +244,7 @@ export class Game {
     if (!this.isPlaying || document.hidden) return;
     classList.remove("joining");
     this.#hud.update(renderState);
+    this.#chat.setTeam(renderState.tanks[TANK.team]);
     this.#match.update();
     this.#minimap.update(renderState);
     this.pointers.update(renderState);

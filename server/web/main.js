@@ -1,5 +1,6 @@
 // Starts the page, and takes the player between the start screen and a game.
 
+import { CLOSE } from "./constants.js";
 import { byId, remembered, say } from "./dom.js";
 import { Game } from "./game.js";
 import { Notice } from "./hud/notice.js";
@@ -10,6 +11,7 @@ import { HOME, fetchFrom, lookInto } from "./net/fleet.js";
 import { borrowIdentity } from "./net/identity.js";
 import { Place, newArenaName } from "./place.js";
 import { Sound } from "./sound.js";
+import { Password } from "./start/password.js";
 import { StartScreen } from "./start/start_screen.js";
 /** @import { Bookmark } from "./game.js" */
 /** @import { Mode } from "./start/start_screen.js" */
@@ -21,7 +23,7 @@ import { StartScreen } from "./start/start_screen.js";
 
 const LOOK_MS = 1500;
 
-const place = new Place(), sound = new Sound(), notice = new Notice();
+const place = new Place(), sound = new Sound(), notice = new Notice(), password = new Password();
 const startScreen = new StartScreen(place, submit);
 const tools = new Tools(sound, {
   invite, rematch, leave,
@@ -38,6 +40,8 @@ let modes = [];
 let greeting;
 /** The button that was pressed before the page had loaded. */
 let pressed = "";
+/** How the latest game was joined. @type {Joining} */
+let lastJoining = {};
 
 Object.assign(window, { tanksim: { stats: () => game?.stats() ?? { playing: false, arena: null } } });
 load().catch((error) => startScreen.refuse(error.message));
@@ -80,7 +84,8 @@ function submit(button) {
 }
 
 /** @param {Joining} [joining] */
-function join({ switches, isNew, bookmark, greeting: given } = {}) {
+function join(joining = {}) {
+  const { switches, isNew, bookmark, greeting: given } = (lastJoining = joining);
   const hello = {
     name: bookmark?.name ?? startScreen.name,
     mode: place.mode,
@@ -88,6 +93,7 @@ function join({ switches, isNew, bookmark, greeting: given } = {}) {
     switch: switches,
     spectate: place.isWatching,
     token: remembered("token") ?? undefined,
+    password: password.value,
   };
   greeting = given;
   say(byId("result-news"), "");
@@ -105,6 +111,8 @@ function join({ switches, isNew, bookmark, greeting: given } = {}) {
  */
 function onWelcome({ mode, arena, public: isPublic, resumed, replay }, explanation) {
   if (replay) return;
+  password.noteAccepted();
+  lastJoining = {};
   const title = modes.find(({ name }) => name === mode)?.title ?? mode;
   const isTold = mode === place.mode || explanation.includes(title);
   // One who chose another game than the public one in their link is now among strangers.
@@ -134,11 +142,16 @@ function onPeople(hasGrown) {
   if (hasGrown && notice.isWaitingForCompany) notice.hide();
 }
 
-/** @param {string} problem */
-function onEnd(problem) {
+/**
+ * @param {string} problem
+ * @param {number} [code]
+ */
+function onEnd(problem, code) {
+  const { isWatching } = place;
   tools.closeDialogs();
   place.change({ isWatching: false, arena: place.isWithStranger ? "" : place.arena });
   startScreen.show(problem, game?.result.verdict);
+  if (code === CLOSE.PASSWORD) password.ask(() => (place.change({ isWatching }), join(lastJoining)));
 }
 
 function leave() {

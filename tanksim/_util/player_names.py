@@ -1,4 +1,4 @@
-"""Players' names: which are let in, and which look alike."""
+"""Players' names and lines: which are let in, and which look alike."""
 
 import re
 import unicodedata
@@ -37,11 +37,20 @@ def _printable(name: str) -> str:
     return name
 
 
+def _is_blank(text: str) -> bool:
+    return all(unicodedata.category(c) in ("Zs", "Mn", "Me", "Cf") for c in appearance(text))
+
+
+def typed_line(text: str) -> str:
+    """On one line, and without what cannot be printed. It is empty if nothing is visible."""
+    line = " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return "" if _is_blank(line) else line
+
+
 def typed_name(name: str) -> str:
     """A name that a client sent, with its spaces tidied."""
     name = _printable(name)
-    is_blank = all(unicodedata.category(c) in ("Zs", "Mn", "Me", "Cf") for c in appearance(name))
-    if is_blank or len(name) > MAX_NAME_LENGTH:
+    if _is_blank(name) or len(name) > MAX_NAME_LENGTH:
         raise ValueError(f"must be 1 to {MAX_NAME_LENGTH} visible characters long")
     return name
 

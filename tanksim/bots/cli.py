@@ -65,7 +65,10 @@ def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> N
 @click.option("--name", help="The file's name, unless this is given.")
 @click.option("--mode", help="One that the server offers.")
 @click.option("--arena", help="Join the arena of this name, or open it.")
-def bot(file: str, url: str, name: str | None, mode: str | None, arena: str | None) -> None:
+@click.option(
+    "--password", metavar="WORD", envvar="TANKSIM_PASSWORD", help="The server's, if it has one."
+)
+def bot(file: str, url: str, name: str | None, **joining: Any) -> None:
     """Play FILE, or builtin:hunter, on a server until Ctrl-C. This is no sandbox."""
     import trio  # the offline commands should not wait for it
 
@@ -75,7 +78,7 @@ def bot(file: str, url: str, name: str | None, mode: str | None, arena: str | No
     script, tally, called = Script(file, _report), Tally(), name or name_of(file)
 
     async def join_and_play() -> None:
-        async with connect(url, called, mode=mode, arena=arena) as client:
+        async with connect(url, called, **joining) as client:
             click.echo(f"{called} is playing at {url}")
             try:
                 await play(client, script, tally)

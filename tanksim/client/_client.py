@@ -21,7 +21,15 @@ from tanksim.client._timings import (
     RECONNECT_SECONDS,
     SILENCE_SECONDS,
 )
-from tanksim.protocol import PROTOCOL_VERSION, RETRIED, Close, Disconnected, Hello, encode
+from tanksim.protocol import (
+    PROTOCOL_VERSION,
+    RETRIED,
+    Close,
+    Disconnected,
+    Hello,
+    chat_line,
+    encode,
+)
 from tanksim.views import View
 
 JOIN_SECONDS = 15
@@ -115,9 +123,13 @@ class Client:
 
     async def choose(self, choice: str) -> None:
         """Press one of the buttons that the mode offers, as in a duel that waits for a player."""
-        if self._socket:
-            with suppress(ConnectionClosed):  # `next_view` reports it
-                await self._socket.send_message(encode("choice", choice=choice).decode())
+        await self._send_text(encode("choice", choice=choice))
+
+    async def say(self, text: str, *, team: bool = False) -> None:
+        """Chat to the arena, or to the own team. The line, or why not, comes back as news."""
+        if not isinstance(text, str):
+            raise ValueError(f"a line must be a str, not {text!r:.60}")
+        await self._send_text(encode("chat", text=chat_line(text), team=bool(team)))
 
     def picture(self) -> dict[str, Any]:
         """What the page would draw now: the own tank predicted, and the others interpolated.
@@ -125,6 +137,11 @@ class Client:
         While this is being called, shots are judged against it instead of the newest snapshot.
         """
         return self._playing_replica().render_state_at(trio.current_time())
+
+    async def _send_text(self, text: bytes) -> None:
+        if self._socket:
+            with suppress(ConnectionClosed):  # `next_view` reports it
+                await self._socket.send_message(text.decode())
 
     def _playing_replica(self) -> Replica:
         assert self._replica, "connect returns only once there is one"
@@ -288,6 +305,7 @@ async def connect(
     mode: str | None = None,
     arena: str | None = None,
     token: str | None = None,
+    password: str | None = None,
     roam: bool = True,
     dial: Dial | None = None,
 ) -> AsyncIterator[Client]:
@@ -298,7 +316,9 @@ async def connect(
     node, if TCP should not.
     """
     with error_context("cannot join"):
-        hello = Hello(type="hello", name=name, mode=mode, arena=arena, token=token)
+        hello = Hello(
+            type="hello", name=name, mode=mode, arena=arena, token=token, password=password
+        )
     selection = ServerSelection(Endpoint(url, dial), roam=roam and not dial)
     client, failure = Client(selection, hello), None
     async with trio.open_nursery() as nursery:

@@ -141,6 +141,10 @@ class BaseMode:
     def on_choice(self, player: Player, choice: str) -> None:
         """The player has pressed one of `game.choices` or `player.choices`, at any time."""
 
+    def on_chat(self, player: Player, text: str) -> bool | None:
+        """The player has typed a line, at any time. Return False to keep it from being shown."""
+        return None
+
     def on_time_up(self) -> None:
         self.game.end_round(self.game.leader, "time is up")
 

@@ -3,6 +3,8 @@
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from tanksim._util.player_names import given_name
 from tanksim.maps import Map
 from tanksim.modes._base_mode import BaseMode
@@ -43,6 +45,16 @@ class Game(Commands):
         return self.is_open and len(self._roster.people) < self.max_players
 
     @property
+    def is_in_match(self) -> bool:
+        """Whether it has only one round, and that has begun."""
+        return self._rounds.is_in_match
+
+    @property
+    def can_chat(self) -> bool:
+        """While a round waits for players there is no mode, whose `on_chat` would miss lines."""
+        return not (self.is_waiting and self._setup.reads_chat)
+
+    @property
     def has_next_round(self) -> bool:
         return self._rounds.has_next_round
 
@@ -65,9 +77,18 @@ class Game(Commands):
         self._rounds.review_wait()
         return player
 
-    def _restart(self, setup: GameSetup) -> None:
-        """Begin a round now, with another version of the mode. Everyone stays."""
-        self._rounds.restart(setup)
+    @property
+    def _setup(self) -> GameSetup:
+        return self._rounds.setup
+
+    def _update(self, setup: GameSetup, *, now: bool) -> None:
+        """Play another version of the mode from the next round, which can begin now. All stay."""
+        self._rounds.next_setup = setup
+        if now:
+            self._rounds.restart()
+
+    def _rename(self, player: Player, name: str) -> None:
+        self._roster.rename(player, name)
 
     def restore(self, player: Player, saved: Any) -> None:
         """Between two rounds, `on_restore` waits for the next."""
@@ -79,6 +100,15 @@ class Game(Commands):
         """Press the button that has that label."""
         if player.tank in self._roster.by_tank:
             self._hooks.run(self._choose, player, choice)
+
+    def chat(self, player: Player, line: str) -> bool:
+        """Have a player say a line. Returns whether the mode lets it be shown."""
+        if not self.can_chat or player.tank not in self._roster.by_tank:
+            return False
+        if not self._setup.reads_chat:
+            return True
+        answers = self._hooks.call_at_any_time("on_chat", player, of_type("line", line, str))
+        return any(answer is not False and answer is not np.False_ for answer in answers)
 
     def step(self, ticks: int = 1) -> None:
         if self._hooks.are_running:

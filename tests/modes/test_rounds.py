@@ -170,7 +170,7 @@ def test_a_wait_opens_the_arena_and_outlasts_a_restart():
     game.leave(ada)
     game.end_round()
     game.step(61)
-    game._restart(game._rounds.setup)
+    game._update(game._setup, now=True)
     game.step(300)
     assert (game.has_room, game.seconds) == (True, 5)
     assert [player.tank.perks for player in game.players] == [{"shield"}] * 2

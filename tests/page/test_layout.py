@@ -10,7 +10,7 @@ from support.page import join, python_player, says, screenshot, served_mode, sta
 
 SIZES = {True: [(320, 640), (844, 340), (568, 320)], False: [(960, 540), (1920, 1080)]}
 BOXES = """() => [...document.querySelectorAll(`#tools > *, #feed li, #scoreboard, #messages > *,
-    #vitals, #minimap, #watch-bar`)]
+    #vitals, #minimap, #watch-bar, #chat-lines:has(li), #chat-form > *`)]
   .filter((each) => each.checkVisibility({ visibilityProperty: true }))
   .map((each) => [each.id || each.textContent, each.getBoundingClientRect().toJSON()])"""
 # A name may end in an ellipsis, and the standings may scroll.
@@ -103,6 +103,14 @@ def test_the_start_screen_and_a_private_duel(show):
         stats_where(page, lambda now: True)
         page.wait_for_selector("#scoreboard")
         page.check_layout("ctf")
+        for _ in range(4):
+            page.click("#open-chat")
+            page.keyboard.insert_text("Wimmelwurst " * 16)
+            page.keyboard.press("Enter")
+        page.click("#open-chat")
+        says(page, "#chat", "Wimmelwurst")
+        page.check_layout("chat")
+        page.click("#close-chat")
         page.click("#change-game")
         page.check_layout("change-game")
         page.click("#keep-game")

@@ -13,9 +13,10 @@ import trustme
 from wsproto import events
 
 import tanksim
-from support import program, run, running
+from support import run, running
+from support.databases import free_port
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
-from support.page import wait_for
+from support.nginx import PREFIX, nginx_before
 from tanksim.bench.network.proxy import Network
 from tanksim.server import open_server
 from tanksim.server.http.core import WEB_FOLDER
@@ -225,44 +226,16 @@ def test_a_certificate_that_cannot_be_used_is_named(certificate):
     assert "Traceback" not in done.stderr
 
 
-NGINX = """
-daemon off; master_process off; pid {folder}/pid; error_log {folder}/log;
-events {{}}
-http {{
-    access_log off; proxy_buffering off;
-    client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
-    uwsgi_temp_path {folder}; scgi_temp_path {folder};
-    server {{
-        listen 127.0.0.1:{port} ssl; ssl_certificate {cert}; ssl_certificate_key {key};
-        location /games/tanks/ {{
-            proxy_pass {url};
-            proxy_http_version 1.1;
-            proxy_set_header Host $http_host;
-            proxy_set_header Upgrade $http_upgrade;
-            proxy_set_header Connection upgrade;
-            proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
-        }}
-    }}
-}}
-"""
-
-
 def test_the_game_is_played_behind_nginx_under_a_prefix(certificate, tmp_path):
-    nginx, (cert, key) = program("nginx", "/usr/sbin/nginx"), certificate
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url = f"https://127.0.0.1:{port}/games/tanks/"
-    with running(
-        "serve", "--port", 0, "--public-url", url, "--trusted-proxy", "127.0.0.1"
-    ) as server:
-        config = NGINX.format(folder=tmp_path, port=port, cert=cert, key=key, url=server.url)
-        (tmp_path / "nginx.conf").write_text(config)
-        with subprocess.Popen([nginx, "-c", tmp_path / "nginx.conf"]) as proxy:
-            try:
-                wait_for((tmp_path / "pid").exists)
-                assert trio.run(drives, url)
-            finally:
-                proxy.terminate()
+    port = free_port()
+    url = f"https://127.0.0.1:{port}{PREFIX}"
+    with (
+        running(
+            "serve", "--port", 0, "--public-url", url, "--trusted-proxy", "127.0.0.1"
+        ) as server,
+        nginx_before(server.url, port, tmp_path, certificate),
+    ):
+        assert trio.run(drives, url)
 
 
 def limited(kind, most):

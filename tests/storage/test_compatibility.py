@@ -58,7 +58,7 @@ def test_a_database_of_0_1_0_opens_whole_and_is_added_to(released):
         assert len(store.player(ZOE)["results"]) == 4
         assert store.saved([[ZOE, "bank"]]) == ['{"coins": 11}']
     assert sql(released, "SELECT * FROM alembic_version") == [("1",)]  # for nodes of 0.1.0
-    assert sql(released, "SELECT * FROM tanksim_version") == [("3",)]
+    assert sql(released, "SELECT * FROM tanksim_version") == [("4",)]
 
 
 def test_a_file_of_0_1_0_is_written_while_a_node_of_0_1_0_has_it_open(tmp_path):

@@ -9,12 +9,15 @@ import time
 import sqlalchemy as sa
 
 from tanksim.server.storage.periods import DAY_SECONDS, day_of, period_of
+from tanksim.server.storage.worker import calls
 from tanksim.server.storage.worker.database import NOW, upsert
 from tanksim.server.storage.worker.schema import (
     arena_claims,
     expiries,
+    node_calls,
     nodes,
     players,
+    sanctions,
     service_time,
     standings,
     totals,
@@ -75,6 +78,11 @@ def prune(connection: sa.Connection, now: float, service_seconds: float) -> None
     expire(nodes, node, "node", gone, 1)
     is_of_no_node = (arena_claims.c.fleet + " " + arena_claims.c.url).not_in(sa.select(node))
     connection.execute(sa.delete(arena_claims).where(_some(arena_claims, is_of_no_node)))
+    sanction = sanctions.c.kind + " " + sanctions.c.player
+    ended = _first(connection, sanction, sanctions.c.until < now)
+    expire(sanctions, sanction, "sanction", ended, 1)
+    is_abandoned = calls.AGE > calls.KEPT_SECONDS
+    connection.execute(sa.delete(node_calls).where(_some(node_calls, is_abandoned)))
 
 
 def _some(table: sa.Table, condition: Condition, most: int = PRUNED_AT_ONCE) -> Condition:

@@ -91,6 +91,39 @@ arena_claims = sa.Table(
     sa.Column("url", sa.Text, nullable=False, index=True),  # of the node that has it
 )
 
+# What the host has imposed. It outlasts the player's own row, and may come before it.
+sanctions = sa.Table(
+    "sanctions",
+    metadata,
+    sa.Column("player", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),  # ban, mute or rename
+    sa.Column("name", sa.Text, nullable=False),  # for a rename, the new one
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("address", sa.Text),  # a hash, keyed with the salt
+    sa.Column("until", sa.Double),
+)
+
+# One row. The version is random, so that nodes also notice a database that has been restored.
+sanctions_version = sa.Table(
+    "sanctions_version",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("salt", sa.Text, nullable=False),
+)
+
+# One node's request to another, and then its answer. The caller deletes it within seconds.
+node_calls = sa.Table(
+    "node_calls",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("url", sa.Text, primary_key=True),  # of the node that is called
+    sa.Column("fleet", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("request", sa.Text, nullable=False),
+    sa.Column("answer", sa.Text),
+)
+
 # One row: for how long some node has been serving. Setting a clock does not move it.
 service_time = sa.Table(
     "service_time",

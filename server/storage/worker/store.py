@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from tanksim.server.storage import database_url
 from tanksim.server.storage.periods import period_of
-from tanksim.server.storage.worker import claims, database, pruning, writing
+from tanksim.server.storage.worker import calls, claims, database, moderation, pruning, writing
 from tanksim.server.storage.worker.database import NOW
 from tanksim.server.storage.worker.schema import nodes, players, results, saves, standings, totals
 from tanksim.server.storage.worker.sqlite_file import SqliteFile
@@ -103,11 +103,13 @@ class Store:
         return [found.get((player, mode)) for player, mode in wanted]
 
     def leaderboard(self, mode: str, period: str, limit: int) -> list[Row]:
+        name, now = moderation.shown_name(), time.time()
         query = (
-            sa.select(standings.c.player, players.c.name, standings.c.kills, standings.c.wins)
+            sa.select(standings.c.player, name, standings.c.kills, standings.c.wins)
             .join_from(standings, players)
-            .where(standings.c.period == period_of(period, time.time()), standings.c.mode == mode)
-            .order_by(*(standings.c[name].desc() for name in ("kills", "wins", "player")))
+            .where(standings.c.period == period_of(period, now), standings.c.mode == mode)
+            .where(standings.c.player.not_in(moderation.banned_players(now)))
+            .order_by(*(standings.c[key].desc() for key in ("kills", "wins", "player")))
             .limit(limit)
         )
         with self._transaction(is_reading=True) as connection:
@@ -122,9 +124,9 @@ class Store:
             .order_by(results.c.at.desc())
             .limit(RECENT_RESULTS)
         )
+        naming = sa.select(moderation.shown_name()).where(players.c.id == player)
         with self._transaction(is_reading=True) as connection:
-            name = connection.scalar(sa.select(players.c.name).where(players.c.id == player))
-            if name is None:
+            if (name := connection.scalar(naming)) is None:
                 return None
             modes = {row.pop("mode"): row for row in _rows(connection, lifetime)}
             sums = {c.name: sum(row[c.name] for row in modes.values()) for c in numbers}
@@ -168,6 +170,40 @@ class Store:
         with self._transaction() as connection:
             missing = claims.keep_only(connection, fleet, url, set(ids))
             return claims.claim(connection, fleet, url, missing, silence_seconds)
+
+    def poll(self, fleet: str, url: str, sanctions_version: str | None) -> Row:
+        """What a node must learn soon: the sanctions if they have changed, and the calls to it."""
+        with self._transaction(is_reading=True) as connection:
+            changes = moderation.changes_since(connection, sanctions_version, time.time())
+            return {"sanctions": changes, "calls": calls.unanswered(connection, fleet, url)}
+
+    def impose_sanction(self, sanction: Row) -> None:
+        with self._transaction() as connection:
+            moderation.impose(connection, sanction)
+
+    def lift_sanction(self, player: str, kind: str) -> None:
+        with self._transaction() as connection:
+            moderation.lift(connection, player, kind)
+
+    def find_players(self, id_or_name: str) -> dict[str, str]:
+        with self._transaction(is_reading=True) as connection:
+            return moderation.find_players(connection, id_or_name)
+
+    def place_call(self, id: str, fleet: str, urls: list[str], request: str) -> None:
+        with self._transaction() as connection:
+            calls.place(connection, id, fleet, urls, request)
+
+    def answer_call(self, id: str, url: str, answer: str) -> None:
+        with self._transaction() as connection:
+            calls.answer(connection, id, url, answer)
+
+    def answers_to_call(self, id: str, urls: list[str]) -> dict[str, str]:
+        with self._transaction(is_reading=True) as connection:
+            return calls.answers(connection, id, urls)
+
+    def end_call(self, id: str) -> None:
+        with self._transaction() as connection:
+            calls.end(connection, id)
 
     def withdraw(self) -> None:
         """Take the node whose heartbeats came through here out of the registry."""

@@ -20,6 +20,7 @@ const LISTING_SECONDS = 120; // between two looks at the fleet, during a game
  * @property {boolean} [switch]
  * @property {boolean} spectate
  * @property {string} [token]
+ * @property {string} [password]
  *
  * @typedef {{server: string, run: string, arena: string, isPublic: boolean, resume?: string, resumeSeconds: number}} Seat
  *   What a welcome gave. A spectator's has no `resume`.
@@ -31,7 +32,7 @@ const LISTING_SECONDS = 120; // between two looks at the fleet, during a game
  * @property {(message: any) => void} onMessage Each text message, the welcome first.
  * @property {(text: string) => void} onStatus What is happening; empty while all is well.
  * @property {() => boolean} isGameOver Whether there is nothing left to come back to.
- * @property {(problem: string) => void} onEnd The connection is over, and will not be retried.
+ * @property {(problem: string, code?: number) => void} onEnd The connection is over, and will not be retried.
  */
 
 export class Connection {
@@ -97,7 +98,14 @@ export class Connection {
 
   /** Press one of the mode's buttons. @param {string} choice */
   choose(choice) {
-    if (this.#isWelcomed) this.#socket?.send(JSON.stringify({ type: "choice", choice }));
+    this.sendText({ type: "choice", choice });
+  }
+
+  /** Returns whether there was a game to send it to. @param {object} message */
+  sendText(message) {
+    if (!this.#isWelcomed || !this.#socket) return false;
+    this.#socket.send(JSON.stringify(message));
+    return true;
   }
 
   /** Hang up. The server keeps the tank for a while unless the code is NORMAL. @param {number} code */
@@ -109,10 +117,13 @@ export class Connection {
     this.#abandon(code);
   }
 
-  /** @param {string} problem */
-  #end(problem) {
+  /**
+   * @param {string} problem
+   * @param {number} [code]
+   */
+  #end(problem, code) {
     this.close(CLOSE.NORMAL);
-    this.listener.onEnd(problem);
+    this.listener.onEnd(problem, code);
   }
 
   #startPass() {
@@ -252,7 +263,7 @@ export class Connection {
    */
   #retryLater(code, reason) {
     this.#giveUpAt = Math.min(this.#giveUpAt, seconds() + RECONNECT_SECONDS);
-    if (!RETRIED.includes(code) || seconds() > this.#giveUpAt) return this.#end(explainEnd(code, reason));
+    if (!RETRIED.includes(code) || seconds() > this.#giveUpAt) return this.#end(explainEnd(code, reason), code);
     const backoffSeconds = Math.min(FIRST_RETRY_SECONDS * 2 ** this.#failures++, LONGEST_RETRY_SECONDS);
     const delayMs = 1000 * backoffSeconds * (0.5 + Math.random() / 2);
     this.listener.onStatus(explainWait(code));

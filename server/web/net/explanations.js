@@ -1,6 +1,7 @@
 // What a player is told when a game ends or changes under them.
 
-import { CLOSE, MAX_NAME_LENGTH } from "../constants.js";
+import { CLOSE, MAX_NAME_LENGTH, REASONS } from "../constants.js";
+import { capitalised } from "../dom.js";
 /** @import { Loss, Seat } from "./connection.js" */
 
 const NAME_RULE = `1 to ${MAX_NAME_LENGTH} visible characters`;
@@ -10,13 +11,14 @@ const BY_REASON = [
   [/^bad hello: name/, `That name cannot be used. Choose one of ${NAME_RULE}.`],
   [/^bad hello: arena/, `The link is not right: a game’s name must be ${NAME_RULE}. Ask for it again, or drop the invitation.`],
   [/^no hello/, "The connection was too slow to join. Try again."],
-  [/^this server offers/, "This server no longer has that game. Reload the page to see its games."],
+  [/^this server (no longer )?offers/, "This server no longer has that game. Reload the page to see its games."],
   [/^that arena is full/, "That game is full, or its match has begun. You can watch it, or try again when it ends."],
   [/^a match is being played/, "Your friends are in a match. The game can be changed when it ends."],
   [/^that game has too few places/, "That game has too few places for everyone who is there. Choose another, or drop the invitation."],
   [/^no control was touched/, "You were taken out of the game, because no control was touched for too long."],
   [/^too many connections/, "There are too many connections from your address. Close another tab, or try again later."],
   [/^too many joins/, "Too many players have just joined from your address. Try again in a moment."],
+  [/^too many wrong passwords/, "Too many wrong passwords have come from your address. Try again in a minute."],
   [/^too many named arenas/, "There are too many private games from your address. Join one of them, or try again later."],
   [/^this server takes no spectators/, "This server does not let anyone watch."],
   [/spectators$/, "Too many people are watching. Try again later."],
@@ -33,8 +35,16 @@ const BY_CODE = {
   [CLOSE.SERVER_ERROR]: "The game had an error on the server, and could not go on.",
   [CLOSE.TRY_LATER]: "The server has no room just now. Try again in a moment.",
   [CLOSE.DISPLACED]: "Your tank is now being played in another tab.",
+  [CLOSE.PASSWORD]: "You need this server’s password to join.",
   [CLOSE.ELSEWHERE]: "That game is on a server that this page cannot reach. Reload the page, and try again.",
 };
+
+/** This reason alone is written for players, by the host or the mode. @param {string} reason */
+function explainRemoval(reason) {
+  const verdicts = [REASONS.KICKED, REASONS.BANNED, REASONS.REMOVED];
+  if (verdicts.includes(reason)) return `${capitalised(reason)}.`;
+  return capitalised(verdicts.some((verdict) => reason.startsWith(`${verdict}: `)) ? reason : `${REASONS.REMOVED}: ${reason}`);
+}
 
 /**
  * Why a connection is over for good.
@@ -42,8 +52,7 @@ const BY_CODE = {
  * @param {string} reason
  */
 export function explainEnd(code, reason) {
-  // This reason alone is written for players, by the mode.
-  if (code === CLOSE.REMOVED) return `The game has removed you${reason === "the game has removed you" ? "." : `: ${reason}`}`;
+  if (code === CLOSE.REMOVED) return explainRemoval(reason);
   const known = BY_REASON.find(([pattern]) => pattern.test(reason))?.[1] ?? BY_CODE[code];
   return known ?? "The page and the server did not understand each other. Reload the page, and try again.";
 }

@@ -6,7 +6,7 @@ import { listServers } from "./fleet.js";
 
 const MOST_ASKED = 16;
 const WAIT_MS = 2000;
-const KEYS = ["token", "player", "name"];
+const KEYS = ["token", "player", "name", "password"];
 
 const otherNodes = async () => (await listServers()).map(({ url }) => new URL(url)).filter(({ origin }) => origin !== location.origin);
 

@@ -59,9 +59,11 @@ class Hooks:
         if self.are_enabled:
             self.run(self._call_hook, name, *arguments)
 
-    def call_at_any_time(self, name: str, *arguments: object) -> None:
-        """Between rounds too."""
-        self.run(self._call_hook, name, *arguments)
+    def call_at_any_time(self, name: str, *arguments: object) -> list[object]:
+        """Between rounds too. Returns the hook's answer, in a list that is empty if it failed."""
+        answers: list[object] = []
+        self.run(lambda: answers.append(self._call_hook(name, *arguments)))
+        return answers
 
     def run(self, action: Callable[..., object], *arguments: object) -> None:
         if self.are_running:
@@ -93,11 +95,11 @@ class Hooks:
         action(*arguments)
         self._on_return()
 
-    def _call_hook(self, name: str, *arguments: object) -> None:
+    def _call_hook(self, name: str, *arguments: object) -> object:
         try:
             if self._must_skip():
                 _skip()
-            getattr(self.mode, name)(*arguments)
+            return getattr(self.mode, name)(*arguments)
         except BaseException:
             self._failed_at_entry |= name in ENTRY_HOOKS
             raise

@@ -108,6 +108,13 @@ class Roster:
             self.even_out()
         return player
 
+    def rename(self, player: Player, name: str) -> None:
+        """As if they had joined under that name."""
+        if player.tank in self.by_tank:
+            others = {shown for each, shown in self._appearances.items() if each is not player}
+            player.name = distinct_name(name, others)
+        player._unnumbered_name = name
+
     def add_bot(self, name: str | None, skill: int, team: int | None, kit: Kit | None) -> Player:
         """One that a hook or a timer adds belongs to this round."""
         if self._is_world_full:

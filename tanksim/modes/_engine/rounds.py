@@ -46,20 +46,24 @@ class Rounds:
         self._is_paused, self.has_next_round = False, True
         self._result: Message | None = None
         self._end_tick = 0
+        self.next_setup: GameSetup | None = None
+        """Another version of the mode, for the next round."""
 
     def begin(self) -> None:
         self.hooks.run(self._start)
         self.roster.even_out()
 
-    def restart(self, setup: GameSetup) -> None:
+    def restart(self) -> None:
         self.hooks.are_enabled, self.is_open, self.has_next_round = False, True, True
-        self.setup, self._timeouts = setup, 0
-        self.rotation = MapRotation(map_names(setup.kind), setup.maps, turn=self.rotation.turn)
         self.hooks.run(partial(self._start, is_restart=True))
 
     def review_wait(self) -> None:
         if self.is_waiting:
             self.hooks.run(self._play_or_wait)
+
+    @property
+    def is_in_match(self) -> bool:
+        return bool(self.hooks.are_enabled and self.hooks.mode.one_round and not self.is_open)
 
     @property
     def seconds(self) -> float:
@@ -123,12 +127,11 @@ class Rounds:
 
     def forfeit(self, player: Player) -> None:
         """Take a person out. If that walks out on a match, or ends the round, it is a loss."""
-        was_playing, errors = self.hooks.are_enabled, self.errors
-        is_committed = self.hooks.mode.one_round and not self.is_open
+        was_playing, was_in_match, errors = self.hooks.are_enabled, self.is_in_match, self.errors
         loss = own_result(player, len(self.roster.by_tank), won=False)
         loss |= {"type": "result", "seconds": round(self.seconds, 1)}
         self.roster.remove(player)
-        is_loss = was_playing and (is_committed or not self.hooks.are_enabled)
+        is_loss = was_in_match or (was_playing and not self.hooks.are_enabled)
         if is_loss and errors == self.errors and self.roster.counts_for_record(player):
             self.display.outbox.append((player, loss))
 
@@ -219,8 +222,11 @@ class Rounds:
         self.roster.remove_spare_bots()
         if self.number > 1 and not is_restart:
             self.rotation.advance()
-        if is_restart or self.rotation.current is not self.world.map:
-            self._change_world(deals_teams=is_restart)
+        if new := self.next_setup:
+            self.setup, self.next_setup, self._timeouts = new, None, 0
+            self.rotation = MapRotation(map_names(new.kind), new.maps, turn=self.rotation.turn)
+        if new or self.rotation.current is not self.world.map:
+            self._change_world(deals_teams=new is not None)
         self.events.follow_zones()
         self.roster.pause_seconds, self.is_waiting, self._start_tick = None, False, self._now()
         self._play_or_wait()

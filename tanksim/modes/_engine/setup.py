@@ -55,5 +55,9 @@ class GameSetup:
         wanted = 0 if kind.bots is None else kind.bots if bots is None else bots
         return cls(kind, maps, rules, most, min(wanted, most), load_pictures(kind))
 
+    @property
+    def reads_chat(self) -> bool:
+        return self.kind.on_chat is not BaseMode.on_chat
+
     def new_world(self, map: Map, seed: int) -> World:
         return World(map, self.rules, self.max_players + OWN_BOTS, seed, looks=self.pictures)

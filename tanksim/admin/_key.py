@@ -1,0 +1,53 @@
+"""The admin key, and the random one that a machine keeps for its servers."""
+
+import os
+import re
+import secrets
+import tempfile
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from tanksim._util.validation import explain
+
+KEY = re.compile(r"[ -~]{1,200}")  # it goes in a header
+
+
+def checked_key(key: object) -> str | None:
+    """No message repeats it."""
+    if key is None:
+        return None
+    if not (isinstance(key, str) and KEY.fullmatch(key.strip())):
+        raise ValueError("must be text of 1 to 200 ASCII letters, digits and punctuation")
+    return key.strip()
+
+
+def key_path() -> Path:
+    return user_data_path("tanksim") / "admin.key"
+
+
+def stored_key() -> str | None:
+    with suppress(OSError, ValueError):
+        return checked_key(key_path().read_text("utf-8-sig"))
+    return None
+
+
+def ensure_stored_key() -> str | None:
+    """A server that has nowhere to keep one still serves, and takes no commands."""
+    path = key_path()
+    try:
+        if not (path.exists() and path.stat().st_size):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            descriptor, name = tempfile.mkstemp(dir=path.parent)  # which only its owner can read
+            with os.fdopen(descriptor, "w") as file:
+                file.write(secrets.token_hex(24) + "\n")
+            Path(name).replace(path)
+        if path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+        return checked_key(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        why = f"{path}: {explain(error)}. `tanksim admin` will work only if you give --admin-key"
+        warnings.warn(why, stacklevel=1)
+        return None
