@@ -13,7 +13,7 @@ from tanksim.bench.harness import comparison, extras, options
 from tanksim.bench.harness.flame import allow_sampling_by
 from tanksim.bench.harness.report import Results
 from tanksim.bench.harness.workload import Workload
-from tanksim.bench.network import capacity, chaos, crowd, endurance, latency
+from tanksim.bench.network import administration, capacity, chaos, crowd, endurance, latency
 from tanksim.bench.network.crowd import Crowd
 from tanksim.bench.network.proxy import Network, open_proxy
 from tanksim.bench.peers import servers as peer_servers
@@ -186,6 +186,16 @@ def compare(old: Path, new: Path) -> Results:
 def duels(**scene: Any) -> Results:
     """Load a server with duels, and then with as many players in the crowd scene."""
     return crowd.measure_duels(Crowd(**scene))
+
+
+@bench.command()
+@options.reported
+@options.seeds
+@options.players(2000, least=2)
+@options.seconds(120)
+def admin(**scene: Any) -> Results:
+    """Load a server, and time the host's console and each command on it."""
+    return administration.measure(Crowd(**scene))
 
 
 @bench.command("chaos")

@@ -58,6 +58,7 @@ def test_the_console_shows_markup_as_text_and_acts_on_a_fleet(new_player):
 
             console.locator("#arenas tr", has_text="<i>ours</i>").get_by_text("Watch").click()
             frame = console.wait_for_selector("#watching iframe").content_frame()
+            frame.wait_for_selector("#watch-bar")
             stats_where(frame, lambda now: now["arena"] == "<i>ours</i>")
             assert NAME in frame.text_content("#follow")
             frame.evaluate("window.drawOneFrame?.()")
