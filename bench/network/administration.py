@@ -17,7 +17,7 @@ from tanksim.bench.network.load import LOOPBACK
 from tanksim.server import Settings
 
 REFRESH_SECONDS = 2  # as in server/web/admin/console.js
-COMMAND_SECONDS = 2
+COMMAND_SECONDS = 1.5
 
 
 def _with_key(scene: Crowd, key: str) -> Settings:
@@ -40,10 +40,10 @@ def _beside(trial: Trial, seconds: float, action: Callable[[], object]) -> tuple
 
 def _console(trial: Trial, client: AdminClient, seconds: float) -> Results:
     """Turns with and without a refresh alternate, since a machine's speed drifts."""
-    shut, opened = [], []
+    shut, opened, turn_seconds = [], [], min(REFRESH_SECONDS, seconds)
     for _ in range(max(round(seconds / REFRESH_SECONDS / 2), 1)):
-        shut.append(trial.timed(REFRESH_SECONDS).cost["cpu_us"])
-        run, _ = _beside(trial, REFRESH_SECONDS, partial(client.ask, "overview"))
+        shut.append(trial.timed(turn_seconds).cost["cpu_us"])
+        run, _ = _beside(trial, turn_seconds, partial(client.ask, "overview"))
         opened.append(run.cost["cpu_us"])
     return {
         "pairs": len(shut),
@@ -53,7 +53,7 @@ def _console(trial: Trial, client: AdminClient, seconds: float) -> Results:
     }
 
 
-def _commands(trial: Trial, client: AdminClient, folder: Path) -> Results:
+def _commands(trial: Trial, client: AdminClient, folder: Path, seconds: float) -> Results:
     actions: dict[str, Callable[[], object]] = {
         "none": lambda: None,
         "overview": partial(client.ask, "overview", search="player 1"),
@@ -68,9 +68,9 @@ def _commands(trial: Trial, client: AdminClient, folder: Path) -> Results:
     }
     rows = {}
     for name, action in actions.items():
-        run, seconds = _beside(trial, COMMAND_SECONDS, action)
+        run, taken = _beside(trial, min(COMMAND_SECONDS, seconds), action)
         latest = max(lateness for _, lateness, _ in run.after.ticks)
-        rows[name] = {"ms": 1000 * seconds, "latest_tick_ms": 1000 * latest}
+        rows[name] = {"ms": 1000 * taken, "latest_tick_ms": 1000 * latest}
     return rows
 
 
@@ -85,5 +85,5 @@ def measure(scene: Crowd) -> Results:
         return {
             "scene": scene.description(),
             "console": _console(trial, client, scene.seconds),
-            "commands": _commands(trial, client, Path(folder)),
+            "commands": _commands(trial, client, Path(folder), scene.seconds),
         }

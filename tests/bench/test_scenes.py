@@ -7,7 +7,7 @@ import pytest
 from support import run
 from tanksim import Map
 from tanksim.bench.harness.server_process import Reading
-from tanksim.bench.network import capacity, crowd
+from tanksim.bench.network import administration, capacity, crowd
 
 OWN_MODE = """
 from tanksim import Mode, Rules
@@ -186,3 +186,9 @@ def test_bad_arguments_get_one_message_and_no_traceback(arguments, cause):
     assert done.returncode != 0
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_admin_gives_each_command_to_a_loaded_server():
+    found = administration.measure(crowd.Crowd(players=20, seconds=0.3))
+    assert found["console"]["cpu_us_open"] > 0
+    assert [*found["commands"]][-3:] == ["backup", "kick", "ban"]

@@ -17,7 +17,7 @@ def sign_in(page, key):
     page.keyboard.press("Enter")
 
 
-def act(console, name, button, **fields):
+def act(console, name, button, /, **fields):
     console.locator("#players tr", has_text=name).get_by_text(button, exact=True).click()
     says(console, "#action-title", name)
     for field, value in fields.items():
