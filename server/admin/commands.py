@@ -97,7 +97,7 @@ class Commands:
         }
 
     async def bans(self, _: arguments.Nothing) -> Row:
-        await self._sanctions.wait_until_loaded()
+        await self._fleet.load_sanctions()
         bans = [_sanction_row(each) for each in self._sanctions if each.kind == "ban"]
         return {"bans": bans, "problems": []}
 
@@ -107,19 +107,21 @@ class Commands:
         return _done(f"kicked {player}" + f": {given.reason}" * bool(given.reason), errors)
 
     async def ban(self, given: arguments.Ban) -> Row:
+        await self._fleet.load_sanctions()  # with the salt for addresses
         player, address, also = await self._find(given.player), None, ""
+        errors: dict[str, str] = {}
         if given.address:
             before = self._sanctions.of("ban", player.id)
             if not (address := player.address or (before and before.address)):
                 raise ValueError(f"the address of {player} is not known, as they left too long ago")
-            there = (await self._fleet.call("players_at", address)).values.values()
-            others = len({id for ids in there for id in ids} - {player.id})
+            there, errors = await self._fleet.call("players_at", address)
+            others = len({id for ids in there.values() for id in ids} - {player.id})
             also = " and their address" + f", with {others} more who are playing from it" * bool(
                 others
             )
         ban = Sanction(player.id, "ban", player.name, given.reason, address, _until(given.seconds))
         await self._impose(ban)
-        return _done(ban.explained(f"banned {player}{also}"))
+        return _done(ban.explained(f"banned {player}{also}"), errors)
 
     async def mute(self, given: arguments.Mute) -> Row:
         player = await self._find(given.player)
@@ -134,7 +136,7 @@ class Commands:
 
     async def lift(self, kind: Kind, given: arguments.Target) -> Row:
         wanted = given.player
-        await self._sanctions.wait_until_loaded()
+        await self._fleet.load_sanctions()
         named = [s for s in self._sanctions if s.kind == kind and wanted in (s.player, s.name)]
         player = _only([_Player(s.player, s.name) for s in named], wanted) or await self._find(
             wanted
@@ -168,7 +170,6 @@ class Commands:
 
     async def _find(self, wanted: str, *, with_tank: bool = False) -> _Player:
         """Those who have a tank come before those who have left, and those who are only stored."""
-        await self._sanctions.wait_until_loaded()  # with the salt for addresses
         values, errors = await self._fleet.call("find", wanted)
         found = [
             (row["has_tank"], _Player(row["player"], row["name"], row["address"]))
@@ -184,4 +185,9 @@ class Commands:
             nobody = "nobody who is playing" if with_tank else "no player"
             why = [f"{nobody} has the name or id {wanted!r}", *_problems(errors)]
             raise ValueError("; ".join(why))
+        if errors and wanted != player.id:
+            raise ValueError(
+                f"{' and '.join(errors)} did not answer, and may have another {wanted!r}:"
+                f" give the id, if you mean {player}"
+            )
         return player

@@ -3,6 +3,7 @@
 They go through the database. So nodes need not reach each other, nor share a key.
 """
 
+import logging
 import secrets
 from collections import deque
 from contextlib import suppress
@@ -22,6 +23,8 @@ ANSWER_POLL_SECONDS = 0.2
 CALL_SECONDS = 5
 END_SECONDS = 1
 REMEMBERED_CALLS = 1000
+
+log = logging.getLogger(__name__)
 
 
 class Answers(NamedTuple):
@@ -83,15 +86,24 @@ class Fleet:
             except UnavailableError:
                 return {}
             if news["sanctions"]:
-                with trio.CancelScope(shield=True):  # half of a ban would never be finished
-                    await moderation.take(news["sanctions"])
+                await moderation.take(news["sanctions"])
         requests: dict[str, str] = news["calls"]
         return requests
 
+    async def load_sanctions(self) -> None:
+        """Raises UnavailableError if they have never been read, and cannot be now."""
+        await self.poll()
+        if self._database and self._moderation.version is None:
+            raise UnavailableError
+
     async def _answer(self, database: DatabaseClient, id: str, request: str) -> None:
-        answer = await self._node.answer(*msgspec.json.decode(request))
-        with suppress(UnavailableError):
-            await database.call("answer_call", id, self._registry.url, to_json(answer).decode())
+        try:
+            answer = to_json(await self._node.answer(*msgspec.json.decode(request))).decode()
+        except Exception:
+            log.exception("a call from another node could not be answered")
+        else:
+            with suppress(UnavailableError):
+                await database.call("answer_call", id, self._registry.url, answer)
 
     async def _call_others(
         self, database: DatabaseClient, request: object, answers: dict[str, Answer], seconds: float

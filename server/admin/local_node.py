@@ -40,7 +40,7 @@ class LocalNode:
         try:
             return {"value": await self._methods[method](*arguments)}
         except ValueError as error:
-            return {"error": str(error)}
+            return {"error": str(error).encode(errors="replace").decode()}  # a path may not encode
         except Exception:
             log.exception("the call %s failed", method)
             return {"error": "it had an error, which is in its log"}

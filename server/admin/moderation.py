@@ -23,6 +23,7 @@ class Moderation:
     ) -> None:
         self._lobby, self._ticker, self._database = lobby, ticker, database
         self.sanctions = sanctions
+        self._enforced: set[Sanction] = set()
         self.version: str | None = None
         """That of the database's sanctions, when they were last read."""
 
@@ -92,7 +93,7 @@ class Moderation:
 
     async def _enforce(self, sanctions: list[Sanction], salt: str | None = None) -> None:
         """Newcomers meet them at once. Then the new ones are applied to those who are here."""
-        new = {*sanctions} - {*self.sanctions}
+        new = {*sanctions} - self._enforced
         self.sanctions.replace(sanctions, salt)
         if names := {each.player: each.name for each in new if each.kind == "rename"}:
             await paced(self._ticker, self._lobby.sessions.values(), partial(self._rename, names))
@@ -100,6 +101,7 @@ class Moderation:
             await paced(self._ticker, self._lobby.sessions.values(), self._dismiss_if_banned)
             watching = [each for arena in self._lobby.arenas.values() for each in arena.spectators]
             await paced(self._ticker, watching, self._end_if_banned)
+        self._enforced = {*sanctions}
 
     def _rename(self, names: dict[str, str], session: Session) -> None:
         if session.id in names and self._lobby.has(session):

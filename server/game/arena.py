@@ -132,6 +132,12 @@ class Arena:
         return self.has_failed or game.is_finished or not (game.is_playing or game.has_next_round)
 
     @property
+    def is_in_round(self) -> bool:
+        """A game with no end, or a duel that still waits for a player, has no round to finish."""
+        game = self.game
+        return game.is_in_match or (game.is_playing and bool(game.mode.round_seconds))
+
+    @property
     def has_chat(self) -> bool:
         games = self._host.settings.chat
         return games == "all" or (games == "private" and not self.has_strangers)
@@ -176,10 +182,11 @@ class Arena:
         One that only waits for players has no round to finish. Returns whether it has changed.
         """
         game = self.game
-        is_alone = game.mode.one_round and game.is_open and len(game.players) < 2
-        now = now or game.is_waiting or is_alone
-        self.next_config, self._last_round = config, None if config else game.round
+        awaits_opponent = game.max_players == 2 and len(game.players) < 2 and game.mode.one_round
+        now = now or game.is_waiting or (awaits_opponent and not self.is_in_round)
+        self._last_round = None if config else game.round
         if config:
+            self.next_config = config
             self.run(partial(game._update, config.setup, now=now))
         elif now:
             self.dismiss_all(Disconnected(Close.NORMAL, WITHDRAWN))

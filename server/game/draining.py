@@ -9,21 +9,15 @@ from tanksim.server.game.lobby import Lobby
 POLL_SECONDS = 0.05
 
 
-def _is_in_round(arena: Arena) -> bool:
-    """A game with no end, or a duel that still waits for a player, has no round to finish."""
-    game = arena.game
-    return game.is_in_match or (game.is_playing and bool(game.mode.round_seconds))
-
-
 def _is_worth_waiting_for(arena: Arena) -> bool:
     """After its one round an arena closes by itself, and its players do not want another."""
     is_closing = arena.game.mode.one_round and not arena.game.is_playing
-    return arena.connected > 0 and (is_closing or _is_in_round(arena))
+    return arena.connected > 0 and (is_closing or arena.is_in_round)
 
 
 def _end_rounds(lobby: Lobby) -> None:
     """As if time were up. Otherwise the last to be sent away would win by the others' leaving."""
-    for arena in filter(_is_in_round, lobby.arenas.values()):
+    for arena in [arena for arena in lobby.arenas.values() if arena.is_in_round]:
         arena.run(lambda game: game.end_round(game.leader, STOPPING), arena.game)
 
 

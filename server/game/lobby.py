@@ -283,7 +283,8 @@ class Lobby:
         return [
             a
             for a in self._welcoming[mode]
-            if a.config is config and (a.connected or not (config.is_match and a.sessions))
+            if a.config.version is config.version
+            if a.connected or not (config.is_match and a.sessions)
         ]
 
     def _busiest_arena(self, hello: Hello, address: str) -> Arena:

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from inspect import getdoc
 
@@ -20,6 +20,8 @@ from tanksim.server.settings import MAX_ARENA_SIZE, Settings
 class ModeConfig:
     mode: type[Mode]
     setup: GameSetup
+    version: object = field(default_factory=object)
+    """Shared by two loads of a mode between which its code, maps and rules did not change."""
 
     @property
     def rules(self) -> Rules:

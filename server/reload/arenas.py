@@ -18,5 +18,6 @@ async def update_arenas(
         if tells_chat:
             arena.room.broadcast(encode("news", has_chat=arena.has_chat))
         if (config := lobby.configs.get(arena.config.mode.name)) is not arena.config:
-            behind += not arena.update(config, now=now)
+            is_same = config is not None and config.version is arena.config.version
+            behind += not (arena.update(config, now=now) or is_same)
     return behind

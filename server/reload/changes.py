@@ -9,11 +9,13 @@ TOLD_AS_MODES = {"mode", "map", "scale", "solid", "rules"}
 
 def describe_changes(settings: Settings, configs: dict[str, ModeConfig], new: Loaded) -> list[str]:
     changes = [f"removed the mode {name}" for name in configs if name not in new.configs]
-    changes += [
-        f"{'reloaded' if name in configs else 'added'} the mode {name}"
-        for name, config in new.configs.items()
-        if config is not configs.get(name)
-    ]
+    for name, config in new.configs.items():
+        if name not in configs:
+            changes.append(f"added the mode {name}")
+        elif config.version is not configs[name].version:
+            changes.append(f"reloaded the mode {name}")
+        elif config is not configs[name]:
+            changes.append(f"ran the unchanged file of the mode {name} again")
     if (default := next(iter(new.configs))) != next(iter(configs)):
         changes.append(f"made {default} the default mode")
     changes += [

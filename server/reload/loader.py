@@ -12,6 +12,7 @@ from functools import partial
 from importlib import invalidate_caches
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import trio
@@ -56,8 +57,8 @@ log = logging.getLogger(__name__)
 class Loaded(NamedTuple):
     settings: Settings
     configs: dict[str, ModeConfig]
-    """A mode that has not changed keeps the config that it is served with."""
     sources: dict[str, Code]
+    modules: dict[str, ModuleType]
     tls: ssl.SSLContext | None
 
 
@@ -126,14 +127,24 @@ def _keep_names(modes: list[type[BaseMode]], served: dict[str, ModeConfig]) -> N
             mode.name = name
 
 
-def _forget(settings: Settings) -> None:
-    """Compiled files go too, as they miss a change of the same size within one second."""
+def _own_modules(settings: Settings) -> dict[str, ModuleType]:
+    names = [name for file in _mode_files(settings) for name in _modules_beside(file)]
+    return {name: sys.modules[name] for name in names}
+
+
+@contextmanager
+def _importing_anew(settings: Settings) -> Iterator[None]:
+    """Afterwards, a running game's hook still imports the module that its mode was loaded with."""
     forget_maps()
     invalidate_caches()
-    for file in _mode_files(settings):
-        for name in _modules_beside(file):
-            if compiled := getattr(sys.modules.pop(name), "__cached__", None):
-                Path(compiled).unlink(missing_ok=True)
+    for name in (served := _own_modules(settings)):
+        # A compiled file misses a change of the same size within one second.
+        if compiled := getattr(sys.modules.pop(name), "__cached__", None):
+            Path(compiled).unlink(missing_ok=True)
+    try:
+        yield
+    finally:
+        sys.modules.update(served)
 
 
 def _try_out(config: ModeConfig) -> None:
@@ -197,7 +208,7 @@ class Loader:
     ) -> None:
         self._source, code = source, _read_code(settings)
         sources = {name: _sources_of(each, code) for name, each in configs.items()}
-        self._served = Loaded(settings, configs, sources, None)
+        self._served = Loaded(settings, configs, sources, {}, None)
         self.files = {*_files_of(settings, [*configs.values()])}
         """Each that a load has needed, also one that failed."""
 
@@ -206,35 +217,48 @@ class Loader:
 
     def accept(self, loaded: Loaded) -> None:
         self._served = loaded
+        sys.modules.update(loaded.modules)
 
-    async def load(self, *, keeps_names: bool = False) -> Loaded:
-        """Raises ValueError. With `keeps_names`, a mode that was renamed is still the same."""
+    async def load(self, *, on_save: bool = False) -> Loaded:
+        """Raises ValueError.
+
+        A mode whose file is unchanged may still read another that is not. So it is taken anew,
+        except `on_save`. Then too, a mode that has been given another name keeps its own.
+        """
         async with _turn:
-            return await _in_thread(partial(self._load, keeps_names))
+            return await _in_thread(partial(self._load, on_save))
 
-    def _load(self, keeps_names: bool) -> Loaded:
-        served = self._served
+    def _load(self, on_save: bool) -> Loaded:
         settings, files = self._source()
-        _check_fixed(served.settings, settings)
+        _check_fixed(self._served.settings, settings)
         code = _read_code(settings)  # before it runs, so that a save meanwhile is seen next time
         self.files.update(files, _files_of(settings, []))
-        _forget(settings)
+        with _importing_anew(settings):
+            configs = self._load_modes(settings, on_save)
+            code = _read_code(settings) | code
+            sources = {name: _sources_of(each, code) for name, each in configs.items()}
+            chosen = {n: self._choose(each, sources[n], on_save) for n, each in configs.items()}
+            return Loaded(settings, chosen, sources, _own_modules(settings), context_for(settings))
+
+    def _load_modes(self, settings: Settings, keeps_names: bool) -> dict[str, ModeConfig]:
         modes = [*map(find_mode, settings.mode)]
-        if keeps_names and settings.mode == served.settings.mode:
-            _keep_names(modes, served.configs)
+        if keeps_names and settings.mode == self._served.settings.mode:
+            _keep_names(modes, self._served.configs)
         self.files.update(file for mode in modes for file in _maps_and_pictures(mode))
         configs = mode_configs(settings.replace(mode=modes))
         self.files.update(_files_of(settings, [*configs.values()]))
-        code = _read_code(settings) | code
-        sources = {name: _sources_of(each, code) for name, each in configs.items()}
-        tick_rate = next(iter(served.configs.values())).rules.tick_rate
-        for name, config in configs.items():
-            old = served.configs.get(name)
-            if old and sources[name] == served.sources[name] and _parts(old) == _parts(config):
-                configs[name] = old
-            elif config.rules.tick_rate != tick_rate:
-                raise ValueError("tick_rate can be changed only by a restart")
-            else:
-                _try_out(config)
-                config.routes()  # so that its maps are packed in this thread
-        return Loaded(settings, configs, sources, context_for(settings))
+        return configs
+
+    def _choose(self, new: ModeConfig, source: Code, on_save: bool) -> ModeConfig:
+        """The config that is being served if that will do, or else the new one, tried out."""
+        served, name = self._served, new.mode.name
+        old = served.configs.get(name)
+        if old and source == served.sources[name] and _parts(old) == _parts(new):
+            if on_save or not source:
+                return old
+            new = replace(new, version=old.version)
+        if new.rules.tick_rate != next(iter(served.configs.values())).rules.tick_rate:
+            raise ValueError("tick_rate can be changed only by a restart")
+        _try_out(new)
+        new.routes()  # so that its maps are packed in this thread
+        return new

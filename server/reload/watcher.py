@@ -52,7 +52,7 @@ class Watcher:
 
     async def _reload(self) -> None:
         try:
-            loaded = await self._loader.load(keeps_names=True)
+            loaded = await self._loader.load(on_save=True)
         except ValueError as error:
             self._is_broken = True
             log.error("%s (the last good version plays on)", error)

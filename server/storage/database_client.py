@@ -18,6 +18,7 @@ from tanksim.server import process
 CALL_SECONDS = 30
 EXIT_SECONDS = 2
 LOCK_LOG_SECONDS = 10
+POLL = "poll"  # it only reads, so it is answered even on a full disk, and shows no recovery
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class RejectedError(UnavailableError):
 
 @dataclass
 class _Call:
+    method: str
     request: bytes
     answer: dict[str, Any] = field(default_factory=dict)
     answered: trio.Event = field(default_factory=trio.Event)
@@ -53,7 +55,7 @@ class DatabaseClient:
     async def call(self, method: str, *arguments: object) -> Any:
         """Run a method of `Store`. Calls are taken in turn, and may be cancelled."""
         try:
-            call = _Call(msgspec.json.encode([method, *arguments]))
+            call = _Call(method, msgspec.json.encode([method, *arguments]))
         except (TypeError, UnicodeError) as error:  # a mode can put anything in a name
             raise RejectedError(str(error)) from None
         await self._calls.send(call)
@@ -94,7 +96,8 @@ class DatabaseClient:
             call.answered.set()
             for warning in call.answer.get("warnings", ()):
                 log.warning("%s", warning)
-            self._note(call.answer.get("unavailable"))
+            if call.method != POLL or self.is_up is not False:
+                self._note(call.answer.get("unavailable"))
             if not line:
                 return
 

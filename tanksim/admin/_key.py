@@ -34,16 +34,23 @@ def stored_key() -> str | None:
     return None
 
 
+def _create(path: Path) -> None:
+    """It is whole when it appears. Of two servers that start together, the first one's stays."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as file:  # for its owner alone
+        file.write(secrets.token_hex(24) + "\n")
+        file.flush()
+        os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            os.link(file.name, path)
+
+
 def ensure_stored_key() -> str | None:
     """A server that has nowhere to keep one still serves, and takes no commands."""
     path = key_path()
     try:
-        if not (path.exists() and path.stat().st_size):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            descriptor, name = tempfile.mkstemp(dir=path.parent)  # which only its owner can read
-            with os.fdopen(descriptor, "w") as file:
-                file.write(secrets.token_hex(24) + "\n")
-            Path(name).replace(path)
+        if not path.exists():
+            _create(path)
         if path.stat().st_mode & 0o077:
             path.chmod(0o600)
         return checked_key(path.read_text("utf-8-sig"))

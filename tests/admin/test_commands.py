@@ -3,10 +3,12 @@
 import json
 import logging
 import re
+import resource
 import time
 from contextlib import asynccontextmanager, closing
 from functools import partial
 
+import psutil
 import pytest
 import trio
 
@@ -218,12 +220,29 @@ async def test_with_the_database_down_a_node_still_kicks_its_own_and_says_what_i
         try:
             await until(lambda: not asked.statistics()["database_up"])
             with pytest.raises(ValueError, match="the database is unavailable"):
-                await command("ban", "eve")
-            with pytest.raises(ValueError, match=f"{other.url}: it did not answer"):
+                await command("ban", eve.welcome["player"])
+            with pytest.raises(
+                ValueError, match=f"may have another 'eve'.*{eve.welcome['player']}"
+            ):
                 await command("kick", "eve")
+            with pytest.raises(ValueError, match=f"{other.url}: it did not answer"):
+                await command("kick", eve.welcome["player"])
             assert (await ending(eve))[0] == 4002
         finally:
             await trio.to_thread.run_sync(postgres.start)
+
+
+async def test_polling_does_not_hide_that_nothing_can_be_written(tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    others = psutil.Process().children()
+    async with open_server(quiet_settings(db=f"sqlite:///{tmp_path}/game.db")) as node:
+        await until(lambda: node.statistics()["database_up"])
+        (worker,) = {*psutil.Process().children()} - {*others}
+        worker.rlimit(resource.RLIMIT_FSIZE, (0, 0))
+        await until(lambda: not node.statistics()["database_up"])
+        await node._fleet.poll()
+        assert not node.statistics()["database_up"]
+    assert "the database is back" not in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -58,10 +58,13 @@ async def test_a_fleet_reloads_together_or_not_at_all_and_a_round_finishes_first
     for folder in folders:
         write(folder)
     async with serving(*folders, db=db) as (asked, other), join(other) as ada:
-        assert await admin(asked.url, "reload") == "Reloaded 2 nodes: nothing differs\n"
+        said = await admin(asked.url, "reload")
+        assert said == "Reloaded 2 nodes: ran the unchanged file of the mode mine again\n"
+        async with join(other, "bob") as bob:
+            assert bob.welcome["arena"] == ada.welcome["arena"]
         for folder in folders:
             write(folder, 1100, 'mode = ["mine.py", "ctf"]\npassword = "new"')
-        (folders[1] / "mine.py").write_text("oops(")
+        (folders[1] / "mine.py").write_text('raise ValueError("not UTF-8: \\udcff")')
         with pytest.raises(ValueError, match=rf"{other.url}: .*mine.py.*\(nothing was changed\)"):
             await admin(asked.url, "reload")
         async with join(asked) as bob:
@@ -96,6 +99,8 @@ async def test_a_removed_mode_ends_with_its_round_and_a_waiting_duel_is_still_ma
         join(node, arena="ours") as ada,
         join(node, "bob", mode="duel") as bob,
     ):
+        write(tmp_path, 1100)
+        await admin(node.url, "reload")
         write(tmp_path, config='mode = "duel"\nchat = "all"\n[rules]\nhit_points = 9')
         await admin(node.url, "reload")
         await until(lambda: bob.welcome["has_chat"])
@@ -106,6 +111,41 @@ async def test_a_removed_mode_ends_with_its_round_and_a_waiting_duel_is_still_ma
             await ada.choose("end")
             assert await ending(ada) == (1000, "this server no longer offers that game")
         assert ada.result
+
+
+SOLO = """from pathlib import Path
+from tanksim import Mode
+import solo_words
+
+WORD = Path(__file__).with_name("word.txt").read_text()
+
+class Solo(Mode):
+    one_round, bots, map = True, 0, "pit"
+
+    def on_start(self):
+        self.game.status, self.game.choices = WORD, ["finish"]
+
+    def on_choice(self, player, choice):
+        from solo_words import REASON
+        self.game.end_round(player, REASON)
+"""
+
+
+async def test_a_solo_run_is_disturbed_by_no_reload_and_a_modes_data_file_is_read_again(tmp_path):
+    files = {"solo.py": SOLO, "solo_words.py": "REASON = 'done'", "word.txt": "old"}
+    for name, text in (files | {"server.toml": 'mode = "solo.py"'}).items():
+        (tmp_path / name).write_text(text)
+    async with serving(tmp_path) as (node,), join(node, arena="mine") as ada:
+        (tmp_path / "word.txt").write_text("new")
+        await admin(node.url, "reload")
+        async with join(node, "bob") as bob:
+            assert bob.welcome["status"] == "new"
+        (tmp_path / "solo_words.py").write_text("oops(")
+        with pytest.raises(ValueError, match="nothing was changed"):
+            await admin(node.url, "reload")
+        await ada.choose("finish")
+        await until(lambda: ada.result)
+        assert (ada.result["reason"], ada.welcome["round"]) == ("done", 1)
 
 
 async def test_now_cuts_the_round_short_and_limits_change_too(tmp_path):

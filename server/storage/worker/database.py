@@ -33,7 +33,7 @@ def _set_up_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # sqlite3 would leave DDL outside the transaction
     with suppress(sqlite3.OperationalError):  # a file stays in WAL while another has it open
         connection.execute("PRAGMA journal_mode=PERSIST")
-    for pragma in "synchronous=FULL", "foreign_keys=ON":
+    for pragma in "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON":
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -47,5 +47,5 @@ export async function ask(command, given = {}) {
   if (response.ok) return response.json();
   const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain");
   const why = isOurs ? capitalised((await response.text()).trim()) : `The server answered with status ${response.status}`;
-  throw new ([401, 403, 429].includes(response.status) ? KeyError : Error)(`${why}.`);
+  throw new ([401, 403].includes(response.status) ? KeyError : Error)(`${why}.`);
 }

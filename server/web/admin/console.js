@@ -57,7 +57,7 @@ async function refresh() {
     say(byId("problem"), overview.problems.join("; "));
   } catch (error) {
     if (number !== refreshes) return;
-    if (error instanceof KeyError) return signOut(error.message);
+    if (error instanceof KeyError || !byId("sign-in").hidden) return signOut(messageOf(error));
     say(byId("problem"), `${messageOf(error)} Trying again…`);
   }
   refreshIn(REFRESH_MS);
