@@ -16,7 +16,7 @@ from tanksim.kits import MAX_BLAST_RADIUS, Kit, Weapon
 from tanksim.maps import Zone
 from tanksim.views import look_number
 
-cimport tanksim._kernel.sim.damage as kernel_damage
+cimport tanksim._kernel.combat.damage as kernel_damage
 cimport tanksim._kernel.sim.props as props
 cimport tanksim._kernel.sim.spawning as spawning
 cimport tanksim._kernel.sim.state as kernel
@@ -26,8 +26,8 @@ from tanksim._kernel.base.tuning cimport LEVELS
 from tanksim._kernel.collision.geometry cimport bounds_hold
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, first_wall, is_clear_between
+from tanksim._kernel.combat.bullets cimport end_all_bullets, fire_gun, fire_guns, move_bullets
 from tanksim._kernel.sim.body cimport Body
-from tanksim._kernel.sim.bullets cimport end_all_bullets, fire_gun, fire_guns, move_bullets
 from tanksim._kernel.sim.discs cimport move_discs
 from tanksim._kernel.sim.lag_compensation cimport record_poses
 from tanksim._kernel.sim.looks cimport CRATE, WALL, Placing

@@ -11,8 +11,8 @@ from tanksim._kernel.ai.flow_field cimport plan_route
 from tanksim._kernel.base.maths cimport Vec, step_angle
 from tanksim._kernel.base.tuning cimport LEVELS
 from tanksim._kernel.collision.geometry cimport Polygon, Quad, corner
+from tanksim._kernel.combat.damage cimport damage_tank, wound
 from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
-from tanksim._kernel.sim.damage cimport damage_tank, wound
 from tanksim._kernel.sim.kits cimport set_kit, set_level
 from tanksim._kernel.sim.movement cimport hull_shape
 from tanksim._kernel.sim.spawning cimport (

@@ -19,8 +19,8 @@ from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, SPARE_RESIDENTS, Resident, Sectors, empty_sectors, enter_sectors,
 )
 from tanksim._kernel.collision.terrain cimport NO_WALL
+from tanksim._kernel.combat.damage cimport most_blast_events
 from tanksim._kernel.sim.body cimport Control, set_heading
-from tanksim._kernel.sim.damage cimport most_blast_events
 from tanksim._kernel.sim.discs cimport (
     FASTEST_DISC, LARGEST_RADIUS, SMALLEST_RADIUS, fits_among_walls,
 )

@@ -33,7 +33,7 @@ def find_mode(given: str | PathLike[str] | type[BaseMode]) -> type[BaseMode]:
     with error_context(name):
         is_builtin = name in BUILTIN_MODES
         module = (
-            importlib.import_module(f"tanksim.modes.{name}")
+            importlib.import_module(f"tanksim.modes.builtin.{name}")
             if is_builtin
             else _run_file(Path(name))
         )

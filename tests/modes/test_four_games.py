@@ -7,7 +7,7 @@ import trio
 
 from support.network import memory_server
 from tanksim import Game, Map
-from tanksim.modes import football, royale
+from tanksim.modes.builtin import football, royale
 from tanksim.replays import verify
 from tanksim.server import Settings
 

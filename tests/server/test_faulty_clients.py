@@ -19,7 +19,7 @@ from tanksim.bench.network.bad_clients import (
     frame,
     input_message,
 )
-from tanksim.modes.ctf import CaptureTheFlag
+from tanksim.modes.builtin.ctf import CaptureTheFlag
 from tanksim.server import Settings, open_server
 
 

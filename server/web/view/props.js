@@ -5,7 +5,7 @@ import { BODY, LOOK, PROP, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
 import { markColour } from "./palette.js";
 import { Pictures } from "./pictures.js";
-import { BODY_RADII, propMeshes } from "./prop_models.js";
+import { BODY_RADII, propMeshes } from "./models/prop_models.js";
 import { SOLID } from "./solids.js";
 /** @import { RenderState } from "../kernel.js" */
 

@@ -4,7 +4,7 @@ import { Effects } from "./effects.js";
 import { FRAME_FLOATS, Instances } from "./gl.js";
 import { Ground } from "./ground.js";
 import { Labels } from "./labels.js";
-import { wallMesh } from "./models.js";
+import { wallMesh } from "./models/models.js";
 import { Props } from "./props.js";
 import { SOLID, Solids } from "./solids.js";
 import { Tanks } from "./tanks.js";

@@ -1,7 +1,7 @@
-// Draws the meshes of mesh.js, lit, and into the shadow map.
+// Draws the meshes of models/mesh.js, lit, and into the shadow map.
 
 import { TEXTURE_UNITS, compile, texture } from "./gl.js";
-import { PART } from "./mesh.js";
+import { PART } from "./models/mesh.js";
 /** @import { Instances } from "./gl.js" */
 
 /** An instance's floats. */

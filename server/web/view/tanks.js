@@ -2,7 +2,7 @@
 
 import { EFFECT, EFFECT_KIND, SUMMARY, TANK } from "../kernel.js";
 import { Instances } from "./gl.js";
-import { FITTING, tankMesh } from "./models.js";
+import { FITTING, tankMesh } from "./models/models.js";
 import { tankColour } from "./palette.js";
 import { SOLID } from "./solids.js";
 /** @import { RenderState } from "../kernel.js" */

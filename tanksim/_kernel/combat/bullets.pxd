@@ -13,10 +13,10 @@ from tanksim._kernel.collision.sectors cimport (
     NO_SLOT, Probes, enter_sectors, gather, leave_sectors, move_in_sectors,
 )
 from tanksim._kernel.collision.terrain cimport is_clear_between
+from tanksim._kernel.combat.damage cimport BULLET_KICK, damage_tank, most_blast_events, strike_disc
+from tanksim._kernel.combat.impacts cimport burst, end_line
 from tanksim._kernel.sim.body cimport pull_trigger
 from tanksim._kernel.sim.broad_phase cimport index_large_tanks, sift_more, sift_tanks
-from tanksim._kernel.sim.damage cimport BULLET_KICK, damage_tank, most_blast_events, strike_disc
-from tanksim._kernel.sim.impacts cimport burst, end_line
 from tanksim._kernel.sim.lag_compensation cimport allowed_lag
 from tanksim._kernel.sim.pool cimport free_slot_at, new_id, take_slot, tidy
 from tanksim._kernel.sim.raycast cimport Hit, Ray, first_disc, first_tank

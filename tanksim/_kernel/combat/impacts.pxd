@@ -9,8 +9,8 @@ from tanksim._kernel.base.tuning cimport Kit
 from tanksim._kernel.collision.geometry cimport around, nearest_normal
 from tanksim._kernel.collision.sectors cimport NO_SLOT
 from tanksim._kernel.collision.terrain cimport wall_shape
+from tanksim._kernel.combat.damage cimport Blast, explode
 from tanksim._kernel.sim.body cimport HUNTED, set_perk
-from tanksim._kernel.sim.damage cimport Blast, explode
 from tanksim._kernel.sim.looks cimport CRATE, placed_at
 from tanksim._kernel.sim.pool cimport new_id
 from tanksim._kernel.sim.props cimport prop_ref, remove_prop

@@ -1,6 +1,6 @@
-// Builds flat-shaded meshes out of prisms, for the shader in solids.js.
+// Builds flat-shaded meshes out of prisms, for the shader in ../solids.js.
 
-/** @import { Colour } from "./palette.js" */
+/** @import { Colour } from "../palette.js" */
 
 /** How the shader treats a piece. */
 export const PART = { fixed: 0, turret: 1, barrel: 2, track: 3, wall: 4, lowWall: 5 };

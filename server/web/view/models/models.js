@@ -1,9 +1,9 @@
 // The shapes of things. A tank faces +x, and is 60 by 40 before it is scaled to its size.
 
-import { PERK } from "../kernel.js";
+import { PERK } from "../../kernel.js";
 import { Mesh, PART, box, disc } from "./mesh.js";
-import { PERK_COLOURS, rgb } from "./palette.js";
-/** @import { GameMap } from "../kernel.js" */
+import { PERK_COLOURS, rgb } from "../palette.js";
+/** @import { GameMap } from "../../kernel.js" */
 
 export const WALL = rgb(0xfaf1df);
 export const WALL_HEIGHT = 48;

@@ -1,10 +1,10 @@
 // The shapes of walls and crates that appear in play, and of items and bodies.
 
-import { LOOK } from "../kernel.js";
+import { LOOK } from "../../kernel.js";
 import { Mesh, PART, box, disc } from "./mesh.js";
 import { WALL, WALL_HEIGHT } from "./models.js";
-import { PERK_COLOURS, rgb } from "./palette.js";
-/** @import { Colour } from "./palette.js" */
+import { PERK_COLOURS, rgb } from "../palette.js";
+/** @import { Colour } from "../palette.js" */
 
 const INK = { colour: rgb(0x232838) }, WHITE = { colour: rgb(0xffffff) }, TINTED = { ...WHITE, tint: 1 };
 

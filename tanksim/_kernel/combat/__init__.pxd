@@ -1,0 +1,1 @@
+# Firing, the flight of bullets, what they do where they end, and damage.
