@@ -8,12 +8,10 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 import hashlib
 from bisect import insort
 
-from tanksim._world import arrays, zones
+from tanksim._world import arrays
 from tanksim._world import save as saved_world
-from tanksim._world.outlines import paired
 from tanksim._world.records import EVENT_KINDS, Event, RayHit, WorldStatistics
 from tanksim.kits import MAX_BLAST_RADIUS, Kit, Weapon
-from tanksim.maps import Zone
 from tanksim.views import look_number
 
 cimport tanksim._kernel.combat.damage as kernel_damage
@@ -42,8 +40,8 @@ from tanksim._world.arguments cimport (
 )
 from tanksim._world.bodies cimport WorldBody, add_body
 from tanksim._world.handles cimport Prop, Tank, culprit, handle, place_body, placement
-from tanksim._world.state cimport WorldState
 from tanksim._world.stopwatch cimport lap
+from tanksim._world.zones cimport ZoneCommands
 
 cdef enum:
     SIGNAL_CHECK = 1000000  # tank-ticks between two chances for Ctrl-C
@@ -68,7 +66,7 @@ PHASES = (
 
 
 @cython.final
-cdef class World(WorldState):
+cdef class World(ZoneCommands):
     """One arena's simulation: a pure function of its seed and its tanks' controls.
 
     World(map, rules=None, max_tanks=512, seed=0, *, max_bullets=None, looks=())
@@ -79,10 +77,8 @@ cdef class World(WorldState):
     """
 
     cdef object _views
-    # Counts by which a Game notices what its mode has done to the world directly.
+    # By this count a Game notices what its mode has done to the world directly.
     cdef readonly int64_t _tanks_removed
-    cdef readonly int64_t _zone_changes
-    cdef readonly int64_t _zone_clearings
     cdef public object _on_command_events
 
     cdef void _step_once(self) noexcept nogil:
@@ -277,56 +273,6 @@ cdef class World(WorldState):
         if events and self._on_command_events is not None:
             self._on_command_events(events)
         return events
-
-    cdef int _note_zones(self, str command, dict arguments) except -1:
-        self._zone_changes += 1
-        if self._observer is not None:
-            self._observer.note(command, arguments)
-
-    def _zone_number(self, zone):
-        for index in range(len(self._zones)):
-            if self._zones[index] is zone:
-                return index
-        if not (isinstance(zone, Zone) and zone in self._zones):
-            raise ValueError(f"{zone!r:.60} is not one of the zones that have been added")
-        return self._zones.index(zone)
-
-    def add_zone(self, zone):
-        """Raise "enter", "exit" and "body_enter" events for a Zone."""
-        if not isinstance(zone, Zone):
-            raise ValueError(f"{zone!r} is not a Zone")
-        zones.add(self, zone)
-        self._note_zones("add_zone", {"name": str(zone.name), "points": zone.points,
-                                      "team": zone.team})
-
-    def move_zone(self, zone, to, seconds=0):
-        """Move a zone's outline evenly, from where it is now to that of the Zone `to`."""
-        index = self._zone_number(zone)
-        if not isinstance(to, Zone):
-            raise ValueError(f"to must be a Zone, not {to!r:.60}")
-        cdef double lasts = ranged("seconds", seconds, 0, 1e6)
-        cdef int32_t ticks = self.rules.ticks(lasts)
-        start, end = paired(zones.outline(self, index), to.points)
-        zones.move(self, index, start, end, max(ticks, 1), 0 if ticks else 1)
-        self._note_zones("move_zone", {"index": index, "points": to.points, "seconds": lasts})
-
-    def zone_outline(self, zone):
-        """Its corners as they are now. Its own `points` stay as they were when it was added."""
-        return zones.outline(self, self._zone_number(zone))
-
-    def remove_zone(self, zone):
-        """Forget it, without "exit" events."""
-        zones.remove(self, index := self._zone_number(zone))
-        self._note_zones("remove_zone", {"index": index})
-
-    def clear_zones(self):
-        """Forget them all, without "exit" events."""
-        self._claim()
-        self.state.event_count = 0
-        while self._zones:
-            zones.remove(self, 0)
-        self._zone_clearings += 1
-        self._note_zones("clear_zones", {})
 
     def clear_bullets(self):
         self._claim()
