@@ -7,7 +7,6 @@ from tanksim._core import World
 from tanksim._world.state import Observer
 
 COLUMNS: dict[str, tuple[str, ...]]
-KIT_SLOTS: int
 
 @final
 class Table:
@@ -32,4 +31,3 @@ def rerun(
     first: int,
     end: int,
 ) -> bool: ...
-def stage(world: World, tick: int, frame: dict[str, NDArray[np.int32]]) -> None: ...

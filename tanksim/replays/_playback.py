@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from tanksim import Map, Rules, World
-from tanksim.replays._capture import COLUMNS, KIT_SLOTS, stage
+from tanksim.replays._capture import COLUMNS
 from tanksim.replays._format import Replay
+from tanksim.replays._staging import KIT_SLOTS, stage
 
 Message = dict[str, Any]
 
