@@ -188,7 +188,7 @@ def test_a_closed_game_is_freed_without_the_collector(name):
 
 @pytest.mark.parametrize("name", BUILTIN_MODES)
 def test_the_builtin_modes_use_only_the_public_api(name):
-    tree = ast.parse((Path(tanksim.__file__).parent / f"modes/{name}.py").read_text())
+    tree = ast.parse((Path(tanksim.__file__).parent / f"modes/builtin/{name}.py").read_text())
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("tanksim"):
             assert node.module == "tanksim"

@@ -11,6 +11,7 @@ from support.kits import BOSS, SNIPER, add_random_body, random_kit, random_weapo
 from tanksim import Game, Map, Rules, Tank, World, WorldBody, Zone
 from tanksim._netcode import ViewEncoder
 from tanksim._world import save as saved_world
+from tanksim._world.zones import ZoneCommands
 from tanksim.replays import Replay, _recorder, _verify, verify
 from tanksim.replays._playback import Playback, map_and_rules_of
 
@@ -67,7 +68,8 @@ def test_every_command_of_a_world_is_replayed(record):
     assert verify(path).checksum == f"{game.world.checksum():016x}"
     with Replay(path) as replay:
         given = {c[1] for i in range(len(replay)) for c in replay.stretch(i).notes.commands}
-    methods = {n for kind in (World, Tank) for n, v in vars(kind).items() if callable(v)}
+    kinds = World, ZoneCommands, Tank
+    methods = {n for kind in kinds for n, v in vars(kind).items() if callable(v)}
     assert {n for n, v in vars(WorldBody).items() if callable(v) and n[0] != "_"} == {*OF_A_BODY}
     others = {"set", "set_kit", *OF_A_BODY.values()}
     assert given == {name for name in methods if name[0] != "_"} - NOT_COMMANDS | others
