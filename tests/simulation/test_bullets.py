@@ -105,12 +105,17 @@ def test_bullets_pass_low_walls_and_teammates():
     assert [event.tank for event in fire_once(world, shooter)] == [enemy]
 
 
-def first_hit(world, start, end, ignore=None):
+def things_in(world):
+    """Every shape, with its tank if it is one."""
+    things = [(shapely.Polygon(wall.points), None) for wall in world.map.walls]
+    things += [(shapely.Polygon(tank.polygon), tank) for tank in world.all_tanks()]
+    return [*things, (shapely.box(0, 0, world.map.width, world.map.height).exterior, None)]
+
+
+def first_hit(things, start, end, ignore=None):
     """By shapely, over everything: the distance, and the tank if it is one."""
     ray = shapely.LineString([start, end])
-    things = [(shapely.Polygon(wall.points), None) for wall in world.map.walls]
-    things += [(shapely.Polygon(t.polygon), t) for t in world.all_tanks() if t != ignore]
-    things.append((shapely.box(0, 0, world.map.width, world.map.height).exterior, None))
+    things = [(shape, tank) for shape, tank in things if tank is None or tank != ignore]
     shapes = np.array([shape for shape, _ in things])
     distances = shapely.distance(shapely.intersection(shapes, ray), shapely.Point(start))
     if np.isnan(distances).all():
@@ -123,10 +128,11 @@ def test_rays_agree_with_brute_force(seed):
     random, world = np.random.default_rng(seed), World(Map.generate(3000, 90, seed), seed=seed)
     for _ in range(60):
         world.add_tank()
+    things = things_in(world)
     for _ in range(300):
         start = random.uniform(0, 3000, 2)
         end = start + random.normal(0, 700, 2)
-        hit, expected = world.raycast(*start, *end), first_hit(world, start, end)
+        hit, expected = world.raycast(*start, *end), first_hit(things, start, end)
         assert (hit is None) == (expected is None)
         if hit:
             assert (hit.distance, hit.tank) == (pytest.approx(expected[0], abs=0.5), expected[1])
@@ -140,10 +146,10 @@ def test_bullets_hit_what_brute_force_says(speed):
     world.controls.aim[:150] = random.uniform(-3, 3, 150)
     world.controls.fire[:] = True
     world.step()
-    events = world.events
+    events, things = world.events, things_in(world)
     for tank in tanks:
         reach = (44 * (1 + 0.08 * (tank.level - 1)) + 1400) * np.exp(1j * tank.turret)
-        hit = first_hit(world, (tank.x, tank.y), (tank.x + reach.real, tank.y + reach.imag), tank)
+        hit = first_hit(things, (tank.x, tank.y), (tank.x + reach.real, tank.y + reach.imag), tank)
         expected |= {(tank, hit[1])} if hit and hit[1] else set()
     world.controls.fire[:] = False
     world.step(400)

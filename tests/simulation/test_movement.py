@@ -8,10 +8,13 @@ from support import box
 from tanksim import Map, Rules, Wall, World, geometry
 
 
-def deepest(world):
+def wall_tree(game_map):
+    return shapely.STRtree([shapely.Polygon(wall.points) for wall in game_map.walls])
+
+
+def deepest(world, walls):
     """By shapely: whether any hull, shrunk by a unit, still meets a wall or leaves the map."""
     game_map, (left, top) = world.map, world.map.origin
-    walls = shapely.STRtree([shapely.Polygon(wall.points) for wall in game_map.walls])
     hulls = shapely.polygons([tank.polygon for tank in world.all_tanks()])
     cores = shapely.buffer(hulls, -0.5, join_style="mitre")
     inside = shapely.box(left, top, left + game_map.width, top + game_map.height).contains(cores)
@@ -127,13 +130,14 @@ def test_fifty_tanks_cannot_push_one_through_an_acute_corner():
     world.add_tank(2200, 500, 1.0)
     for n in range(50):
         world.add_tank(1100 + n // 5 * 70, 400 + n % 5 * 50, 0).drive(throttle=1)
+    walls = wall_tree(world.map)
     for _ in range(900):
         before = world.tanks.x[:51] + 1j * world.tanks.y[:51]
         world.step()
         x, y = world.tanks.x[:51], world.tanks.y[:51]
         assert np.abs(x + 1j * y - before).max() < 30
         assert (np.abs(y - 500) < (2400 - x) * 0.21).all()
-        assert not deepest(world)
+        assert not deepest(world, walls)
     assert world.tanks.x[0] > 2200
 
 
@@ -153,14 +157,14 @@ def test_no_tank_enters_or_crosses_a_wall_whatever_happens(rules, corner):
     game_map = Map(2000, 2000, [fence, *clutter], origin=(corner, corner))
     world = World(game_map, rules.replace(hit_points=200), max_tanks=80)
     tanks = [world.add_tank() for _ in range(80)]
-    sides = world.tanks.x < corner + 1000
+    sides, walls = world.tanks.x < corner + 1000, wall_tree(game_map)
     for tick in range(500):
         if tick % 15 == 0:
             world.controls.throttle[:] = random.choice([-1, 1, 1, 1], 80)
             world.controls.steer[:] = random.uniform(-1, 1, 80)
         tanks[tick % 80].level = int(random.integers(1, 7))
         world.step()
-        assert not deepest(world)
+        assert not deepest(world, walls)
         assert np.array_equal(world.tanks.x < corner + 1000, sides)
     assert world.statistics().contacts > 100
 
