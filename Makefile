@@ -11,8 +11,10 @@ COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.p
 serve: .venv/built
 	$(BIN)/tanksim serve $(ARGS)
 
+# The tests start hundreds of processes. Where Python writes no bytecode, each would compile anew.
 test: .venv/built .venv/has-test
-	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+	$(BIN)/python -m compileall -q tanksim server bench
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
 	$(BIN)/ruff check

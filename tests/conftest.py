@@ -1,9 +1,13 @@
+import gc
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from support.databases import running_postgres
+
+STARTUP = Path(__file__).parent / "support/startup"
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -16,12 +20,25 @@ def _apart_from_the_user(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _quick_children():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(STARTUP), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def data_folder(tmp_path_factory, monkeypatch):
     """Where a `tanksim serve` that a test starts keeps its database, in place of the user's."""
     folder = tmp_path_factory.mktemp("data")
     monkeypatch.setenv("XDG_DATA_HOME", str(folder))
     return folder / "tanksim"
+
+
+@pytest.fixture
+def no_database(monkeypatch):
+    """Spares each `tanksim serve` its database worker, which takes longer to start than it does."""
+    monkeypatch.setenv("TANKSIM_DB", "none")
 
 
 @pytest.fixture(scope="session")
@@ -47,8 +64,20 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_finish():
+    """What has been imported stays, so no collection needs to look at it again."""
+    gc.collect()
+    gc.freeze()
+
+
 def pytest_configure():
     """The commands that tests interrupt would ignore what a background job or nohup ignores."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: None)
+
+
+def pytest_collection_modifyitems(items):
+    """The folders whose tests wait for servers go first, so that short tests fill in at the end."""
+    folders = {"page": 0, "fleet": 0, "bench": 0, "storage": 1, "server": 1, "tests": 1, "bots": 1}
+    items.sort(key=lambda item: (folders.get(item.path.parent.name, 2), item.path.name, item.path))

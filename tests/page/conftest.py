@@ -4,9 +4,24 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import program
-from support.page import SPY
+from support.page import DRAW_ON_DEMAND, SPY
 
-FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+# Each window would load its address bar's popups, as web pages in a process of their own.
+UNUSED_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"]
+UNUSED_FEATURES += ["InitialWebUI", "PreloadTopChromeWebUI", "WebUIReloadButton"]
+# The flag replaces Playwright's own, which has these to keep navigation and input predictable.
+UNUSED_FEATURES += ["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"]
+UNUSED_FEATURES += ["HttpsUpgrades", "PaintHolding", "ThirdPartyStoragePartitioning"]
+UNUSED_FEATURES += ["MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"]
+FLAGS = [
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    # Only WebGL needs the emulated GPU. The rest of the page is far cheaper to draw without it.
+    "--disable-gpu-compositing",
+    "--disable-gpu-rasterization",
+    "--disable-accelerated-2d-canvas",
+    f"--disable-features={','.join(UNUSED_FEATURES)}",
+]
 
 
 def is_fault(message):
@@ -24,12 +39,25 @@ def browser():
 
 
 @pytest.fixture
-def open_page(browser):
+def new_context(browser, request):
+    """Opens browser profiles. WebGL draws only for a screenshot, unless the test is marked."""
+
+    def opener(**options):
+        context = browser.new_context(**options)
+        if not request.node.get_closest_marker("draws_every_frame"):
+            context.add_init_script(DRAW_ON_DEMAND)
+        return context
+
+    return opener
+
+
+@pytest.fixture
+def open_page(new_context):
     """Opens pages, and fails the test if one logs an error or asks another origin for anything."""
     contexts, faults = [], []
 
     def opener(url, script="", width=640, height=360, **options):
-        context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        context = new_context(viewport={"width": width, "height": height}, **options)
         contexts.append(context)
         page, origin = context.new_page(), "/".join(url.split("/")[:3])
         page.on("pageerror", faults.append)
@@ -46,12 +74,12 @@ def open_page(browser):
 
 
 @pytest.fixture
-def new_player(browser):
+def new_player(new_context):
     """A browser profile may meet a dead node, but breaks no policy and raises nothing."""
     contexts, faults = [], []
 
     def opener(width=640, height=360):
-        contexts.append(browser.new_context(viewport={"width": width, "height": height}))
+        contexts.append(new_context(viewport={"width": width, "height": height}))
         contexts[-1].add_init_script(SPY)
         contexts[-1].on("weberror", lambda fault: faults.append(fault.error))
         contexts[-1].on("console", lambda m: "olicy" in m.text and faults.append(m.text))

@@ -6,6 +6,8 @@ import pytest
 
 from support.page import join, says, served_mode, stats, stats_where, wait_for
 
+pytestmark = pytest.mark.usefixtures("no_database")
+
 PHONE = {"has_touch": True, "is_mobile": True}
 STAGED = """
 class Staged(Mode):

@@ -102,7 +102,7 @@ def test_one_person_is_one_player_on_every_nodes_page(fleet, page):
 
 
 @pytest.mark.parametrize("has_policy", [True, False])
-def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, browser, has_policy):
+def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, new_context, has_policy):
     """Without the policy, as where it has had to be widened, the frame itself must refuse."""
     ask = """(src) => new Promise((resolve) => {
         addEventListener("message", ({ data }) => resolve(data.token));
@@ -110,7 +110,7 @@ def test_a_page_that_is_not_the_fleets_is_told_no_token(fleet, browser, has_poli
         frame.onload = () => setTimeout(resolve, 3000, null);
         document.body.append(frame);
     })"""
-    with browser.new_context(bypass_csp=not has_policy) as context:
+    with new_context(bypass_csp=not has_policy) as context:
         page, node = context.new_page(), f"http://127.0.0.1:{fleet.port + 1}"
         page.goto(fleet.url)
         join(page)

@@ -1,4 +1,8 @@
+import pytest
+
 from support.page import join, says, screenshot, served_mode, stats_where
+
+pytestmark = pytest.mark.usefixtures("no_database")
 
 FOLLOW = """
 class Follow(Mode):

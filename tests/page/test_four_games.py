@@ -5,7 +5,16 @@ from pathlib import Path
 import pytest
 
 from support import running
-from support.page import SPY, join, says, screenshot, served_mode, stats_where, wait_for
+from support.page import (
+    SPY,
+    join,
+    says,
+    screenshot,
+    served_mode,
+    stats_where,
+    wait_for,
+    wait_for_database,
+)
 from tanksim.replays import verify
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -60,6 +69,7 @@ def test_a_game_and_its_replay_show_what_it_is_made_of(look_at, open_page, tmp_p
     name = look_at.__name__
     mode = name if look_at in (royale, football) else EXAMPLES / f"{name}.py"
     with running("serve", "--port", 0, "--mode", mode, "--record", tmp_path) as server:
+        wait_for_database(server)
         page = open_page(server.url, width=800, height=450)
         join(page)
         look_at(page, True)
@@ -86,10 +96,13 @@ class Touring(Mode):
 """
 
 
+@pytest.mark.usefixtures("no_database")
 def test_a_page_plays_on_through_a_change_of_map_and_shows_why_it_is_kicked(tmp_path, open_page):
     with served_mode(tmp_path, TOURING) as server:
         page = open_page(server.url, SPY)
         join(page)
+        # An input for one of the old map's first 120 ticks would wait for that tick on the new one.
+        stats_where(page, lambda now: now["tick"] > 180)
         page.click("#choices :text('Next')")
         stats_where(page, lambda now: now["x"] == 4000)
         page.keyboard.down("w")

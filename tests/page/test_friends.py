@@ -17,7 +17,7 @@ def serving(tmp_path):
 
 
 @pytest.fixture
-def server(serving):
+def server(serving, no_database):
     with running(*serving, 0) as server:
         yield server
 

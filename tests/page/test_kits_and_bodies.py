@@ -1,5 +1,9 @@
+import pytest
+
 from support import running
 from support.page import join, screenshot, stats_where
+
+pytestmark = pytest.mark.usefixtures("no_database")
 
 PARADE = """
 from tanksim import Kit, Map, Mode, Weapon, Zone
@@ -37,6 +41,7 @@ class Parade(Mode):
 ZONES_AT = """async ([zones, tick]) => (await import("./view/zones.js")).zonesAt(zones, tick)"""
 
 
+@pytest.mark.draws_every_frame
 def test_kits_bodies_and_a_moving_zone_are_drawn(tmp_path, open_page):
     (mode := tmp_path / "parade.py").write_text(PARADE)
     with running("serve", "--port", 0, "--mode", mode) as server:

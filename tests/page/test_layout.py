@@ -6,7 +6,16 @@ import pytest
 import shapely
 
 from support import run, running
-from support.page import join, python_player, says, screenshot, served_mode, stats_where, wait_for
+from support.page import (
+    join,
+    python_player,
+    says,
+    screenshot,
+    served_mode,
+    stats_where,
+    wait_for,
+    wait_for_database,
+)
 
 SIZES = {True: [(320, 640), (844, 340), (568, 320)], False: [(960, 540), (1920, 1080)]}
 BOXES = """() => [...document.querySelectorAll(`#tools > *, #feed li, #scoreboard, #messages > *,
@@ -84,6 +93,7 @@ def assert_tidy(page, window, screen):
 
 def test_the_start_screen_and_a_private_duel(show):
     with running("serve", "--port", 0) as server:
+        wait_for_database(server)
         page = show(server.url + "?mode=duel")
         says(page, "#servers", " ms")
         page.check_layout("start")
@@ -111,6 +121,7 @@ def test_the_start_screen_and_a_private_duel(show):
         page.check_layout("reconnecting")
 
 
+@pytest.mark.usefixtures("no_database")
 def test_a_crowded_game_a_death_and_a_result(show, tmp_path):
     with served_mode(tmp_path, CROWDED) as server:
         page = show(server.url)

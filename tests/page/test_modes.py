@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from support import running
-from support.page import join, python_player, screenshot, stats_where, wait_for
+from support.page import join, python_player, screenshot, stats_where, wait_for, wait_for_database
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -13,6 +13,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture(scope="module")
 def server():
     with running("serve", "--port", 0) as server:
+        wait_for_database(server)
         yield server
 
 
@@ -73,6 +74,7 @@ def test_a_duel_counts_down_and_shows_its_result_which_the_start_screen_repeats(
 
 
 @pytest.mark.parametrize("arena", ["forts", EXAMPLES / "crossing.tmx"], ids=["forts", "tiled"])
+@pytest.mark.usefixtures("no_database")
 def test_capture_the_flag_shows_teams_and_tells_of_a_stolen_flag(open_page, tmp_path, arena):
     (tmp_path / "quick.toml").write_text("tank_speed = 500\nreload_seconds = 60\n")
     options = "--mode", "ctf", "--map", arena, "--rules", tmp_path / "quick.toml"
@@ -95,6 +97,7 @@ class Talkative(Mode):
 """
 
 
+@pytest.mark.usefixtures("no_database")
 def test_each_of_a_modes_announcements_is_shown(open_page, tmp_path):
     (tmp_path / "talkative.py").write_text(TALKATIVE)
     with running("serve", "--port", 0, "--mode", tmp_path / "talkative.py") as server:
@@ -112,6 +115,7 @@ def test_each_of_a_modes_announcements_is_shown(open_page, tmp_path):
 
 
 @pytest.mark.parametrize("has_mouse", [False, True])
+@pytest.mark.usefixtures("no_database")
 def test_a_page_that_nobody_touches_is_sent_away_though_its_tank_respawns(
     open_page, tmp_path, has_mouse
 ):

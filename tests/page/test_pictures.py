@@ -78,6 +78,8 @@ def test_pictures_come_from_the_games_node_which_is_not_the_pages(tmp_path, new_
         assert all(f":{fleet.port}/" in url for url in asked)
 
 
+@pytest.mark.draws_every_frame
+@pytest.mark.usefixtures("no_database")
 def test_pictures_fill_their_radius_and_outlast_a_lost_context(tmp_path, open_page):
     with running("serve", "--port", 0, "--mode", mode_with(tmp_path, FILES, SHOW)) as server:
         page = open_page(server.url, width=960, height=540)
@@ -98,6 +100,7 @@ def test_pictures_fill_their_radius_and_outlast_a_lost_context(tmp_path, open_pa
         all_shown(page, "pictures-restored")
 
 
+@pytest.mark.usefixtures("no_database")
 def test_the_game_goes_on_without_pictures_that_fail_to_load(tmp_path, new_player):
     with running("serve", "--port", 0, "--mode", mode_with(tmp_path, FILES, SHOW)) as server:
         page = new_player(width=960, height=540)
@@ -119,6 +122,7 @@ def test_a_replay_shows_them_without_the_modes_files(tmp_path, open_page):
         all_shown(open_page(server.url, width=960, height=540), "pictures-replay")
 
 
+@pytest.mark.usefixtures("no_database")
 def test_an_svg_that_is_opened_by_its_url_runs_no_script(tmp_path, browser):
     mark = "document.documentElement.setAttribute('ran', 'yes')"
     scripts = f'<script>{mark}</script><script href="/constants.js"/>'

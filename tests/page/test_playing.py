@@ -19,6 +19,8 @@ from support.page import (
 )
 from tanksim import Map
 
+pytestmark = pytest.mark.usefixtures("no_database")
+
 SERVE = "serve", "--port", 0, "--bots", 0, "--mode", "deathmatch"
 
 
@@ -223,6 +225,7 @@ def middle_pixel(page):
     }))""")
 
 
+@pytest.mark.draws_every_frame
 def test_a_lost_context_is_reported_and_then_drawn_again(server, open_page):
     page = open_page(server.url)
     join(page)

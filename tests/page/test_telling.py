@@ -18,6 +18,8 @@ from support.page import (
 )
 from tanksim.protocol import Close
 
+pytestmark = pytest.mark.usefixtures("no_database")
+
 STAGED = """
 class Staged(Mode):
     map, bots, teams = Map(2400, 1400), 0, 2

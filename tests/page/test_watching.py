@@ -6,6 +6,8 @@ from tanksim import Map
 from tanksim.replays import Replay
 from tanksim.replays._playback import Playback, map_and_rules_of
 
+pytestmark = pytest.mark.usefixtures("no_database")
+
 HUNTERS = "builtin:hunter", "builtin:hunter"
 
 

@@ -10,6 +10,8 @@ from support import run, running
 from support.page import python_player, wait_for
 from tanksim import Map
 
+pytestmark = pytest.mark.usefixtures("no_database")
+
 
 @pytest.mark.parametrize(("kind", "name"), [("mode", "gem-rush"), ("mode", "kit"), ("bot", "Ada")])
 def test_new_writes_a_file_whose_test_passes_and_overwrites_nothing(tmp_path, kind, name):

@@ -2,10 +2,14 @@
 
 from urllib.request import urlopen
 
+import pytest
+
 from support import running
 from support.fleet import get
 from support.page import python_player, wait_for
 from support.pictures import mode_with, png, svg
+
+pytestmark = pytest.mark.usefixtures("no_database")
 
 LAY = """
 def on_join(self, player):

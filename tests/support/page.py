@@ -11,6 +11,7 @@ import trio
 
 import tanksim
 from support import running
+from support.fleet import get
 
 # Lets a test see and drop the page's sockets, and count what it sends.
 SPY = """
@@ -22,6 +23,22 @@ window.WebSocket = class extends Real {
   send(data) { if (typeof data !== "string") sent.push([...data]); super.send(data); }
 };
 """
+# WebGL in software would take most of the CPU. The page still runs all its code on every frame.
+DRAW_ON_DEMAND = """{
+  let isDrawing = false;
+  for (const name of ["clear", "drawArraysInstanced"]) {
+    const real = WebGL2RenderingContext.prototype[name];
+    WebGL2RenderingContext.prototype[name] = function (...given) {
+      if (isDrawing) real.apply(this, given);
+    };
+  }
+  window.drawOneFrame = async () => {
+    await new Promise(requestAnimationFrame); // in which a new size may yet wipe the canvas
+    isDrawing = true;
+    await new Promise(requestAnimationFrame);
+    isDrawing = false;
+  };
+}"""
 
 
 def wait_for(read, seconds=30):
@@ -31,6 +48,11 @@ def wait_for(read, seconds=30):
         assert time.monotonic() < deadline, "it did not happen"
         time.sleep(0.05)
     return value
+
+
+def wait_for_database(server):
+    """On a busy machine, the start screen could ask before the worker is up, and log a 503."""
+    wait_for(lambda: get(server.url + "api/leaderboard")[0] == 200, 60)
 
 
 def stats(page):
@@ -67,6 +89,7 @@ def drop(page):
 def screenshot(page, name):
     """Kept in TANKSIM_SCREENSHOTS, if that names a folder. Returns the PNG."""
     folder = os.environ.get("TANKSIM_SCREENSHOTS")
+    page.evaluate("window.drawOneFrame?.()")
     return page.screenshot(path=Path(folder, f"{name}.png") if folder else None)
 
 
