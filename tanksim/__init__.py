@@ -1,79 +1,29 @@
-"""An authoritative multiplayer tank game: its simulation, maps, rules and client."""
+"""An authoritative multiplayer tank game: its simulation, maps, rules and client.
 
-from typing import TYPE_CHECKING, Any
+Its names are imported when they are first used. So the database worker, which is in this package,
+does not load the game, and a program that only simulates does not wait for the client's trio.
+"""
 
-from tanksim import geometry
-from tanksim._core import PHASES, World
-from tanksim._world.bodies import WorldBody
-from tanksim._world.handles import Prop, Tank
-from tanksim._world.records import Event, RayHit, WorldStatistics
-from tanksim.kits import Kit, Weapon
-from tanksim.looks import Look
-from tanksim.maps import Map, MapWarning, Wall, Zone
-from tanksim.modes import Body, Game, Item, Mode, Player, Timer, team_name
-from tanksim.protocol import Disconnected
-from tanksim.rules import Rules
-from tanksim.views import (
-    ITEM_LOOKS,
-    PERKS,
-    BodyView,
-    BulletView,
-    Controls,
-    KitView,
-    PropView,
-    TankView,
-    View,
-    WeaponView,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tanksim.client._client import Client, connect
+    from tanksim import geometry as geometry
+    from tanksim._public import *  # noqa: F403
+    from tanksim.client._client import Client as Client
+    from tanksim.client._client import connect as connect
+else:
 
-__all__ = [
-    "ITEM_LOOKS",
-    "PERKS",
-    "PHASES",
-    "Body",
-    "BodyView",
-    "BulletView",
-    "Client",
-    "Controls",
-    "Disconnected",
-    "Event",
-    "Game",
-    "Item",
-    "Kit",
-    "KitView",
-    "Look",
-    "Map",
-    "MapWarning",
-    "Mode",
-    "Player",
-    "Prop",
-    "PropView",
-    "RayHit",
-    "Rules",
-    "Tank",
-    "TankView",
-    "Timer",
-    "View",
-    "Wall",
-    "Weapon",
-    "WeaponView",
-    "World",
-    "WorldBody",
-    "WorldStatistics",
-    "Zone",
-    "connect",
-    "geometry",
-    "team_name",
-]
+    def __getattr__(name: str) -> object:
+        if name in ("Client", "connect"):
+            return getattr(import_module("tanksim.client"), name)
+        public, own = import_module("tanksim._public"), globals()
+        import_module("tanksim.geometry")
+        own.update({each: getattr(public, each) for each in public.__all__ if each not in own})
+        own["__all__"] = [*public.__all__, "Client", "connect", "geometry"]
+        if name not in own:
+            raise AttributeError(f"module 'tanksim' has no attribute {name!r}")
+        return own[name]
 
-
-def __getattr__(name: str) -> Any:
-    """The client brings trio with it, which a program that only simulates should not wait for."""
-    if name in ("Client", "connect"):
-        from tanksim import client
-
-        return getattr(client, name)
-    raise AttributeError(f"module 'tanksim' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})

@@ -2,7 +2,7 @@
 
 import json
 
-from tanksim.modes._entities import WHOLE_VALUE
+from tanksim._util.saves import WHOLE_VALUE
 
 NOTHING = "{}"
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tanksim._core import World
 from tanksim._util.player_names import given_name
+from tanksim._util.saves import WHOLE_VALUE
 from tanksim._world.handles import Prop, Tank
 from tanksim.maps import Zone
 from tanksim.modes._bodies import Body
@@ -26,8 +27,6 @@ class Counts(NamedTuple):
 
 
 NO_COUNTS = Counts()
-WHOLE_VALUE = "\0"
-"""The one key of a save that is no dictionary, such as a list or a number."""
 
 
 @dataclass(slots=True, eq=False)

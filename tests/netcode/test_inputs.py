@@ -33,6 +33,17 @@ def test_an_input_for_a_past_or_far_tick_takes_effect_on_the_next(seat, tick):
     assert seat.tank.vx == 15
 
 
+def test_an_input_does_not_wait_behind_those_for_later_ticks(seat):
+    """As those for a short round's ticks are, when they arrive after a change of map."""
+    for tick in 100, 102:
+        seat.send(input_message(tick=tick, throttle=-127))
+    seat.send(input_message(tick=12, throttle=127))
+    seat.table.tick(2)
+    assert seat.tank.vx == 15
+    seat.table.tick(100)
+    assert seat.tank.vx == 220
+
+
 def test_a_press_survives_when_inputs_collapse_and_is_then_released(seat):
     for fire in False, True, False:
         seat.send(input_message(fire=fire))

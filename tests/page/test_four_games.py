@@ -101,8 +101,6 @@ def test_a_page_plays_on_through_a_change_of_map_and_shows_why_it_is_kicked(tmp_
     with served_mode(tmp_path, TOURING) as server:
         page = open_page(server.url, SPY)
         join(page)
-        # An input for one of the old map's first 120 ticks would wait for that tick on the new one.
-        stats_where(page, lambda now: now["tick"] > 180)
         page.click("#choices :text('Next')")
         stats_where(page, lambda now: now["x"] == 4000)
         page.keyboard.down("w")

@@ -65,6 +65,18 @@ cdef inline void note_activity(InputQueue* queue, Input given, uint32_t next_tic
         queue.active_aim = given.aim
 
 
+cdef inline void bring_forward(InputQueue* queue, uint32_t tick) noexcept nogil:
+    """No input waits behind one for a later tick, such as a tick of the map before this one."""
+    cdef uint32_t index = queue.received
+    cdef Input* earlier
+    while index != queue.taken:
+        index -= 1
+        earlier = &queue.waiting[index % QUEUED_INPUTS]
+        if ticks_after(earlier.tick, tick) <= 0:
+            break
+        earlier.tick = tick
+
+
 cdef inline void queue_input(
     InputQueue* queue, Input given, uint32_t next_tick, int32_t tick_rate
 ) noexcept nogil:
@@ -72,6 +84,7 @@ cdef inline void queue_input(
         given.tick = next_tick
     if queue.received - queue.taken == QUEUED_INPUTS:
         take_oldest(queue)
+    bring_forward(queue, given.tick)
     note_activity(queue, given, next_tick)
     queue.waiting[queue.received % QUEUED_INPUTS] = given
     queue.received += 1
