@@ -13,7 +13,7 @@ from tanksim.admin._key import key_path, stored_key
 from tanksim.admin._local_servers import registered
 from tanksim.server import logs, process
 from tanksim.server.cluster.node import run_node
-from tanksim.server.cluster.options import PREFIX, gather_settings, settings_and_files
+from tanksim.server.cluster.options import PREFIX, gather_settings, read_settings
 from tanksim.server.cluster.supervisor import supervise
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
@@ -91,7 +91,7 @@ def serve(config: str | None, **options: Any) -> None:
     with ExitStack() as until_exit:
         announce = partial(_announce, settings, until_exit)
         if settings.workers == 1:
-            source = partial(settings_and_files, config, options)
+            source = partial(read_settings, config, options)
             trio.run(run_node, settings, source, partial(_attend, announce))
         else:
             trio.run(supervise, settings, config, options, announce)

@@ -28,7 +28,7 @@ from tanksim.server.net.listener import listening
 from tanksim.server.registry import HEARTBEAT_SECONDS, Load, Registry
 from tanksim.server.reload.arenas import update_arenas
 from tanksim.server.reload.changes import describe_changes
-from tanksim.server.reload.loader import Loaded, Loader, SettingsSource
+from tanksim.server.reload.loader import Loaded, Loader, Reading, SettingsSource
 from tanksim.server.reload.watcher import Watcher
 from tanksim.server.settings import Settings
 from tanksim.server.storage import database_url
@@ -194,7 +194,7 @@ async def open_server(
     Servers on one SQLite file form a fleet only if they are given the same `fleet`. A reload
     reads the settings again from `source`, if they came from files.
     """
-    server = Server(settings, fleet, source or (lambda: (settings, [])))
+    server = Server(settings, fleet, source or partial(Reading, settings))
     if settings.db:
         database_url.prepare(settings.db)
     with logs.queued_last_resort():

@@ -79,5 +79,6 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     """The folders whose tests wait for servers go first, so that short tests fill in at the end."""
-    folders = {"page": 0, "fleet": 0, "bench": 0, "storage": 1, "server": 1, "tests": 1, "bots": 1}
+    folders = dict.fromkeys(["page", "fleet", "bench"], 0)
+    folders |= dict.fromkeys(["admin", "storage", "server", "tests", "bots"], 1)
     items.sort(key=lambda item: (folders.get(item.path.parent.name, 2), item.path.name, item.path))

@@ -38,7 +38,8 @@ def _only(players: Iterable[_Player], wanted: str) -> _Player | None:
     if wanted in by_id:
         return by_id[wanted]
     if len(by_id) > 1:
-        ids = ", ".join([*by_id][:SHOWN_NAMESAKES] + ["..."] * (len(by_id) > SHOWN_NAMESAKES))
+        ids = ", ".join(map(str, [*by_id.values()][:SHOWN_NAMESAKES]))
+        ids += ", and more" * (len(by_id) > SHOWN_NAMESAKES)
         raise ValueError(f"several players are called {wanted!r}, so give an id: {ids}")
     return next(iter(by_id.values()), None)
 
@@ -183,7 +184,7 @@ class Commands:
             player = _only([*(_Player(*each) for each in stored.items()), *departed], wanted)
         if not player:
             nobody = "nobody who is playing" if with_tank else "no player"
-            why = [f"{nobody} has the name or id {wanted!r}", *_problems(errors)]
+            why = [f"{nobody} has exactly the name or id {wanted!r}", *_problems(errors)]
             raise ValueError("; ".join(why))
         if errors and wanted != player.id:
             raise ValueError(

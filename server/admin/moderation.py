@@ -40,7 +40,7 @@ class Moderation:
             return row(session.id, session.player.name, session.address, not session.is_dismissed)
 
         departed = [
-            row(id, *visitor, False)
+            row(id, visitor.name, visitor.address, False)
             for id, visitor in self._lobby.visits.departed.items()
             if id_or_name in (id, visitor.name)
         ]

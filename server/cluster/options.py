@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tanksim.admin._key import ensure_stored_key
+from tanksim.server.reload.loader import Reading
 from tanksim.server.settings import Settings, located_table
 from tanksim.server.storage.database_url import default_url
 
@@ -22,15 +23,15 @@ def _warn_of_misspelt_variables() -> None:
 
 def gather_settings(config: str | None, options: dict[str, Any]) -> Settings:
     _warn_of_misspelt_variables()
-    return settings_and_files(config, options)[0]
+    return read_settings(config, options).settings
 
 
-def settings_and_files(config: str | None, options: dict[str, Any]) -> tuple[Settings, list[Path]]:
-    """With the files that they were read from."""
+def read_settings(config: str | None, options: dict[str, Any]) -> Reading:
     given = {key: value for key, value in options.items() if value not in (None, (), [])}
     settings = (Settings.load(config) if config else Settings()).replace(**given)
-    rules = given.get("rules") or (located_table(config).get("rules") if config else None)
+    table = located_table(config) if config else {}
+    rules = given.get("rules") or table.get("rules")
     files = [Path(name) for name in (config, rules) if isinstance(name, str)]
     defaults = {"db": default_url, "admin_key": ensure_stored_key}
     missing = {key: make() for key, make in defaults.items() if key not in settings.given()}
-    return settings.replace(**missing), files
+    return Reading(settings.replace(**missing), files, sorted(table.keys() & given.keys()))

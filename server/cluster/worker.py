@@ -13,7 +13,7 @@ import trio
 from tanksim.server import logs
 from tanksim.server.cluster.liveness import BEAT_SECONDS
 from tanksim.server.cluster.node import run_node
-from tanksim.server.cluster.options import gather_settings, settings_and_files
+from tanksim.server.cluster.options import gather_settings, read_settings
 from tanksim.server.service import Server
 
 DISCOVERY_SECONDS = 10  # the longest wait to find the other workers in the registry
@@ -63,7 +63,7 @@ def main() -> None:
     attend = partial(_attend, orders["workers"], orders["reports"])
     try:
         settings = gather_settings(orders["config"], orders["options"])
-        source = partial(settings_and_files, orders["config"], orders["options"])
+        source = partial(read_settings, orders["config"], orders["options"])
         trio.run(run_node, settings, source, attend, orders["fleet"])
     except ValueError as error:
         sys.exit(f"Error: {error}")

@@ -7,23 +7,21 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tanksim._util.validation import explain
-from tanksim.protocol import NO_PASSWORD, Chat, Choice, Close, Disconnected
+from tanksim.protocol import Chat, Choice, Close, Disconnected
 from tanksim.server.game.arena import Session, player_id
 from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.chat import ChatRelay
 from tanksim.server.game.client_quotas import ClientQuota
 from tanksim.server.game.json_protocol import JsonViews, TextControls
 from tanksim.server.game.lobby import Lobby
+from tanksim.server.game.password import Password
 from tanksim.server.game.sanctions import Sanctions
 from tanksim.server.game.spectators import check_spectator
-from tanksim.server.guesses import Guesses, TooManyGuessesError
 from tanksim.server.net.joining import ClientHandler, JoinRequest
 from tanksim.server.settings import Settings
 from tanksim.server.tick._seats import JsonSeat, PlayerSeat
 from tanksim.server.tick.ticker import Ticker
 from tanksim.server.transport._transport import Transport
-
-WRONG_PASSWORDS_A_MINUTE = 30
 
 _TEXT = TypeAdapter[Choice | Chat](Annotated[Choice | Chat, Field(discriminator="type")])
 
@@ -72,17 +70,18 @@ class Admission:
         self._lobby, self._claims = lobby, claims
         self._ticker, self._check_room = ticker, check_room
         self._sanctions, self.chat = sanctions, ChatRelay(sanctions)
-        self._guesses, settings = Guesses(WRONG_PASSWORDS_A_MINUTE), lobby.settings
+        self._password, settings = Password(lobby), lobby.settings
         self._spectators = ClientQuota("spectators", settings.max_spectators, settings)
         self._json_clients = ClientQuota("JSON clients", settings.max_json_clients, settings)
 
     def configure(self, settings: Settings) -> None:
+        self._password.change_to(settings.password)
         self._spectators.configure(settings.max_spectators, settings)
         self._json_clients.configure(settings.max_json_clients, settings)
 
     async def admit(self, request: JoinRequest) -> ClientHandler:
         hello = request.hello
-        self._check_password(request)
+        self._password.check(hello, request.address)
         await self._sanctions.wait_until_loaded()
         self._apply_sanctions(request)  # before an arena is claimed, or closed to make room
         if hello.token and not hello.spectate:
@@ -100,21 +99,6 @@ class Admission:
         if hello.format == "json":
             return self._json_clients.admit(request, self._seat_json_player)
         return self._seat_player(request)
-
-    def _check_password(self, request: JoinRequest) -> None:
-        """One who resumes a tank has given it before, though it may have been changed since."""
-        password, hello = self._lobby.settings.password, request.hello
-        resumed = self._lobby.sessions.get(hello.resume or "")
-        if not password or (resumed and not resumed.is_dismissed):
-            return
-        if not hello.password:
-            raise Disconnected(Close.PASSWORD, NO_PASSWORD)
-        try:
-            if not self._guesses.is_right(hello.password, password, request.address):
-                raise Disconnected(Close.PASSWORD, "that password is wrong")
-        except TooManyGuessesError:
-            why = "too many wrong passwords from your address"
-            raise Disconnected(Close.TRY_LATER, why) from None
 
     def _apply_sanctions(self, request: JoinRequest) -> JoinRequest:
         """Refuse one who is banned, and give one who has been renamed that name."""

@@ -48,6 +48,8 @@ class Session:
     end_connection: End | None = None
     is_dismissed: bool = False
     """The server or the mode has sent them away, so their tank cannot be resumed."""
+    is_expelled: bool = False
+    """They were dismissed by the host or the mode, and not with their arena."""
     id: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -329,7 +331,7 @@ class Arena:
 
     def dismiss(self, session: Session, why: Disconnected) -> None:
         if not session.is_dismissed:
-            session.is_dismissed = True
+            session.is_dismissed, session.is_expelled = True, why.code == Close.REMOVED
             if session.end_connection:
                 session.end_connection(why)
             else:

@@ -22,6 +22,8 @@ class Line(NamedTuple):
     arena: str
     text: str
     team: bool
+    hidden: bool
+    """By the mode."""
 
 
 class ChatRelay:
@@ -59,9 +61,12 @@ class ChatRelay:
     def _pass_on(self, session: Session, line: str, to_team: bool) -> None:
         """Past the recorder, so that it is in no replay."""
         arena, player, team = session.arena, session.player, session.player.team
-        if not (arena.game.chat(player, line) and player.tank.present):
+        hidden = not (arena.game.chat(player, line) and player.tank.present)
+        self.recent.append(
+            Line(time.time(), session.id, player.name, arena.name, line, to_team, hidden)
+        )
+        if hidden:
             return
-        self.recent.append(Line(time.time(), session.id, player.name, arena.name, line, to_team))
         arena.publish()  # so that the speaker's name comes first
         rows = [(player.tank.id, line)]
         if to_team:

@@ -1,7 +1,7 @@
 """What a reload changes, in words for the log and the host. No value is among them."""
 
 from tanksim.server.game.mode_config import ModeConfig
-from tanksim.server.reload.loader import Loaded
+from tanksim.server.reload.loader import FIXED_SETTINGS, Loaded
 from tanksim.server.settings import Settings
 
 TOLD_AS_MODES = {"mode", "map", "scale", "solid", "rules"}
@@ -19,8 +19,13 @@ def describe_changes(settings: Settings, configs: dict[str, ModeConfig], new: Lo
     if (default := next(iter(new.configs))) != next(iter(configs)):
         changes.append(f"made {default} the default mode")
     changes += [
-        f"changed {key}"
+        f"{'removed the' if value is None else 'changed'} {key}"
         for key, value in new.settings
         if key not in TOLD_AS_MODES and value != getattr(settings, key)
+    ]
+    changes += [
+        f"ignored the config file's {key}, which a flag or a variable overrides"
+        for key in new.overridden
+        if key not in FIXED_SETTINGS
     ]
     return changes + (["read the TLS certificate again"] if new.tls else [])

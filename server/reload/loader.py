@@ -5,7 +5,7 @@ import ssl
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -44,9 +44,6 @@ MOST_PACKAGE_FILES = 200
 # How long the loading thread may keep the interpreter from a tick. Python's own is 5 ms.
 SWITCH_SECONDS = 0.0002
 
-SettingsSource = Callable[[], tuple[Settings, list[Path]]]
-"""Reads the settings, and tells from which files."""
-
 Code = dict[Path, bytes]
 
 _turn = trio.Lock()  # all the servers of a process share its imported modules
@@ -54,8 +51,19 @@ _turn = trio.Lock()  # all the servers of a process share its imported modules
 log = logging.getLogger(__name__)
 
 
+class Reading(NamedTuple):
+    settings: Settings
+    files: Sequence[Path] = ()
+    overridden: Sequence[str] = ()
+    """The config file's keys that a flag or a variable beats."""
+
+
+SettingsSource = Callable[[], Reading]
+
+
 class Loaded(NamedTuple):
     settings: Settings
+    overridden: Sequence[str]
     configs: dict[str, ModeConfig]
     sources: dict[str, Code]
     modules: dict[str, ModuleType]
@@ -208,12 +216,12 @@ class Loader:
     ) -> None:
         self._source, code = source, _read_code(settings)
         sources = {name: _sources_of(each, code) for name, each in configs.items()}
-        self._served = Loaded(settings, configs, sources, {}, None)
+        self._served = Loaded(settings, (), configs, sources, {}, None)
         self.files = {*_files_of(settings, [*configs.values()])}
         """Each that a load has needed, also one that failed."""
 
     def note_settings_files(self) -> None:
-        self.files.update(self._source()[1])
+        self.files.update(self._source().files)
 
     def accept(self, loaded: Loaded) -> None:
         self._served = loaded
@@ -229,7 +237,7 @@ class Loader:
             return await _in_thread(partial(self._load, on_save))
 
     def _load(self, on_save: bool) -> Loaded:
-        settings, files = self._source()
+        settings, files, overridden = self._source()
         _check_fixed(self._served.settings, settings)
         code = _read_code(settings)  # before it runs, so that a save meanwhile is seen next time
         self.files.update(files, _files_of(settings, []))
@@ -238,7 +246,8 @@ class Loader:
             code = _read_code(settings) | code
             sources = {name: _sources_of(each, code) for name, each in configs.items()}
             chosen = {n: self._choose(each, sources[n], on_save) for n, each in configs.items()}
-            return Loaded(settings, chosen, sources, _own_modules(settings), context_for(settings))
+            modules = _own_modules(settings)
+        return Loaded(settings, overridden, chosen, sources, modules, context_for(settings))
 
     def _load_modes(self, settings: Settings, keeps_names: bool) -> dict[str, ModeConfig]:
         modes = [*map(find_mode, settings.mode)]

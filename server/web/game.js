@@ -184,7 +184,7 @@ export class Game {
   #disconnect() {
     this.#connection = null;
     this.controls.setEnabled(false);
-    this.#chat.disable();
+    this.#chat.end();
     this.#watchBar.hide();
     say(byId("status"), "");
   }
@@ -195,6 +195,7 @@ export class Game {
    */
   #end(problem, code) {
     this.#disconnect();
+    this.#chat.disable();
     this.welcome = null;
     byId("hud").hidden = true;
     this.listener.onEnd(problem, code);

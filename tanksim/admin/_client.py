@@ -111,9 +111,7 @@ class AdminClient:
                     self._check(response, expected_type)
                     yield response
         except ConnectionRefusedError:
-            raise ValueError(
-                f"no server is running at {self._url}: name yours with --url"
-            ) from None
+            raise ValueError(f"no server is running at {self._url}") from None
         except (OSError, HTTPException) as error:
             raise ValueError(f"{command} at {self._url} failed: {explain(error)}") from None
 

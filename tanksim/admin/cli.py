@@ -1,7 +1,6 @@
 """`tanksim admin`."""
 
 import json
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +17,24 @@ _duration = click.option("--for", metavar="TIME", help="Such as 30m, 2h or 7d. O
 _json = click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 
 
+def _keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta[f"{__name__}.{option.name}"] = value
+
+
+def _server_options(*, key_variable: str | None = None) -> list[click.Parameter]:
+    """They may come before the command or after it."""
+    option = partial(click.Option, expose_value=False, callback=_keep)
+    about_key = "Otherwise the one that `tanksim serve` keeps on this machine."
+    return [
+        option(["--url"], metavar="URL", help="Any node's. Otherwise the server on this machine."),
+        option(["--admin-key"], metavar="KEY", envvar=key_variable, help=about_key),
+    ]
+
+
 def _client() -> AdminClient:
-    """Made only when a command runs, so that its --help needs no key."""
-    make: Callable[[], AdminClient] = click.get_current_context().obj
-    return make()
+    given = click.get_current_context().meta
+    return AdminClient(given.get(f"{__name__}.url"), given.get(f"{__name__}.admin_key"))
 
 
 def _fail_on_problems(answer: Row) -> None:
@@ -56,21 +69,12 @@ def _ban_cells(row: Row) -> list[str]:
     return [row["player"], "yes" if row["address"] else "no", row["left"] or "no end", name]
 
 
-@click.group()
-@click.option("--url", metavar="URL", help="Any node's. Otherwise the server on this machine.")
-@click.option(
-    "--admin-key",
-    metavar="KEY",
-    envvar="TANKSIM_ADMIN_KEY",
-    help="Otherwise the one that `tanksim serve` keeps on this machine.",
-)
-@click.pass_context
-def admin(context: click.Context, url: str | None, admin_key: str | None) -> None:
+@click.group(params=_server_options(key_variable="TANKSIM_ADMIN_KEY"))
+def admin() -> None:
     """Control a running server, and the rest of its fleet.
 
-    PLAYER is an id, or a name that only one player has.
+    PLAYER is an id, or a name that only one player has. Put -- before one that begins with a dash.
     """
-    context.obj = partial(AdminClient, url, admin_key)
 
 
 @admin.command()
@@ -173,3 +177,7 @@ def reload(now: bool) -> None:
 def backup(file: Path) -> None:
     """Write a copy of the server's SQLite database to a new FILE."""
     click.echo(f"Wrote {_client().download_backup(file):,} bytes to {file}")
+
+
+for _command in admin.commands.values():
+    _command.params += _server_options()

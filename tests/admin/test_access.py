@@ -112,7 +112,7 @@ def test_serve_keeps_a_private_key_that_admin_finds_with_the_server(data_folder)
             async with tanksim.connect(second, "ada", roam=False) as ada:
                 (row,) = json.loads((await in_thread(run, "admin", "who", "--json")).stdout)
                 assert (row["name"], row["node"]) == ("ada", second)
-                done = await in_thread(run, "admin", "--admin-key", "guess", "kick", "ada")
+                done = await in_thread(run, "admin", "kick", "ada", "--admin-key", "guess")
                 assert (done.returncode, done.stdout) == (1, "")
                 assert done.stderr == "Error: that is not this server's admin key\n"
                 await admin(server.url, "ban", "ada", key=None)

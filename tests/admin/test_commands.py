@@ -170,7 +170,9 @@ async def test_someone_who_has_left_is_found_by_their_stored_name_or_their_last_
         async with join(node, "troll"):
             pass
         await until(lambda: not node.lobby.sessions)
-        with pytest.raises(ValueError, match="nobody who is playing has the name or id 'troll'"):
+        with pytest.raises(
+            ValueError, match="nobody who is playing has exactly the name or id 'troll'"
+        ):
             await admin(node.url, "kick", "troll")
         await admin(node.url, "ban", "troll", "--address")
         assert (await refusal(join(node, "troll again")))[0] == 4002
@@ -248,7 +250,7 @@ async def test_polling_does_not_hide_that_nothing_can_be_written(tmp_path, caplo
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["ban", "nobody"], "no player has the name or id 'nobody'"),
+        (["ban", "nobody"], "no player has exactly the name or id 'nobody'"),
         (["ban", "ada", "--for", "2"], "for: must be like 90s"),
         (["ban", "ada", "--for", "0s"], "for: must be from 1s"),
         (["mute", "ada", "--for", "99999999w"], "for: must be from 1s"),

@@ -11,10 +11,10 @@ import trustme
 import tanksim
 from support.admin import KEY, admin, ending, refusal, told
 from support.fleet import api, api_where
-from support.network import until
+from support.network import RawClient, until
 from tanksim.client._endpoint import Endpoint
 from tanksim.server import open_server
-from tanksim.server.cluster.options import settings_and_files
+from tanksim.server.cluster.options import read_settings
 
 MODE = """from tanksim import Map, Mode
 
@@ -42,7 +42,7 @@ async def serving(*folders, db="none"):
         nodes = []
         for folder in folders:
             options = {"port": 0, "db": db, "admin_key": KEY}
-            source = partial(settings_and_files, str(folder / "server.toml"), options)
+            source = partial(read_settings, str(folder / "server.toml"), options)
             server = open_server(source()[0], fleet="test", source=source)
             nodes.append(await stack.enter_async_context(server))
         await until(lambda: all(len(node.registry.urls()) == len(nodes) for node in nodes), 60)
@@ -113,6 +113,28 @@ async def test_a_removed_mode_ends_with_its_round_and_a_waiting_duel_is_still_ma
         assert ada.result
 
 
+async def test_a_new_password_keeps_friends_together_and_keeps_out_one_who_is_kicked(tmp_path):
+    config = 'mode = ["mine.py", "deathmatch"]\npassword = "{}"'
+    write(tmp_path, config=config.format("old"))
+    async with (
+        serving(tmp_path) as (node,),
+        join(node, arena="ours", password="old") as ada,
+        join(node, "eve", password="old") as eve,
+    ):
+        write(tmp_path, config=config.format("new"))
+        await admin(node.url, "reload")
+        await admin(node.url, "kick", "eve")
+        await ending(eve)
+        for token in [eve.welcome["token"]] + [None] * 40:
+            assert (await refusal(join(node, "eve", password="old", token=token)))[0] == 4003
+        async with await trio.open_tcp_stream("127.0.0.1", node.port) as stream:
+            hello = {"arena": "ours", "mode": "deathmatch", "switch": True, "password": "new"}
+            await RawClient.joined(stream, **hello)
+            await until(lambda: ada.welcome["mode"] == "deathmatch")
+        write(tmp_path, config='mode = "deathmatch"')
+        assert "removed the password" in await admin(node.url, "reload")
+
+
 SOLO = """from pathlib import Path
 from tanksim import Mode
 import solo_words
@@ -151,8 +173,8 @@ async def test_a_solo_run_is_disturbed_by_no_reload_and_a_modes_data_file_is_rea
 async def test_now_cuts_the_round_short_and_limits_change_too(tmp_path):
     write(tmp_path)
     async with serving(tmp_path) as (node,), join(node) as ada:
-        write(tmp_path, 1100, 'mode = "mine.py"\nmax_per_address = 1')
-        await admin(node.url, "reload", "--now")
+        write(tmp_path, 1100, 'mode = "mine.py"\nmax_per_address = 1\nadmin_key = "other"')
+        assert "ignored the config file's admin_key" in await admin(node.url, "reload", "--now")
         await until(lambda: ada.welcome["status"] == "width 1100")
         assert await refusal(join(node, "bob")) == (1013, "too many connections from your address")
 

@@ -10,6 +10,8 @@ from support.page import join, python_player, says, screenshot, stats_where, wai
 
 NAME = "<img src=x onerror=>"
 LINE = '<script>window.broken = true</script><b id="injected">hi</b> & "bye"'
+CUT_CARDS = """() => [...document.querySelectorAll(".card")]
+  .filter((card) => card.scrollWidth > card.clientWidth).map((card) => card.textContent)"""
 
 
 def sign_in(page, key):
@@ -69,9 +71,10 @@ def test_the_console_shows_markup_as_text_and_acts_on_a_fleet(new_player):
             says(console, "#sanctions", "<hr>")
             chat(player, "let me speak")
             says(player, "#chat", "The host has muted you: <hr> (60 minutes left).")
-            for width, height in (390, 800), (1280, 900):
+            for width, height in (360, 1700), (1280, 900):
                 console.set_viewport_size({"width": width, "height": height})
                 assert console.evaluate("document.documentElement.scrollWidth") <= width
+                assert console.evaluate(CUT_CARDS) == []
                 screenshot(console, f"console-{width}")
             console.fill("#search", "IMG")
             wait_for(lambda: console.locator("#players tr").count() == 1)

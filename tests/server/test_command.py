@@ -71,5 +71,6 @@ def test_a_port_in_use_is_named():
 
 
 def test_importing_tanksim_loads_no_server_code():
-    code = "import sys, tanksim; print([m for m in sys.modules if 'server' in m or m == 'trio'])"
+    code = "import sys, tanksim; tanksim.maps.tightness_warning, tanksim.World, dir(tanksim)\n"
+    code += "print([m for m in sys.modules if 'server' in m or m == 'trio'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

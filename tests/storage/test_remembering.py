@@ -167,6 +167,12 @@ def test_the_serving_process_imports_no_database_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_the_database_worker_imports_neither_the_game_nor_the_server():
+    code = "import sys, tanksim.server.storage.worker.main\n"
+    code += "print({'numpy', 'trio'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
 async def test_a_refused_password_is_logged_once_without_the_password_and_guests_play(postgres):
     db = postgres.url("postgres").replace(PASSWORD, "not-the-password")
     with running("serve", "--port", 0, "--db", db, stderr=subprocess.PIPE) as server:

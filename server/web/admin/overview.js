@@ -8,7 +8,7 @@ import { showRows } from "./table.js";
  * @typedef {{player: string, name: string}} Person
  * @typedef {Person & {mode: string, arena: string, rtt_ms: number | null, muted: boolean}} Player
  * @typedef {{arena: string, mode: string, public: boolean, players: number, spectators: number}} Arena
- * @typedef {Person & {at: number, arena: string, text: string, team: boolean}} Line
+ * @typedef {Person & {at: number, arena: string, text: string, team: boolean, hidden: boolean}} Line
  * @typedef {Person & {kind: "ban" | "mute" | "rename", reason: string, address: boolean, left: string}} Sanction
  * @typedef {object} Node
  * @property {string} url
@@ -72,7 +72,7 @@ function showNodes(nodes) {
 function showPlayers(nodes, { confirm, run, watch }) {
   const rows = nodes.flatMap(({ url, players }) => players.map((player) => ({
     key: `${player.player} ${player.arena} ${player.name}`,
-    cells: [player.name, dim(player.player.slice(0, 8)), player.mode, player.arena, shortened(url), player.rtt_ms === null ? "" : `${player.rtt_ms} ms`],
+    cells: [player.name, { text: player.player, kind: "dim id" }, player.mode, player.arena, shortened(url), player.rtt_ms === null ? "" : `${player.rtt_ms} ms`],
     buttons: {
       Watch: () => watch(url, player),
       Rename: () => confirm("rename", player),
@@ -110,7 +110,10 @@ function showChat(nodes, { confirm }) {
   const lines = nodes.flatMap(({ chat }) => chat).sort((a, b) => b.at - a.at).slice(0, MOST_LINES);
   showRows("chat", lines.map((line) => ({
     key: `${line.at} ${line.player}`,
-    cells: [dim(new Date(1000 * line.at).toLocaleTimeString()), line.name, dim(line.team ? "to team" : ""), { text: line.text, kind: "text" }],
+    cells: [
+      dim(new Date(1000 * line.at).toLocaleTimeString()), line.name,
+      dim(`in ${line.arena}${line.team ? ", to team" : ""}${line.hidden ? ", hidden by the mode" : ""}`), { text: line.text, kind: "text" },
+    ],
     buttons: { Mute: () => confirm("mute", line), Ban: () => confirm("ban", line) },
   })));
   say(byId("chat-note"), lines.length ? "the newest first" : "nobody has spoken");

@@ -20,6 +20,8 @@ export class Chat {
   #hasTeam = false;
   #toTeam = false;
   #arena = "";
+  /** The keys that have gone down in the box. Another that repeats was driving. @type {Set<string>} */
+  #typedKeys = new Set();
 
   /**
    * @param {Roster} roster
@@ -29,7 +31,7 @@ export class Chat {
   constructor(roster, { send, onTyping }) {
     this.roster = roster;
     this.#text.maxLength = MAX_CHAT_LENGTH;
-    this.#text.addEventListener("focus", onTyping);
+    this.#text.addEventListener("focus", () => (this.#typedKeys.clear(), onTyping()));
     this.#opener.addEventListener("click", () => (this.#form.hidden ? this.#open() : this.close()));
     byId("close-chat").addEventListener("click", () => this.close());
     byId("chat-to").addEventListener("click", () => ((this.#toTeam = !this.#toTeam), this.#open()));
@@ -42,14 +44,16 @@ export class Chat {
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
       const text = this.#text.value.trim();
-      if (text && !send(text, this.#toTeam)) return this.#note("That was not sent, as you are not connected");
+      if (text && !send(text, this.#toTeam)) return this.#note(this.#opener.hidden ? "That was not sent, as the game has ended" : "That was not sent, as you are not connected");
       this.#text.value = "";
       this.close();
     });
     // No key that is typed here reaches the controls or a shortcut.
     this.#panel.addEventListener("keydown", (event) => {
       event.stopPropagation();
-      if (event.key === "Enter" && event.repeat) event.preventDefault();
+      if (!event.repeat) this.#typedKeys.add(event.code);
+      else if (!this.#typedKeys.has(event.code)) event.preventDefault();
+      if (event.key === "Enter" && event.shiftKey) this.#toTeam = this.#hasTeam;
       if (event.key === "Escape" && !event.isComposing) this.close();
     });
     addEventListener("keydown", (event) => this.#openOnEnter(event));
@@ -78,7 +82,13 @@ export class Chat {
     this.#showOptions();
   }
 
-  /** The game is over, or has been left. */
+  /** The match is over. One who is typing keeps the box, or their next letters would be shortcuts. */
+  end() {
+    this.#opener.hidden = true;
+    if (document.activeElement !== this.#text) this.close();
+  }
+
+  /** The game has been left. */
   disable() {
     this.#offer(false);
   }

@@ -4,6 +4,8 @@ import { Announcements } from "./announcements.js";
 import { byId, coloured, element, say, seconds } from "../dom.js";
 import { teamColour } from "../view/palette.js";
 
+const LONGEST_HOST_BANNER = 60;
+
 /** @param {number} left seconds */
 export const clockFace = (left) => `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
 
@@ -48,7 +50,8 @@ export class Match {
     this.#choices = message.choices ?? this.#choices;
     this.#ownChoices = message.own_choices ?? this.#ownChoices;
     if (message.choices || message.own_choices) this.#offer([...this.#ownChoices, ...this.#choices]);
-    if ("announce" in message) this.#announcements.add(message.announce);
+    // The host's line is in the chat too, and a long one would cover the own tank here.
+    if ("announce" in message && !(message.host?.length > LONGEST_HOST_BANNER)) this.#announcements.add(message.announce);
   }
 
   update() {
