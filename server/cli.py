@@ -1,6 +1,6 @@
 """`tanksim serve`."""
 
-import logging
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -36,8 +36,6 @@ METAVARS = {
     "admin_key": "KEY",
 }
 
-log = logging.getLogger(__name__)
-
 
 class _Several(click.types.StringParamType):
     envvar_list_splitter = ","
@@ -69,8 +67,8 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
 def _announce(settings: Settings, until_exit: ExitStack, url: str) -> None:
     until_exit.enter_context(registered(url))
     print(f"tanksim is serving at {url}", flush=True)
-    if settings.admin_key and settings.admin_key == stored_key():
-        log.info("the console is at %sadmin, and its key is in %s", url, key_path())
+    if sys.stdout.isatty() and settings.admin_key and settings.admin_key == stored_key():
+        print(f"Its console is at {url}admin, and the key to that is in {key_path()}", flush=True)
 
 
 async def _attend(announce: Callable[[str], None], server: Server) -> None:

@@ -81,7 +81,7 @@ class AdminClient:
         if not self._is_local:
             raise ValueError(
                 "give it, or TANKSIM_ADMIN_KEY, as this machine's own key is sent to no other."
-                " `tanksim serve` logs where its key is"
+                " By default, a server's key is in admin.key in its data folder"
             )
         if not (key := stored_key()):
             raise ValueError(f"give it, or TANKSIM_ADMIN_KEY, as {key_path()} has no key")

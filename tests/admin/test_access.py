@@ -121,7 +121,7 @@ def test_serve_keeps_a_private_key_that_admin_finds_with_the_server(data_folder)
         trio.run(play)
         server.terminate()
         log = server.stderr.read()
-    assert str(data_folder / "admin.key") in log
+    assert "admin: banned 'ada'" in log
     assert len(key) >= 32
     assert key not in log
     with running("serve", "--port", 0) as again:

@@ -13,8 +13,6 @@ from support.network import memory_server, quiet_settings, until
 from tanksim.replays import Replay
 from tanksim.replays._playback import Playback, map_and_rules_of
 
-pytestmark = pytest.mark.usefixtures("autojump_clock")
-
 
 def heard(client, key="chat"):
     return [text for rows in news(client, key) for _, text in rows]
@@ -30,7 +28,7 @@ async def say(client, *lines, **options):
     ("setting", "arena", "is_on"),
     [({}, None, 0), ({}, "ours", 1), ({"chat": "all"}, None, 1), ({"chat": "off"}, "ours", 0)],
 )
-async def test_by_default_only_private_games_have_chat(setting, arena, is_on):
+async def test_by_default_only_private_games_have_chat(autojump_clock, setting, arena, is_on):
     async with (
         memory_server(quiet_settings(**setting)) as served,
         served.join("ada", arena=arena) as ada,
@@ -46,7 +44,7 @@ async def test_by_default_only_private_games_have_chat(setting, arena, is_on):
         assert heard(far) == []
 
 
-async def test_a_rematch_of_strangers_has_no_chat():
+async def test_a_rematch_of_strangers_has_no_chat(autojump_clock):
     async with memory_server(quiet_settings(mode="duel")) as served:
         async with served.join("ada") as ada, served.join("bob"):
             name = ada.welcome["arena"]
@@ -59,7 +57,7 @@ class Teams(tanksim.Mode):
     teams = 2
 
 
-async def test_a_teams_line_reaches_neither_the_other_team_nor_spectators():
+async def test_a_teams_line_reaches_neither_the_other_team_nor_spectators(autojump_clock):
     async with (
         memory_server(quiet_settings(mode=[Teams, "deathmatch"], chat="all")) as served,
         served.join("ada") as ada,
@@ -79,7 +77,7 @@ async def test_a_teams_line_reaches_neither_the_other_team_nor_spectators():
             assert "team_chat" not in message
 
 
-async def test_lines_are_tidied_and_limited_in_length_and_rate():
+async def test_lines_are_tidied_and_limited_in_length_and_rate(autojump_clock):
     async with memory_server(quiet_settings(chat="all")) as served, served.join("bob") as bob:
         raw = await served.raw(format="json")
         for text in "a\nb\u202ec\0", " \u200b ", "x" * 201, 7, "\N{ROCKET}" * 200:
@@ -99,7 +97,7 @@ async def test_lines_are_tidied_and_limited_in_length_and_rate():
         assert news(bob, "chat_refused") == ["too many lines: wait a moment"] * 2
 
 
-async def test_a_crowd_that_all_shouts_at_once_disconnects_nobody():
+async def test_a_crowd_that_all_shouts_at_once_disconnects_nobody(autojump_clock):
     async with memory_server(quiet_settings(chat="all")) as served, AsyncExitStack() as stack:
         crowd = [await stack.enter_async_context(served.join(f"p{n}")) for n in range(40)]
         sockets = [client._socket for client in crowd]
@@ -123,7 +121,7 @@ class Strict(tanksim.Mode):
         return False if text in ("darn", "/end") else None
 
 
-async def test_on_chat_sees_every_line_and_can_hide_it(caplog):
+async def test_on_chat_sees_every_line_and_can_hide_it(autojump_clock, caplog):
     settings = quiet_settings(mode=Strict, chat="all")
     async with memory_server(settings) as served, served.join("ada") as ada:
         await say(ada, "darn")
@@ -136,7 +134,7 @@ async def test_on_chat_sees_every_line_and_can_hide_it(caplog):
     assert "ZeroDivisionError" in caplog.text
 
 
-async def test_no_line_is_in_a_replay(tmp_path):
+async def test_no_line_is_in_a_replay(autojump_clock, tmp_path):
     settings = quiet_settings(chat="all", record=str(tmp_path))
     async with memory_server(settings) as served, served.join("ada") as ada:
         await trio.sleep(1)

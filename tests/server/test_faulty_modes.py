@@ -146,6 +146,7 @@ async def visit(served, chance):
         while not isinstance(event := await raw.event(), events.CloseConnection):
             if isinstance(event, events.TextMessage) and '"go"' in event.data:
                 await raw.send(events.TextMessage('{"type": "choice", "choice": "go"}'))
+                await raw.send(events.TextMessage('{"type": "chat", "text": "hi"}'))
         return
     await (raw.send(events.CloseConnection(1000)) if chance.random() < 0.5 else raw.stream.aclose())
 
@@ -171,6 +172,7 @@ async def test_wrong_values_everywhere_harm_no_bystander_and_leave_nothing(
         map=None,
         bots=None,
         record=str(tmp_path),
+        chat="all",
     )
     async with memory_server(settings) as served:
         server = served.server

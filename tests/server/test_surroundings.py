@@ -111,8 +111,8 @@ async def test_a_reader_that_returns_is_told_how_many_lines_it_missed(noisy):
         ("error", logged.count("logged") + logged.count("warned"), 2 * LINES),
     ]:
         told = re.findall(rf"(\d+) lines were dropped, since standard {stream}", logged)
-        farewell = stream == "error" and "draining" not in logged
-        assert 0 < sum(map(int, told)) == written - arrived + farewell
+        own = [words not in logged for words in ("draining", ") joined ", ") left ")]
+        assert 0 < sum(map(int, told)) == written - arrived + sum(own) * (stream == "error")
 
 
 def test_a_program_with_no_logging_set_up_is_not_held_up_and_loses_no_last_line():

@@ -24,7 +24,7 @@ def fill(store):
 
 
 def sizes(db):
-    tables = schema.metadata.tables.keys() - {"service_time", "expiries"}
+    tables = schema.metadata.tables.keys() - {"service_time", "expiries", "sanctions_version"}
     return +Counter({name: sql(db, f"SELECT count(*) FROM {name}")[0][0] for name in tables})
 
 

@@ -156,7 +156,7 @@ async def test_only_the_command_stores_without_being_asked(data_folder):
         assert await api(server.url, "leaderboard") == []
     with running("serve", "--port", 0, "--db", "none") as server:
         assert await api(server.url, "leaderboard") == []
-    assert not data_folder.exists()
+    assert not [*data_folder.glob("*.db*")]
     with running("serve", "--port", 0) as server:
         assert await api(server.url, "leaderboard") == []
     assert (data_folder / "tanksim.db").stat().st_size
@@ -182,7 +182,7 @@ async def test_a_refused_password_is_logged_once_without_the_password_and_guests
             assert (await ada.next_view()).me.alive
         assert (await metrics(server.url))["tanksim_database_up"] == 0
         server.send_signal(signal.SIGINT)
-        (line,) = server.stderr.read().splitlines()
+        (line,) = [line for line in server.stderr if "INFO 'ada'" not in line]
     assert "password authentication failed" in line
     assert "not-the-password" not in line
 
