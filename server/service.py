@@ -31,7 +31,7 @@ from tanksim.server.reload.changes import describe_changes
 from tanksim.server.reload.loader import Loaded, Loader, Reading, SettingsSource
 from tanksim.server.reload.watcher import Watcher
 from tanksim.server.settings import Settings
-from tanksim.server.storage import database_url
+from tanksim.server.storage import preflight
 from tanksim.server.storage.database_client import DatabaseClient
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick.ticker import Ticker
@@ -196,7 +196,7 @@ async def open_server(
     """
     server = Server(settings, fleet, source or partial(Reading, settings))
     if settings.db:
-        database_url.prepare(settings.db)
+        preflight.prepare(settings.db)
     with logs.queued_last_resort():
         async with listening(settings, listen) as listeners, server._serving(listeners):
             yield server

@@ -24,6 +24,7 @@ def _apart_from_the_user(tmp_path_factory):
 def _quick_children():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(STARTUP), prepend=os.pathsep)
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # numpy's other threads spin as it is imported
         yield
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 from tanksim._util.validation import error_context
-from tanksim.server.storage import database_url
+from tanksim.server.storage import database_url, preflight
 
 
 def _check_empty(url: str) -> None:
@@ -13,7 +13,7 @@ def _check_empty(url: str) -> None:
 
     from tanksim.server.storage.worker import database
 
-    database_url.prepare(url)
+    preflight.prepare(url)
     engine = database.open_engine(url)
     try:
         tables = sa.inspect(engine).get_table_names()

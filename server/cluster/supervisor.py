@@ -17,7 +17,7 @@ from tanksim.server.cluster.liveness import HUNG_SECONDS
 from tanksim.server.game.mode_config import mode_configs
 from tanksim.server.net.listener import open_listeners
 from tanksim.server.settings import Settings
-from tanksim.server.storage import database_url
+from tanksim.server.storage import preflight
 
 LONGEST_PAUSE_SECONDS = 10
 SILENT_SECONDS = HUNG_SECONDS + 2  # a worker that can still end itself first prints where it hangs
@@ -51,7 +51,7 @@ def _check(settings: Settings, count: int) -> None:
     mode_configs(settings)
     if settings.db is None:
         raise ValueError("workers find each other through the database, so db cannot be none")
-    database_url.prepare(settings.db)
+    preflight.prepare(settings.db)
     if count > 1 and settings.public_url and "{port}" not in settings.public_url:
         raise ValueError("each worker needs a URL of its own: put {port} in public_url")
 

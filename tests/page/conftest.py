@@ -6,13 +6,6 @@ from playwright.sync_api import sync_playwright
 from support import program
 from support.page import DRAW_ON_DEMAND, SPY
 
-# Each window would load its address bar's popups, as web pages in a process of their own.
-UNUSED_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"]
-UNUSED_FEATURES += ["InitialWebUI", "PreloadTopChromeWebUI", "WebUIReloadButton"]
-# The flag replaces Playwright's own, which has these to keep navigation and input predictable.
-UNUSED_FEATURES += ["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"]
-UNUSED_FEATURES += ["HttpsUpgrades", "PaintHolding", "ThirdPartyStoragePartitioning"]
-UNUSED_FEATURES += ["MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"]
 FLAGS = [
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
@@ -20,7 +13,6 @@ FLAGS = [
     "--disable-gpu-compositing",
     "--disable-gpu-rasterization",
     "--disable-accelerated-2d-canvas",
-    f"--disable-features={','.join(UNUSED_FEATURES)}",
 ]
 
 
@@ -33,6 +25,7 @@ def is_fault(message):
 
 @pytest.fixture(scope="module")
 def browser():
+    """The headless shell is the same engine without a browser's windows, and takes less CPU."""
     chromium = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)

@@ -7,6 +7,7 @@ import os
 import random
 import secrets
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -58,12 +59,17 @@ def wrong_values(game, player, item):
     return [*plain, *texts, *ours, *held, print, Mode, iter(())]
 
 
+@cache
+def public_names(kind):
+    return [name for name in dir(kind) if name[0] != "_"]
+
+
 def places(mode, player, item):
     """Every public attribute that can be assigned or called, with its owner."""
     game = mode.game
     owners = [(mode, Mode), (game, Game), (player, Player), (player.tank, Tank), (item, Item)]
     owners += [(body, Body) for body in game.bodies[:1]]
-    found = [(owner, name) for owner, kind in owners for name in dir(kind) if name[0] != "_"]
+    found = [(owner, name) for owner, kind in owners for name in public_names(kind)]
     found += [(mode, "name"), (mode, "title")]
     commands = "add_tank remove_tank add_item remove_prop add_zone clear_zones raise_only"
     return found + [(game.world, name) for name in commands.split()]

@@ -13,7 +13,7 @@ import pytest
 from support import run
 from support.databases import PASSWORD, board, free_port, result, sql, tally, write
 from tanksim.server.game.arena import player_id
-from tanksim.server.storage import database_url
+from tanksim.server.storage import database_url, preflight
 from tanksim.server.storage.worker.store import Store
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "0.1.0"
@@ -42,7 +42,7 @@ def test_a_database_of_0_1_0_opens_whole_and_is_added_to(released):
     """database.json is what 0.1.0's API answered from each."""
     served = json.loads((RELEASED / "database.json").read_bytes())[released.partition(":")[0]]
     before = [set(sql(released, f"SELECT * FROM {table}")) for table in TABLES]
-    database_url.prepare(released)
+    preflight.prepare(released)
     with closing(Store(released)) as store:
         store.prune(time.time() + 10**9)
         assert [set(sql(released, f"SELECT * FROM {table}")) for table in TABLES] == before
@@ -78,7 +78,7 @@ def test_a_file_of_0_1_0_is_written_while_a_node_of_0_1_0_has_it_open(tmp_path):
 def test_another_programs_alembic_version_is_left_alone(db, revision):
     sql(db, "CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
     sql(db, f"INSERT INTO alembic_version VALUES ('{revision}')")
-    database_url.prepare(db)
+    preflight.prepare(db)
     with closing(Store(db)) as store:
         store.write("node", 1, [tally("ada", kills=1)])
         assert board(store) == [("Ada", 1)]
@@ -97,13 +97,13 @@ def test_a_database_of_a_newer_release_is_refused(db):
 def test_another_programs_tables_of_the_same_names_are_refused(db):
     sql(db, "CREATE TABLE players (shirt INTEGER)")
     with pytest.raises(ValueError, match="another program has tables named players"):
-        database_url.prepare(db)
+        preflight.prepare(db)
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_as_it_is(tmp_path):
     (path := tmp_path / "notes.txt").write_text(text := "a shopping list\n" * 100)
     with pytest.raises(ValueError, match=r"notes\.txt: file is not a database"):
-        database_url.prepare(f"sqlite:///{path}")
+        preflight.prepare(f"sqlite:///{path}")
     assert path.read_text() == text
 
 
@@ -112,7 +112,7 @@ def test_an_encoding_that_cannot_hold_every_name_is_refused(postgres):
 
 
 def test_sql_ascii_holds_every_name(postgres):
-    database_url.prepare(db := postgres.new_database("SQL_ASCII"))
+    preflight.prepare(db := postgres.new_database("SQL_ASCII"))
     name, listing = "李雷 \N{ROCKET} 100%'\\", {"url": "a", "region": "Zürich"}
     with closing(Store(db)) as store:
         store.write("node", 1, [tally("ada", kills=1, name=name)])
@@ -122,9 +122,7 @@ def test_sql_ascii_holds_every_name(postgres):
 
 
 def test_a_database_that_is_down_or_silent_is_not_refused(monkeypatch):
-    monkeypatch.setattr(database_url, "CHECK_SECONDS", 0.3)
-    assert database_url.prepare(f"postgresql://ada@127.0.0.1:{free_port()}/game") is None
+    monkeypatch.setattr(preflight, "CHECK_SECONDS", 0.3)
+    assert preflight.prepare(f"postgresql://ada@127.0.0.1:{free_port()}/game") is None
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        assert (
-            database_url.prepare(f"postgresql://ada@127.0.0.1:{silent.getsockname()[1]}/a") is None
-        )
+        assert preflight.prepare(f"postgresql://ada@127.0.0.1:{silent.getsockname()[1]}/a") is None

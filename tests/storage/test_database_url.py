@@ -3,14 +3,14 @@ from contextlib import closing
 import pytest
 
 from tanksim.server import Settings
-from tanksim.server.storage import database_url
+from tanksim.server.storage import preflight
 from tanksim.server.storage.worker.store import Store
 
 
 def test_a_tilde_in_a_sqlite_url_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    database_url.prepare(url := "sqlite:///~/game.db")
+    preflight.prepare(url := "sqlite:///~/game.db")
     with closing(Store(url)) as store:
         assert store.player("00") is None
     assert [path.name for path in tmp_path.iterdir()] == ["home"]

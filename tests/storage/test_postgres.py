@@ -11,7 +11,7 @@ import sqlalchemy as sa
 import trio
 
 from support.databases import board, result, sql, tally, write
-from tanksim.server.storage import database_url
+from tanksim.server.storage import preflight
 from tanksim.server.storage.database_client import DatabaseClient, UnavailableError
 from tanksim.server.storage.worker import database
 from tanksim.server.storage.worker.store import Store
@@ -58,7 +58,7 @@ def link_cut_at(marker, port):
 
 def test_nodes_share_one_connection_of_pgbouncer_and_leave_nothing_on_it(postgres):
     with postgres.bouncer() as port:
-        database_url.prepare(db := by_port(postgres.new_database(), port))
+        preflight.prepare(db := by_port(postgres.new_database(), port))
         with closing(Store(db)) as one, closing(Store(db)) as two:
             for number in range(1, 9):  # psycopg would prepare a statement at its sixth use
                 for name, store in ("one", one), ("two", two):

@@ -169,7 +169,7 @@ def test_the_serving_process_imports_no_database_library():
 
 def test_the_database_worker_imports_neither_the_game_nor_the_server():
     code = "import sys, tanksim.server.storage.worker.main\n"
-    code += "print({'numpy', 'trio'} & {*sys.modules})"
+    code += "print({'numpy', 'pydantic', 'trio'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
