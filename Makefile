@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 # Many tests wait for a server, so it pays to run more of them at once than there are cores.
-JOBS ?= 4
+JOBS ?= 3
 BIN := .venv/bin
 COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
 
