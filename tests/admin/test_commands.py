@@ -153,6 +153,10 @@ async def test_an_address_is_banned_on_every_node_and_is_stored_only_as_a_hash(d
         await (await hello_from(other, "203.0.113.9")).message("welcome")
         ((stored,),) = sql(db, "SELECT address FROM sanctions")
         assert re.fullmatch("[0-9a-f]{32}", stored)
+        assert EVE in await admin(other.url, "bans")
+        await admin(asked.url, "unban", "eve")
+        await until(lambda: not other._admission._sanctions.of("ban", EVE))
+        await (await hello_from(other, "2001:db8::7", token=TOKEN)).message("welcome")
         for stream in streams:
             await stream.aclose()
 
