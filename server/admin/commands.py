@@ -10,7 +10,7 @@ from tanksim.server.admin import arguments
 from tanksim.server.admin.fleet import Answers, Fleet
 from tanksim.server.admin.moderation import Moderation
 from tanksim.server.admin.status import MOST_ROWS
-from tanksim.server.game.sanctions import Kind, Sanction
+from tanksim.server.game.sanctions import Kind, Sanction, with_details
 from tanksim.server.reload.loader import LOAD_SECONDS
 
 OVERVIEW_SECONDS = 2
@@ -61,14 +61,11 @@ def _until(seconds: float | None) -> float | None:
     return None if seconds is None else time.time() + seconds
 
 
-def _check_all(answers: Answers, outcome: str) -> None:
+def _causes(answers: Answers) -> str:
     """Workers read the same files, so they mostly fail alike."""
-    if answers.errors:
-        causes = {*answers.errors.values()}
-        is_alike = len(causes) == 1 and not answers.values
-        raise ValueError(
-            f"{'; '.join(causes if is_alike else _problems(answers.errors))} ({outcome})"
-        )
+    causes = {*answers.errors.values()}
+    is_alike = len(causes) == 1 and not answers.values
+    return "; ".join(causes if is_alike else _problems(answers.errors))
 
 
 class Commands:
@@ -105,7 +102,7 @@ class Commands:
     async def kick(self, given: arguments.Kick) -> Row:
         player = await self._find(given.player, with_tank=True)
         _, errors = await self._fleet.call("kick", player.id, given.reason)
-        return _done(f"kicked {player}" + f": {given.reason}" * bool(given.reason), errors)
+        return _done(with_details(f"kicked {player}", given.reason), errors)
 
     async def ban(self, given: arguments.Ban) -> Row:
         await self._fleet.load_sanctions()  # with the salt for addresses
@@ -117,9 +114,9 @@ class Commands:
                 raise ValueError(f"the address of {player} is not known, as they left too long ago")
             there, errors = await self._fleet.call("players_at", address)
             others = len({id for ids in there.values() for id in ids} - {player.id})
-            also = " and their address" + f", with {others} more who are playing from it" * bool(
-                others
-            )
+            also = " and their address"
+            if others:
+                also += f", with {others} more who are playing from it"
         ban = Sanction(player.id, "ban", player.name, given.reason, address, _until(given.seconds))
         await self._impose(ban)
         return _done(ban.explained(f"banned {player}{also}"), errors)
@@ -138,10 +135,12 @@ class Commands:
     async def lift(self, kind: Kind, given: arguments.Target) -> Row:
         wanted = given.player
         await self._fleet.load_sanctions()
-        named = [s for s in self._sanctions if s.kind == kind and wanted in (s.player, s.name)]
-        player = _only([_Player(s.player, s.name) for s in named], wanted) or await self._find(
-            wanted
-        )
+        named = [
+            _Player(each.player, each.name)
+            for each in self._sanctions
+            if each.kind == kind and wanted in (each.player, each.name)
+        ]
+        player = _only(named, wanted) or await self._find(wanted)
         if not self._sanctions.of(kind, player.id):
             raise ValueError(f"{player} is not {PARTICIPLES[kind]}")
         await self._moderation.lift(player.id, kind)
@@ -157,7 +156,8 @@ class Commands:
         """No node changes anything until each has read its files and found them good."""
         id = secrets.token_hex(8)
         prepared = await self._fleet.call("prepare_reload", id, seconds=RELOAD_SECONDS)
-        _check_all(prepared, "nothing was changed")
+        if prepared.errors:
+            raise ValueError(f"{_causes(prepared)} (nothing was changed)")
         values, errors = await self._fleet.call(
             "commit_reload", id, given.now, seconds=RELOAD_SECONDS
         )

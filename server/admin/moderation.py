@@ -7,7 +7,7 @@ from tanksim.protocol import KICKED, Close, Disconnected, encode
 from tanksim.server.admin.pacing import paced
 from tanksim.server.game.arena import Session, player_id
 from tanksim.server.game.lobby import Lobby
-from tanksim.server.game.sanctions import Kind, Sanction, Sanctions
+from tanksim.server.game.sanctions import Kind, Sanction, Sanctions, with_details
 from tanksim.server.game.spectators import Spectator
 from tanksim.server.storage.database_client import DatabaseClient
 from tanksim.server.tick.ticker import Ticker
@@ -53,7 +53,7 @@ class Moderation:
         return await paced(self._ticker, self._lobby.sessions.values(), id_if_there)
 
     async def kick(self, player: str, reason: str) -> None:
-        why = Disconnected(Close.REMOVED, f"{KICKED}: {reason}" if reason else KICKED)
+        why = Disconnected(Close.REMOVED, with_details(KICKED, reason))
 
         def dismiss_if_theirs(session: Session) -> None:
             if session.id == player and self._lobby.has(session):

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 import trio
 
 from tanksim.protocol import BANNED, Close, Disconnected
-from tanksim.server.groups import Groups
 
 Kind = Literal["ban", "mute", "rename"]
 
@@ -23,6 +22,10 @@ def time_left(seconds: float) -> str:
     unit = next((unit for unit, size in UNITS.items() if seconds > 1.9 * size), "second")
     count = math.ceil(seconds / UNITS[unit])
     return f"{count:,} {unit}{'s' * (count != 1)} left"
+
+
+def with_details(verdict: str, details: str) -> str:
+    return f"{verdict}: {details}" if details else verdict
 
 
 class Sanction(NamedTuple):
@@ -47,8 +50,7 @@ class Sanction(NamedTuple):
     def explained(self, verdict: str) -> str:
         """What the player is told."""
         reason, left = self.reason, self.time_left
-        details = f"{reason} ({left})" if reason and left else reason or left
-        return f"{verdict}: {details}" if details else verdict
+        return with_details(verdict, f"{reason} ({left})" if reason and left else reason or left)
 
 
 class Sanctions:
@@ -63,11 +65,10 @@ class Sanctions:
     def replace(self, sanctions: Iterable[Sanction], salt: str | None = None) -> None:
         self._salt = salt or self._salt
         self._by_player = {(each.kind, each.player): each for each in sanctions}
-        self._by_address, self._has_addresses = Groups[str, Sanction](), False
+        self._by_address: dict[str, list[Sanction]] = {}
         for each in self._by_player.values():
             if each.address:
-                self._by_address.add(each.address, each)
-                self._has_addresses = True
+                self._by_address.setdefault(each.address, []).append(each)
 
     def stop_waiting(self) -> None:
         """They have been read, or the database is down, or there is none."""
@@ -91,6 +92,7 @@ class Sanctions:
     def refusal_of(self, player: str | None, address: str) -> Disconnected | None:
         """If they or their address are banned."""
         ban = self.of("ban", player)
-        if not ban and self._has_addresses:
-            ban = next((b for b in self._by_address[self.hash_of(address)] if b.is_in_force), None)
+        if not ban and self._by_address:
+            bans = self._by_address.get(self.hash_of(address), ())
+            ban = next((each for each in bans if each.is_in_force), None)
         return Disconnected(Close.REMOVED, ban.explained(BANNED)) if ban else None

@@ -217,11 +217,15 @@ class Loader:
         self._source, code = source, _read_code(settings)
         sources = {name: _sources_of(each, code) for name, each in configs.items()}
         self._served = Loaded(settings, (), configs, sources, {}, None)
-        self.files = {*_files_of(settings, [*configs.values()])}
+        self.files: set[Path] = set()
         """Each that a load has needed, also one that failed."""
 
-    def note_settings_files(self) -> None:
-        self.files.update(self._source().files)
+    def note_served_files(self) -> None:
+        """Only a watcher needs them before the first load."""
+        served = self._served
+        self.files.update(
+            self._source().files, _files_of(served.settings, [*served.configs.values()])
+        )
 
     def accept(self, loaded: Loaded) -> None:
         self._served = loaded

@@ -18,7 +18,7 @@ class Watcher:
     def __init__(self, loader: Loader, apply: Callable[[Loaded], Awaitable[list[str]]]) -> None:
         """`apply` returns what has changed."""
         self._loader, self._apply, self._is_broken = loader, apply, False
-        loader.note_settings_files()
+        loader.note_served_files()
 
     async def run(self) -> None:
         from watchfiles import awatch  # slow to import, and most servers never need it
