@@ -9,8 +9,8 @@ from typing import Any
 import click
 import trio
 
+from tanksim._system import allow_sampling_by
 from tanksim.bench.harness import comparison, extras, options
-from tanksim.bench.harness.flame import allow_sampling_by
 from tanksim.bench.harness.report import Results
 from tanksim.bench.harness.workload import Workload
 from tanksim.bench.network import administration, capacity, chaos, crowd, endurance, latency

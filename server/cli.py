@@ -15,6 +15,7 @@ from tanksim.server import logs, process
 from tanksim.server.cluster.node import run_node
 from tanksim.server.cluster.options import PREFIX, gather_settings, read_settings
 from tanksim.server.cluster.supervisor import supervise
+from tanksim.server.net.addresses import local_url, network_urls
 from tanksim.server.service import Server
 from tanksim.server.settings import Settings
 
@@ -65,10 +66,13 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _announce(settings: Settings, until_exit: ExitStack, url: str) -> None:
-    until_exit.enter_context(registered(url))
-    print(f"tanksim is serving at {url}", flush=True)
+    here = local_url(url)
+    until_exit.enter_context(registered(here))
+    print(f"tanksim is serving at {here}", flush=True)
     if sys.stdout.isatty() and settings.admin_key and settings.admin_key == stored_key():
-        print(f"Its console is at {url}admin, and the key to that is in {key_path()}", flush=True)
+        print(f"Its console is at {here}admin, and the key to that is in {key_path()}", flush=True)
+    if not settings.public_url and (theirs := network_urls(url)):
+        print(f"Friends on your network can play at {' or '.join(theirs)}", flush=True)
 
 
 async def _attend(announce: Callable[[str], None], server: Server) -> None:

@@ -46,11 +46,15 @@ class _QueuedFile(io.BufferedIOBase):
     def close(self) -> None:
         """Several text streams share it, and none of them owns it."""
 
+    @property
+    def queued_bytes(self) -> int:
+        return self._bytes_given - self._bytes_done
+
     def write(self, buffer: Any) -> int:
         size = len(data := bytes(buffer))
         if os.getpid() != self._pid:  # a process that a mode has forked has no thread, and no tick
             self._send(data)
-        elif self._bytes_given - self._bytes_done < QUEUE_BYTES:
+        elif self.queued_bytes < QUEUE_BYTES:
             self._bytes_given += size
             self._queue.put(data)
         else:
@@ -59,7 +63,7 @@ class _QueuedFile(io.BufferedIOBase):
 
     def finish(self) -> None:
         deadline = time.monotonic() + EXIT_SECONDS
-        while self._bytes_done < self._bytes_given and time.monotonic() < deadline:
+        while (self.queued_bytes or not _can_log()) and time.monotonic() < deadline:
             time.sleep(0.005)
         self._tell_of_drops()
 
@@ -83,7 +87,7 @@ class _QueuedFile(io.BufferedIOBase):
                     time.sleep(0.05)
                 left = left[size:]
         self.lines_dropped += left.count(b"\n")
-        if not left and self._bytes_done + len(batch) == self._bytes_given:
+        if not left and len(batch) == self.queued_bytes and _can_log():
             self._tell_of_drops()
         self._bytes_done += len(batch)
 
@@ -94,6 +98,11 @@ class _QueuedFile(io.BufferedIOBase):
 
 
 _files: dict[int, _QueuedFile] = {}
+
+
+def _can_log() -> bool:
+    """Otherwise the count of dropped lines could be dropped itself."""
+    return _files[2].queued_bytes < QUEUE_BYTES // 2
 
 
 @cache

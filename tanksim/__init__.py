@@ -17,6 +17,8 @@ else:
     def __getattr__(name: str) -> object:
         if name in ("Client", "connect"):
             return getattr(import_module("tanksim.client"), name)
+        if name.startswith("_") and name != "__all__":  # `from tanksim import _system` asks first
+            raise AttributeError(f"module 'tanksim' has no attribute {name!r}")
         public, own = import_module("tanksim._public"), globals()
         import_module("tanksim.geometry")
         own.update({each: getattr(public, each) for each in public.__all__ if each not in own})

@@ -1,11 +1,14 @@
 """The `tanksim` command."""
 
 import importlib
+import io
+import sys
 import warnings
 from typing import Any
 
 import click
 
+from tanksim import _system as system
 from tanksim.maps import MapWarning
 from tanksim.modes._values import ModeWarning
 
@@ -59,6 +62,9 @@ def _show_warning(
 @click.version_option(package_name="tanksim")
 def main() -> None:
     """A multiplayer tank game server."""
+    system.interrupt_when_console_closes()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file or a pipe on Windows has few letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", MapWarning)
 

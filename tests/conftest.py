@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support import move_data_folder
 from support.databases import running_postgres
 
 STARTUP = Path(__file__).parent / "support/startup"
@@ -14,7 +15,7 @@ STARTUP = Path(__file__).parent / "support/startup"
 def _apart_from_the_user(tmp_path_factory):
     """Covers the servers that outlive one test. None of them waits for a round to end."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        move_data_folder(patch, tmp_path_factory.mktemp("data"))
         patch.setenv("TANKSIM_DRAIN_SECONDS", "0")
         patch.delenv("TANKSIM_DB", raising=False)
         yield
@@ -32,7 +33,7 @@ def _quick_children():
 def data_folder(tmp_path_factory, monkeypatch):
     """Where a `tanksim serve` that a test starts keeps its database, in place of the user's."""
     folder = tmp_path_factory.mktemp("data")
-    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    move_data_folder(monkeypatch, folder)
     return folder / "tanksim"
 
 

@@ -1,45 +1,36 @@
 """A server in a process of its own, which the harness can question."""
 
-import multiprocessing
 import os
+import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
+from functools import cache
 from typing import Any, NamedTuple
 
 import psutil
 import trio
 
 from tanksim import World
-from tanksim.bench.harness import flame
+from tanksim import _system as system
+from tanksim._util import child_process
+from tanksim._util.channel import Channel
 from tanksim.bench.harness.hooks import HookClock
 from tanksim.bench.harness.report import Results
 from tanksim.modes import load_mode
-from tanksim.server import Server, Settings, open_server, process
+from tanksim.server import Server, Settings, open_server
+from tanksim.server.children import AsyncChannel
 from tanksim.server.tick._seats import Room
 
-Pipe = Connection
-"""A server sends its port or an error, answers each message, and stops when the pipe closes."""
-
 VALIDATE = "validate"
-CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
-
-
-def _cpu_seconds(running: psutil.Process) -> float:
-    """psutil counts in hundredths of a second. Linux has a clock for each process, by its id."""
-    if sys.platform == "linux":
-        return time.clock_gettime(~running.pid << 3 | 2)
-    times = running.cpu_times()
-    return times.user + times.system
+CORES = system.usable_cores()
 
 
 class ServerProcess:
-    def __init__(self, pipe: Pipe, pid: int) -> None:
-        self.pid, self._pipe, self._process = pid, pipe, psutil.Process(pid)
+    def __init__(self, channel: Channel, pid: int) -> None:
+        self.pid, self._channel, self._process = pid, channel, psutil.Process(pid)
         try:
-            first = pipe.recv()
+            first = channel.receive()
         except EOFError:
             raise ValueError("the server did not start") from None
         if isinstance(first, str):
@@ -48,11 +39,11 @@ class ServerProcess:
 
     @property
     def cpu_seconds(self) -> float:
-        return _cpu_seconds(self._process)
+        return system.cpu_seconds(self.pid)
 
     @property
     def childrens_cpu_seconds(self) -> float:
-        return sum(map(_cpu_seconds, self._process.children()))
+        return sum(system.cpu_seconds(child.pid) for child in self._process.children())
 
     @property
     def resident_bytes(self) -> int:
@@ -60,7 +51,7 @@ class ServerProcess:
 
     @property
     def descriptors(self) -> int:
-        return self._process.num_fds()
+        return system.count_descriptors(self.pid)
 
     def suspend(self) -> None:
         self._process.suspend()
@@ -69,40 +60,56 @@ class ServerProcess:
         self._process.resume()
 
     def ask(self, question: str | None = None) -> Any:
-        self._pipe.send(question)
-        return self._pipe.recv()
+        self._channel.send(question)
+        return self._channel.receive()
+
+
+@cache
+def _tell_that_nothing_is_pinned() -> None:
+    print("The server is not pinned to a core of its own: that needs Linux.", file=sys.stderr)
 
 
 @contextmanager
 def _on_separate_cores(pid: int) -> Iterator[None]:
-    if len(CORES) < 2:
-        yield
-        return
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(pid, CORES[-1:])
-    os.sched_setaffinity(0, CORES[:-1])
+    if not system.CAN_PIN_CORES:
+        _tell_that_nothing_is_pinned()
+    before = system.usable_cores()
+    if len(CORES) > 1:
+        system.pin(pid, CORES[-1:])
+        system.pin(0, CORES[:-1])
     try:
         yield
     finally:
-        os.sched_setaffinity(0, before)
+        system.pin(0, before)
+
+
+def _call(harness: Channel) -> None:
+    system.use_fine_timer()
+    main, *arguments = harness.receive()
+    main(harness, *arguments)
+
+
+@contextmanager
+def child_calling(main: Callable[..., None], *arguments: object) -> Iterator[child_process.Child]:
+    """Run `main(channel, *arguments)` in a new process. It should end when the channel closes."""
+    child = child_process.start(f"{__name__}:_call")
+    try:
+        with child.channel:
+            child.channel.send((main, *arguments))
+            yield child
+    finally:
+        with suppress(subprocess.TimeoutExpired):
+            child.process.wait(10)
+        child.process.kill()
+        child.process.wait()
 
 
 @contextmanager
 def started(main: Callable[..., None], *arguments: object) -> Iterator[ServerProcess]:
-    """Run `main(pipe, *arguments)` in a new process, for the length of the block."""
-    process.allow_many_sockets()
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    child = context.Process(target=main, args=(theirs, *arguments), daemon=True)
-    child.start()
-    theirs.close()
-    assert child.pid
-    try:
-        with ours, _on_separate_cores(child.pid):
-            yield ServerProcess(ours, child.pid)
-    finally:
-        child.join(10)
-        child.kill()
+    """A server sends its port or an error, and then answers each message."""
+    system.allow_many_sockets()
+    with child_calling(main, *arguments) as (process, channel), _on_separate_cores(process.pid):
+        yield ServerProcess(channel, process.pid)
 
 
 def _is_valid(room: Room) -> bool:
@@ -147,25 +154,26 @@ class _Observer:
         )
 
 
-async def _serve(pipe: Pipe, settings: Settings) -> None:
+async def _serve(harness: AsyncChannel, settings: Settings) -> None:
     hooks = None
+    if not system.HAS_MANY_LOOPBACK_ADDRESSES:
+        settings = settings.replace(max_per_address=0)
     if settings.mode:
         hooks = HookClock(load_mode(settings.mode[0]))
         settings = settings.replace(mode=(hooks.mode, *settings.mode[1:]))
     async with open_server(settings) as server:
         server.take_over_process()
         observer = _Observer(server, hooks)
-        pipe.send(server.port)
+        await harness.send(server.port)
         with suppress(EOFError):
             while True:
-                await trio.lowlevel.wait_readable(pipe.fileno())
-                pipe.send(observer.answer(pipe.recv()))
+                await harness.send(observer.answer(await harness.receive()))
 
 
-def serve_tanksim(pipe: Pipe, make_settings: Callable[[], Settings]) -> None:
+def serve_tanksim(harness: Channel, make_settings: Callable[[], Settings]) -> None:
     """As `tanksim serve`, with its phases and the hooks of a named mode on the clock."""
-    flame.allow_sampling_by(os.getppid())
+    system.allow_sampling_by(os.getppid())
     try:
-        trio.run(_serve, pipe, make_settings())
+        trio.run(_serve, AsyncChannel(harness), make_settings())
     except ValueError as error:
-        pipe.send(str(error))
+        harness.send(str(error))

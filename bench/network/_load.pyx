@@ -1,13 +1,12 @@
 """Thousands of players in one loop. They drive, aim and fire, and decode all that they are sent."""
 
 cimport cython
-from libc.errno cimport EAGAIN, errno
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memmove
 
 import ssl
 
-from tanksim.server._kernel.sockets cimport recv, send
+from tanksim._system cimport must_wait, socket_receive, socket_send
 from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, FINAL, MASKED, OPCODE_BITS, TEXT, FrameHeader, apply_mask, read_header,
 )
@@ -61,7 +60,7 @@ cdef class Player:
 
     cdef ssize_t transmit(self, const void* data, size_t size) noexcept:
         if not self.has_tls:
-            return send(self.descriptor, data, size, 0)
+            return socket_send(self.descriptor, data, size)
         try:
             return self.socket.send((<const char*>data)[:size])
         except OSError:
@@ -71,8 +70,8 @@ cdef class Player:
         """How many bytes have come, or -1 if the connection has ended."""
         cdef ssize_t size = 0
         if not self.has_tls:
-            size = recv(self.descriptor, space, room, 0)
-            return size if size > 0 else 0 if size < 0 and errno == EAGAIN else -1
+            size = socket_receive(self.descriptor, space, room)
+            return size if size > 0 else 0 if size < 0 and must_wait() else -1
         try:
             while data := self.socket.recv(room - size):  # a record at a time
                 memcpy(space + size, <const char*>data, len(data))

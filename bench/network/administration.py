@@ -26,9 +26,9 @@ def _with_key(scene: Crowd, key: str) -> Settings:
 
 def _timed(action: Callable[[], object]) -> float:
     time.sleep(0.1)  # until the players are being served again
-    start = time.monotonic()
+    start = time.perf_counter()
     action()
-    return time.monotonic() - start
+    return time.perf_counter() - start
 
 
 def _beside(trial: Trial, seconds: float, action: Callable[[], object]) -> tuple[Run, float]:

@@ -1,6 +1,5 @@
 """Good players beside bad clients of every kind, all on loopback."""
 
-import multiprocessing
 import random
 import socket
 import struct
@@ -8,11 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
-from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import trio
 
+from tanksim._system import HAS_MANY_LOOPBACK_ADDRESSES
+from tanksim._util.channel import Channel
 from tanksim.bench.harness import server_process
 from tanksim.bench.harness.report import Results
 from tanksim.bench.harness.server_process import ServerProcess
@@ -81,10 +81,14 @@ async def _send_faults(port: int, seconds: float, seed: int) -> None:
                 nursery.start_soon(_play, port, number, kinds[number % len(kinds)])
 
 
-async def _misbehave(port: int, seconds: float, seed: int, report: Connection) -> None:
+async def _misbehave(port: int, seconds: float, seed: int, harness: Channel) -> None:
     async with trio.open_nursery() as nursery:
         nursery.start_soon(_send_faults, port, seconds, seed)
-        report.send(await hoarding.newcomers_beside_a_hoarder(port, seconds))
+        harness.send(await hoarding.newcomers_beside_a_hoarder(port, seconds))
+
+
+def _run_faults(harness: Channel, port: int, seconds: float, seed: int) -> None:
+    trio.run(_misbehave, port, seconds, seed, harness)
 
 
 def _settings(scene: Crowd) -> Settings:
@@ -104,21 +108,15 @@ def _held(server: ServerProcess) -> dict[str, float]:
 
 def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> dict[str, float]:
     """Play beside the faults, then until the server has let go of all that they left."""
-    context = multiprocessing.get_context("spawn")
-    newcomers, report = context.Pipe(duplex=False)
-    arguments = _misbehave, server.port, seconds, scene.seed, report
-    faults = context.Process(target=trio.run, args=arguments, daemon=True)
-    faults.start()
-    report.close()
-    tallies = [load.play(seconds)]
-    deadline = time.monotonic() + SETTLE_SECONDS
-    while time.monotonic() < deadline and (
-        faults.is_alive() or server.ask().statistics["players"] > scene.players
-    ):
-        tallies.append(load.play(1))
-    faults.kill()
-    with newcomers:
-        beside_hoarder: dict[str, float] = newcomers.recv()
+    with server_process.child_calling(_run_faults, server.port, seconds, scene.seed) as faults:
+        tallies = [load.play(seconds)]
+        deadline = time.perf_counter() + SETTLE_SECONDS
+        while time.perf_counter() < deadline and (
+            faults.process.poll() is None or server.ask().statistics["players"] > scene.players
+        ):
+            tallies.append(load.play(1))
+        faults.process.kill()
+        beside_hoarder: dict[str, float] = faults.channel.receive()
     return beside_hoarder | {
         "players_dropped": sum(tally["players_dropped"] for tally in tallies),
         "damaged_snapshots": sum(tally["damaged_snapshots"] for tally in tallies),
@@ -128,6 +126,8 @@ def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> d
 
 def measure(scene: Crowd) -> Results:
     """Two storms: the first also grows the allocator's pools, and the second should not."""
+    if not HAS_MANY_LOOPBACK_ADDRESSES:
+        raise ValueError("this needs Linux, where each client can have an address of its own")
     with (
         server_process.started(server_process.serve_tanksim, partial(_settings, scene)) as server,
         closing(Load(server.port, Swarm(scene.seed, scene.fire, decode=True))) as load,

@@ -89,10 +89,10 @@ class Trial:
     def timed(self, seconds: float, flame_graph: Path | None = None) -> Run:
         scene, server = self._scene, self.server
         with flame.sampling(server.pid, flame_graph):
-            before, start = server.ask(), time.monotonic()
+            before, start = server.ask(), time.perf_counter()
             cpu_seconds, database_seconds = server.cpu_seconds, server.childrens_cpu_seconds
             tally = self.load.play(seconds, scene.leavers_a_second)
-            cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.monotonic() - start
+            cpu_seconds, seconds = server.cpu_seconds - cpu_seconds, time.perf_counter() - start
             database_seconds = server.childrens_cpu_seconds - database_seconds
             grown_bytes, after = server.resident_bytes - self._idle_bytes, server.ask()
         player_seconds = scene.players * seconds

@@ -76,9 +76,9 @@ def rush(scene: Crowd, newcomers: int) -> Results:
         load.join(scene.players)
         load.play(2)
         server.ask()
-        start, cpu_seconds = time.monotonic(), server.cpu_seconds
+        start, cpu_seconds = time.perf_counter(), server.cpu_seconds
         load.join(scene.players + newcomers, at_once=True)
-        seconds, tally = time.monotonic() - start, swarm.take_tally()
+        seconds, tally = time.perf_counter() - start, swarm.take_tally()
         cpu_seconds = server.cpu_seconds - cpu_seconds
         ticking_seconds = sum(duration for *_, duration in server.ask().ticks)
     return {

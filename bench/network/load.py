@@ -2,12 +2,12 @@
 
 import socket
 import ssl
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import IPv4Address
 
+from tanksim._system import HAS_MANY_LOOPBACK_ADDRESSES
 from tanksim.bench.network._load import Swarm
 from tanksim.bench.network.bad_clients import UPGRADE, frame
 from tanksim.protocol import encode
@@ -24,7 +24,7 @@ GOODBYE = frame(0x88, (1000).to_bytes(2))
 
 def dial(port: int, number: int) -> socket.socket:
     """On Linux each player has its own loopback address, so the server's limits can stay on."""
-    source = (str(IPv4Address("127.1.0.1") + number), 0) if sys.platform == "linux" else None
+    source = (str(IPv4Address("127.1.0.1") + number), 0) if HAS_MANY_LOOPBACK_ADDRESSES else None
     connection = socket.create_connection((LOOPBACK, port), JOIN_SECONDS, source)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     connection.setblocking(False)
@@ -85,14 +85,14 @@ class Load:
 
     def _slices_for(self, seconds: float, joins_a_slice: int) -> Iterator[float]:
         """Serves a share of the players at a time. Yields the seconds that have passed."""
-        start = deadline = time.monotonic()
-        while (now := time.monotonic()) < start + seconds:
+        start = deadline = time.perf_counter()
+        while (now := time.perf_counter()) < start + seconds:
             self._dial_more(joins_a_slice)
-            self._swarm.serve(self._slices % SLICES, SLICES, time.monotonic())
+            self._swarm.serve(self._slices % SLICES, SLICES, time.perf_counter())
             self._slices += 1
             yield now - start
             deadline += 1 / (INPUTS_A_SECOND * SLICES)
-            time.sleep(max(deadline - time.monotonic(), 0))
+            time.sleep(max(deadline - time.perf_counter(), 0))
 
     def join(self, players: int, *, at_once: bool = False) -> None:
         """Returns when that many have had a snapshot."""

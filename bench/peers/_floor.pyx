@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from tanksim.server._kernel.sockets cimport recv, send
+from tanksim._system cimport socket_receive, socket_send
 
 
 def tick(const int32_t[::1] descriptors not None, long number, bytes frame not None):
@@ -11,6 +11,6 @@ def tick(const int32_t[::1] descriptors not None, long number, bytes frame not N
     cdef Py_ssize_t i
     for i in range(descriptors.shape[0]):
         if (i + number) % 2 == 0:
-            recv(descriptors[i], ignored, sizeof(ignored), 0)
+            socket_receive(descriptors[i], ignored, sizeof(ignored))
         if (i + number) % 3 == 0:
-            send(descriptors[i], <const char*>frame, len(frame), 0)
+            socket_send(descriptors[i], <const char*>frame, len(frame))

@@ -1,5 +1,6 @@
 """The floor: a loop of recv and send calls that parses nothing and waits for nothing."""
 
+import select
 import socket
 import time
 from array import array
@@ -10,7 +11,7 @@ from wsproto import ConnectionType, WSConnection
 from wsproto.events import AcceptConnection
 from wsproto.frame_protocol import FrameProtocol
 
-from tanksim.bench.harness.server_process import Pipe
+from tanksim._util.channel import Channel
 from tanksim.bench.network.load import LOOPBACK, TICK_RATE
 from tanksim.bench.peers import _floor, next_tick
 
@@ -26,16 +27,16 @@ def _accept(listener: socket.socket) -> int:
     return connection.detach()
 
 
-def main(pipe: Pipe, message_bytes: int) -> None:
+def main(harness: Channel, message_bytes: int) -> None:
     frame = bytes(FrameProtocol(client=False, extensions=[]).send_data(bytes(message_bytes)))
-    descriptors, due = array("i"), time.monotonic()
+    descriptors, due = array("i"), time.perf_counter()
     with socket.create_server((LOOPBACK, 0), backlog=4096) as listener, suppress(EOFError):
         listener.setblocking(False)
-        pipe.send(listener.getsockname()[1])
+        harness.send(listener.getsockname()[1])
         for number in count():
-            due = next_tick(due, time.monotonic(), 1 / TICK_RATE)
-            while pipe.poll(max(due - time.monotonic(), 0)):
-                pipe.send(pipe.recv())
+            due = next_tick(due, time.perf_counter(), 1 / TICK_RATE)
+            while select.select([harness.socket], [], [], max(due - time.perf_counter(), 0))[0]:
+                harness.send(harness.receive())
             with suppress(BlockingIOError):
                 for _ in range(16):
                     descriptors.append(_accept(listener))

@@ -7,7 +7,7 @@ from itertools import count
 import uvloop
 from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_create_server
 
-from tanksim.bench.harness.server_process import Pipe
+from tanksim._util.channel import Channel
 from tanksim.bench.network.load import LOOPBACK, TICK_RATE
 from tanksim.bench.peers import next_tick
 
@@ -34,22 +34,22 @@ async def _tick(groups: list[list[WSTransport]], message: bytes) -> None:
             transport.send(binary, message)
 
 
-async def _serve(pipe: Pipe, message_bytes: int) -> None:
+async def _serve(harness: Channel, message_bytes: int) -> None:
     groups: list[list[WSTransport]] = [[] for _ in range(SEND_GROUPS)]
     server = await ws_create_server(lambda _: _Player(groups), LOOPBACK, 0, backlog=4096)
     ticker = asyncio.create_task(_tick(groups, bytes(message_bytes)))
 
     def answer() -> None:
         try:
-            pipe.send(pipe.recv())
+            harness.send(harness.receive())
         except EOFError:
             ticker.cancel()
 
-    asyncio.get_running_loop().add_reader(pipe.fileno(), answer)
-    pipe.send(server.sockets[0].getsockname()[1])
+    asyncio.get_running_loop().add_reader(harness.socket, answer)
+    harness.send(server.sockets[0].getsockname()[1])
     await asyncio.wait([ticker])
 
 
-def main(pipe: Pipe, message_bytes: int) -> None:
+def main(harness: Channel, message_bytes: int) -> None:
     gc.disable()
-    uvloop.run(_serve(pipe, message_bytes))
+    uvloop.run(_serve(harness, message_bytes))

@@ -7,7 +7,7 @@ from contextlib import suppress
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketRequest, WebSocketServer
 
-from tanksim.bench.harness.server_process import Pipe
+from tanksim._util.channel import Channel
 from tanksim.bench.network.load import LOOPBACK
 from tanksim.bench.peers import next_tick
 
@@ -25,7 +25,7 @@ async def _write(socket: WebSocketConnection, message: bytes) -> None:
             await trio.sleep_until(deadline)
 
 
-async def _serve(pipe: Pipe, message: bytes) -> None:
+async def _serve(harness: Channel, message: bytes) -> None:
     async def play(request: WebSocketRequest) -> None:
         socket = await request.accept()
         async with trio.open_nursery() as nursery:
@@ -39,14 +39,14 @@ async def _serve(pipe: Pipe, message: bytes) -> None:
     async with trio.open_nursery() as nursery:
         server = await nursery.start(WebSocketServer(play, listeners).run)
         assert isinstance(server, WebSocketServer)
-        pipe.send(server.port)
+        harness.send(server.port)
         with suppress(EOFError):
             while True:
-                await trio.lowlevel.wait_readable(pipe.fileno())
-                pipe.send(pipe.recv())
+                await trio.lowlevel.wait_readable(harness.socket)
+                harness.send(harness.receive())
         nursery.cancel_scope.cancel()
 
 
-def main(pipe: Pipe, message_bytes: int) -> None:
+def main(harness: Channel, message_bytes: int) -> None:
     gc.disable()
-    trio.run(_serve, pipe, bytes(message_bytes))
+    trio.run(_serve, harness, bytes(message_bytes))

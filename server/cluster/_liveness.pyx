@@ -6,22 +6,9 @@ from cpython.pythread cimport (
 from libc.errno cimport EINTR, errno
 from libc.signal cimport sighandler_t
 
+from tanksim._system cimport NSIG, read, signal_process, write
+
 cdef extern from "Python.h" nogil:
-    """
-    #include <signal.h>
-    #ifdef _WIN32
-    #include <io.h>
-    #define signal_process(number) ((void)0)
-    #else
-    #include <unistd.h>
-    #define signal_process(number) kill(getpid(), number)
-    #endif
-    """
-    enum:
-        NSIG
-    void signal_process(int number)
-    int read(int descriptor, char* data, unsigned size)
-    int write(int descriptor, const char* data, unsigned size)
     void _Exit(int status)
     sighandler_t PyOS_getsig(int number)
     sighandler_t PyOS_setsig(int number, sighandler_t handler)

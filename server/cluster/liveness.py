@@ -1,14 +1,11 @@
 """What becomes of a node that hangs where Python cannot interrupt it, as in a C function."""
 
-import faulthandler
-import os
-import signal
-import sys
 import threading
 from typing import NoReturn
 
 import trio
 
+from tanksim import _system as system
 from tanksim.server import process
 from tanksim.server.cluster import _liveness
 
@@ -25,21 +22,16 @@ async def beat() -> NoReturn:
 
 
 def watch(*, is_supervised: bool) -> None:
-    """From now on a hang prints its traceback. Call it within `process.stop_signals`.
+    """From now on a hang prints its traceback, except on Windows. Call it within `stop_signals`.
 
     A worker then exits, to be replaced. A node on its own exits only if it has been told to stop:
     nothing would start it again, and it may be waiting in a debugger.
     """
-    traceback_signal = 0
-    if sys.platform != "win32":
-        # The main thread writes the traceback, and must not wait for standard error's reader.
-        reading, writing = os.pipe()
-        os.set_blocking(writing, False)
-        threading.Thread(target=_liveness.copy_to_stderr, args=[reading], daemon=True).start()
-        faulthandler.register(traceback_signal := signal.SIGUSR1, file=writing, all_threads=False)
+    if tracebacks := system.tracebacks_on_signal():  # so none waits for standard error's reader
+        threading.Thread(target=_liveness.copy_to_stderr, args=[tracebacks], daemon=True).start()
     if is_supervised:
         _liveness.make_fatal()
     for number in process.stopping_signals():
         _liveness.make_fatal_after(number, HUNG_SECONDS)
     _liveness.allow(LOADING_SECONDS)
-    threading.Thread(target=_liveness.watch, args=[traceback_signal], daemon=True).start()
+    threading.Thread(target=_liveness.watch, args=[system.TRACEBACK_SIGNAL], daemon=True).start()

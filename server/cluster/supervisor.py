@@ -2,17 +2,16 @@
 
 import logging
 import math
-import os
 import secrets
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import trio
 
-from tanksim.server import process
+from tanksim import _system as system
+from tanksim.server import children, process
 from tanksim.server.cluster.liveness import HUNG_SECONDS
 from tanksim.server.game.mode_config import mode_configs
 from tanksim.server.net.listener import open_listeners
@@ -23,7 +22,8 @@ LONGEST_PAUSE_SECONDS = 10
 SILENT_SECONDS = HUNG_SECONDS + 2  # a worker that can still end itself first prints where it hangs
 START_SECONDS = 60  # for each worker that shares a core
 PORT_ATTEMPTS = 20
-WORKER = "tanksim.server.cluster.worker"
+WORKER = "tanksim.server.cluster.worker:main"
+SILENCE = "the worker for port %d has been silent for %d s: killing it"
 
 log = logging.getLogger(__name__)
 
@@ -61,15 +61,14 @@ class _Supervisor:
         self, orders: dict[str, Any], ports: range, announce: Callable[[str], None]
     ) -> None:
         self._orders, self._ports, self._announce = orders, ports, announce
-        self._children: dict[int, trio.Process] = {}
         self._urls: dict[int, str] = {}
-        self._stopping = trio.Event()
+        self._stopping, self._stopping_at_once = trio.Event(), trio.Event()
         self.failure = ""
 
     def stop(self, number: int) -> None:
         self._stopping.set()
-        for child in self._children.values():
-            child.send_signal(signal.SIGTERM if number == signal.SIGTERM else signal.SIGINT)
+        if number != signal.SIGTERM:
+            self._stopping_at_once.set()
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
@@ -100,37 +99,40 @@ class _Supervisor:
             return f"could not be run ({error.strerror})"
 
     async def _start_and_wait(self, port: int) -> int:
-        reading, writing = os.pipe()
-        options = self._orders["options"] | {"port": port}
-        orders = self._orders | {"options": options, "reports": writing}
-        async with trio.lowlevel.FdStream(reading) as reports:
-            try:
-                child = await process.start_child(WORKER, orders, pass_fds=[writing])
-            finally:
-                os.close(writing)
-            self._children[port] = child
-            if self._stopping.is_set():
-                child.terminate()
+        child = await children.start_child(WORKER, has_console=True)
+        try:
+            options = self._orders["options"] | {"port": port}
+            await child.channel.send(self._orders | {"options": options})
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._kill_when_silent, port, reports)
-                status = await child.wait()
+                nursery.start_soon(self._pass_on_stop, child)
+                await self._listen_until_silent(port, child)
                 nursery.cancel_scope.cancel()
-        await process.end_child(self._children.pop(port), 0)
-        return status
+        finally:
+            await child.end(0)
+        return child.process.returncode
 
-    async def _kill_when_silent(self, port: int, reports: trio.abc.ReceiveStream) -> None:
+    async def _pass_on_stop(self, child: children.AsyncChild) -> None:
+        await self._stopping.wait()
+        if not self._stopping_at_once.is_set():
+            await child.channel.send(signal.SIGTERM)
+            await self._stopping_at_once.wait()
+        await child.channel.send(signal.SIGINT)
+
+    async def _listen_until_silent(self, port: int, child: children.AsyncChild) -> None:
         """It counts its own waits, so time for which it too was suspended counts as one."""
-        silent, most = 0, START_SECONDS * math.ceil(len(self._ports) / process.usable_cores())
-        while silent < (SILENT_SECONDS if self._stopping.is_set() else most):
+        silent, most = 0, START_SECONDS * math.ceil(len(self._ports) / len(system.usable_cores()))
+        while child.process.poll() is None:
+            if silent >= (SILENT_SECONDS if self._stopping.is_set() else most):
+                log.error(SILENCE, port, silent)
+                return
             silent += 1
             with trio.move_on_after(1):
-                if not (report := await reports.receive_some()):
-                    await trio.sleep_forever()  # it is exiting, and can hang there too
-                silent, most = 0, SILENT_SECONDS
-                if url := report.strip():
-                    self._note_ready(port, url.decode())
-        log.error("the worker for port %d has been silent for %d s: killing it", port, silent)
-        self._children[port].kill()
+                try:
+                    if url := await child.channel.receive():
+                        self._note_ready(port, url)
+                    silent, most = 0, SILENT_SECONDS
+                except EOFError:
+                    await child.wait()  # it is exiting, and can hang there too
 
     def _note_ready(self, port: int, url: str) -> None:
         is_first_time, self._urls[port] = port not in self._urls, url
@@ -142,9 +144,9 @@ async def supervise(
     settings: Settings, config: str | None, options: dict[str, Any], announce: Callable[[str], None]
 ) -> None:
     """Each worker makes its own settings from `config` and `options`, as modes are not data."""
-    if sys.platform != "win32":  # it asks a worker for its traceback, and by default would kill
-        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-    count = settings.workers or process.usable_cores()
+    if system.TRACEBACK_SIGNAL:  # it is meant for a worker, and by default would kill
+        signal.signal(system.TRACEBACK_SIGNAL, signal.SIG_IGN)
+    count = settings.workers or len(system.usable_cores())
     _check(settings, count)
     ports = await _free_ports(settings.host, settings.port, count)
     orders = {"config": config, "options": options, "workers": count, "fleet": secrets.token_hex(8)}

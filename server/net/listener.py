@@ -3,22 +3,18 @@
 import errno
 import logging
 import socket
-import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import NoReturn
 
 import trio
 
+from tanksim._system import TCP_NOTSENT_LOWAT
 from tanksim._util.validation import explain
 from tanksim.server.settings import Settings
 
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
-# A Python that was built against old headers, as conda-forge's are, has no name for the option.
-NOTSENT_LOWAT = getattr(
-    socket, "TCP_NOTSENT_LOWAT", {"linux": 25, "darwin": 0x201}.get(sys.platform)
-)
 ACCEPTS_A_SECOND = 1200
 SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 
@@ -49,9 +45,9 @@ async def listening(
 async def _accept(listener: trio.SocketListener, serve: Serve) -> None:
     stream = await listener.accept()
     try:
-        if NOTSENT_LOWAT:
+        if TCP_NOTSENT_LOWAT:
             with suppress(OSError):  # not every kernel has it
-                stream.setsockopt(socket.IPPROTO_TCP, NOTSENT_LOWAT, UNSENT_BYTES)
+                stream.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES)
         peer = ""
         with suppress(OSError):  # it may have been reset already
             peer = stream.socket.getpeername()[0]

@@ -7,15 +7,16 @@ import trio
 
 from tanksim.replays import Replay
 from tanksim.server import process
+from tanksim.server.net.addresses import local_url
 from tanksim.server.replay.server import open_replay_server
 
 
 async def _show(replay: Replay, host: str, port: int, opens_browser: bool) -> None:
     with process.stop_signals() as signals:
         async with open_replay_server(replay, host, port) as server:
-            click.echo(f"tanksim is showing the replay at {server.url}")
+            click.echo(f"tanksim is showing the replay at {local_url(server.url)}")
             if opens_browser and sys.stdout.isatty():
-                click.launch(server.url)
+                click.launch(local_url(server.url))
             await anext(signals)
 
 

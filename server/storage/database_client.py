@@ -1,20 +1,21 @@
 """The serving process's end of the database worker: the child process that talks to the database.
 
-A call is a line of JSON each way. The child holds nothing that is not in the database, so one
+A call is a message of JSON each way. The child holds nothing that is not in the database, so one
 that dies or hangs is replaced at no loss.
 """
 
 import json
 import logging
-import subprocess
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import msgspec
 import trio
 
-from tanksim.server import process
+from tanksim.server import children
 
+WORKER = "tanksim.server.storage.worker.main:main"
 CALL_SECONDS = 30
 EXIT_SECONDS = 2
 LOCK_LOG_SECONDS = 10
@@ -73,32 +74,31 @@ class DatabaseClient:
     async def run(self) -> NoReturn:
         while True:
             try:
-                child = await process.start_child(
-                    "tanksim.server.storage.worker.main", self._url, stdout=subprocess.PIPE
-                )
+                child = await children.start_child(WORKER, has_console=False)
             except OSError as error:
                 self._note(f"its process cannot be started: {error.strerror}")
             else:
                 try:
-                    await self._relay_calls(child)
+                    await child.channel.send(self._url)
+                    await self._relay_calls(child.channel)
                 finally:
-                    await process.end_child(child, EXIT_SECONDS if self.is_up else 0)
+                    await child.end(EXIT_SECONDS if self.is_up else 0)
             await trio.sleep(1)
 
-    async def _relay_calls(self, child: trio.Process) -> None:
+    async def _relay_calls(self, worker: children.AsyncChannel) -> None:
         """Returns when the child is of no more use."""
         async for call in self._incoming:
-            line = b""
-            with trio.move_on_after(CALL_SECONDS):
-                await process.send_line(child, call.request)
-                line = await process.read_line(child)
-            call.answer = json.loads(line) if line else {"unavailable": "its process is silent"}
+            reply = b""
+            with trio.move_on_after(CALL_SECONDS), suppress(EOFError):
+                await worker.send_bytes(call.request)
+                reply = await worker.receive_bytes()
+            call.answer = json.loads(reply) if reply else {"unavailable": "its process is silent"}
             call.answered.set()
             for warning in call.answer.get("warnings", ()):
                 log.warning("%s", warning)
             if call.method != POLL or self.is_up is not False:
                 self._note(call.answer.get("unavailable"))
-            if not line:
+            if not reply:
                 return
 
     def _note(self, problem: str | None) -> None:

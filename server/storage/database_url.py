@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from platformdirs import user_data_path
+from tanksim._util.data_folder import data_folder
 
 NO_DATABASE = "none"
 SQLITE = "sqlite:///"
@@ -14,7 +14,7 @@ POSTGRES_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "5000"}
 
 
 def default_url() -> str:
-    return f"{SQLITE}{user_data_path('tanksim') / 'tanksim.db'}"
+    return f"{SQLITE}{data_folder() / 'tanksim.db'}"
 
 
 def is_shared(url: str | None) -> bool:

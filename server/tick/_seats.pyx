@@ -3,7 +3,6 @@
 cimport cython
 from libc.stdint cimport int32_t
 from libc.string cimport memset
-from posix.mman cimport munmap
 
 from tanksim._kernel.base.maths cimport Vec, ticks_after
 from tanksim._kernel.net.baseline cimport Baseline
@@ -14,6 +13,7 @@ from tanksim._kernel.sim.state cimport Ref
 from tanksim._world.arguments cimport set_controls
 from tanksim._world.handles cimport Tank
 from tanksim._world.state cimport WorldState
+from tanksim._system cimport unmap_pages
 from tanksim.server._kernel.broadcast_ring cimport RING_BYTES, RingReader, broadcast
 from tanksim.server._kernel.memory cimport fetch, reserve
 from tanksim.server._kernel.websocket cimport IDLE, TEXT_FRAMES_A_SECOND, WebSocket, fail
@@ -38,7 +38,7 @@ cdef class Room:
 
     def __dealloc__(self):
         if self.broadcasts.frames:
-            munmap(self.broadcasts.frames, RING_BYTES)
+            unmap_pages(self.broadcasts.frames, RING_BYTES)
 
     cdef int take_inputs(self) except -1:
         cdef Py_ssize_t i
@@ -87,7 +87,7 @@ cdef class Seat:
 
     def __dealloc__(self):
         if self.recipient.baseline:
-            munmap(self.recipient.baseline, sizeof(Baseline))
+            unmap_pages(self.recipient.baseline, sizeof(Baseline))
 
     cdef void take_inputs(self) noexcept:
         """Before each step."""

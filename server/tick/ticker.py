@@ -7,6 +7,7 @@ from typing import NoReturn, Protocol
 
 import trio
 
+from tanksim import _system as system
 from tanksim.modes._engine import watchdog
 from tanksim.server.tick._loop import TickLoop
 
@@ -99,6 +100,7 @@ class Ticker:
             time.sleep(max(deadline - trio.current_time(), 0))  # noqa: ASYNC251
 
     async def run(self, ticked: Ticked, note_tick: OnTick) -> None:
+        system.use_fine_timer()
         with watchdog.watching() as sampler:
             await self._keep_time(ticked, note_tick, sampler)
 

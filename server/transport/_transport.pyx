@@ -3,20 +3,20 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
-from posix.mman cimport munmap
-from posix.unistd cimport close
 
 from collections import deque
 
+from tanksim._system import HAS_EPOLL
 from tanksim.protocol import Close, Disconnected
 
 cimport tanksim.server._kernel.websocket as websocket
 from tanksim._kernel.net.websocket_frames cimport (
     CLOSE, FINAL, LONGEST_HEADER, PING, TEXT, write_header_before,
 )
+from tanksim._system cimport epoll_event, unmap_pages
 from tanksim.server._kernel.memory cimport CACHE_LINE, fetch, reserve
 from tanksim.server._kernel.poller cimport (
-    EVENTS_AT_ONCE, epoll_event, open_poller, poll, readiness_of,
+    EVENTS_AT_ONCE, NO_POLLER, close_poller, open_poller, poll, readiness_of,
 )
 from tanksim.server._kernel.websocket cimport BACKLOG_BYTES, WebSocket, fail
 
@@ -53,7 +53,7 @@ cdef class Transport:
 
     def __dealloc__(self):
         if self.websocket.backlog:
-            munmap(self.websocket.backlog, BACKLOG_BYTES)
+            unmap_pages(self.websocket.backlog, BACKLOG_BYTES)
 
     cdef int start(self) except -1:
         """It has been opened."""
@@ -176,11 +176,10 @@ cdef class TransportSet:
 
     def __cinit__(self, int32_t tick_rate):
         self.tick_rate, self.open, self.waking = tick_rate, [], deque()
-        self.poller = open_poller()
+        self.poller = open_poller() if HAS_EPOLL else NO_POLLER
 
     def __dealloc__(self):
-        if self.poller > 0:
-            close(self.poller)
+        close_poller(self.poller)
 
     cdef int read_polled(self) except -1:
         """Each is read while the poller's look at it is still in the cache."""

@@ -8,8 +8,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_data_path
-
+from tanksim._util.data_folder import data_folder
 from tanksim._util.validation import explain
 
 KEY = re.compile(r"[ -~]{1,200}")  # it goes in a header
@@ -25,7 +24,7 @@ def checked_key(key: object) -> str | None:
 
 
 def key_path() -> Path:
-    return user_data_path("tanksim") / "admin.key"
+    return data_folder() / "admin.key"
 
 
 def stored_key() -> str | None:

@@ -7,22 +7,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from platformdirs import user_data_path
 
-LOOPBACK_FOR = {"//0.0.0.0:": "//127.0.0.1:", "//[::]:": "//[::1]:"}
+from tanksim._util.data_folder import data_folder
+
 CLOCK_DRIFT_SECONDS = 60  # setting the clock moves the time at which a process seems to have begun
 
 
 def _folder() -> Path:
-    return user_data_path("tanksim") / "running"
+    return data_folder() / "running"
 
 
 @contextmanager
 def registered(url: str) -> Iterator[None]:
     """A server that cannot write the file still serves, and `tanksim admin` then needs --url."""
     path = _folder() / f"{os.getpid()}.json"
-    for everywhere, loopback in LOOPBACK_FOR.items():
-        url = url.replace(everywhere, loopback)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"url": url, "started": psutil.Process().create_time()}))

@@ -1,6 +1,5 @@
 """A bot file as a player on a server."""
 
-import signal
 from dataclasses import dataclass
 
 from tanksim import Controls
@@ -17,7 +16,6 @@ class Tally:
 
 async def play(client: Client, script: Script, tally: Tally) -> None:
     """A turn for each snapshot, until the connection ends. A slow bot skips to the newest."""
-    signal.signal(signal.SIGALRM, script.on_stuck)
     counted = 0
     known: Replica | None = None
     while True:

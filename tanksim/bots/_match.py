@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tanksim import Game, Map, Mode, Player, Rules
 from tanksim._netcode import ViewEncoder
-from tanksim.bots._launcher import Launcher
+from tanksim.bots._launcher import Launcher, new_launcher
 from tanksim.bots._process import BotProcess, Report, bot_processes
 from tanksim.bots._script import TURNS_A_SECOND, name_of
 from tanksim.replays._recorder import Recorder, recording
@@ -154,7 +154,7 @@ def play_match(
     """
     named = dict(zip(names or distinct_names(bots), bots, strict=True))
     with ExitStack() as stack:
-        launcher = launcher or stack.enter_context(closing(Launcher()))
+        launcher = launcher or stack.enter_context(closing(new_launcher()))
         game = stack.enter_context(closing(setup.new_game(seed, len(bots))))
         running = bot_processes(launcher, named, seed, game.world, report)
         seats = [_seat(process, game, on_unfit) for process in stack.enter_context(running)]

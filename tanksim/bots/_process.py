@@ -1,11 +1,10 @@
 """A match's side of one bot's process: it asks for turns, and never waits for long."""
 
-import os
-import pickle
-import select
+import math
+import selectors
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from tanksim import Controls, Tank
@@ -19,7 +18,7 @@ from tanksim.bots._script import TURNS_A_SECOND, printable
 LOAD_SECONDS = 20
 TURN_SECONDS = 1 / TURNS_A_SECOND  # what a bot has in a live game
 RESERVE_SECONDS = 3  # a match, for the turns that take longer
-MAX_MESSAGE_BYTES = 1 << 16
+LONGEST_WAIT_SECONDS = 0.2  # on Windows, Ctrl-C does not end one
 PIPE_BYTES = 1 << 16
 
 Report = Callable[[str], object]
@@ -30,34 +29,28 @@ class BotProcess:
 
     def __init__(self, launcher: Launcher, bot: str, name: str, report: Report) -> None:
         self.bot, self.name, self._report = bot, name, report
-        # What it writes to descriptors 1 and 2. As we hold both ends, this pipe never ends.
-        self._output, self._output_end = os.pipe()
-        os.set_blocking(self._output, False)
-        self._pipe, self._printer = launcher.start(self._output_end), Printer(self._show)
+        self._pipes, self._printer = launcher.start(), Printer(self._show)
+        self._channel = self._pipes.channel
         self.turns = self.missed_turns = self.errors = 0
         self.news: list[dict[str, Any]] = []
         """Goes with the next snapshot."""
         self._reserve, self._asked_at = float(RESERVE_SECONDS), 0.0
-        self._is_asked = self._is_late = self._has_ended = False
-        self._poller = select.poll()
-        self._poller.register(self._pipe, select.POLLIN)
-        self._poller.register(self._output, select.POLLIN)
+        self._is_asked = self._is_late = self._is_closed = self._has_ended = False
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._channel.socket, selectors.EVENT_READ, self._read_channel)
+        self._selector.register(self._pipes.output, selectors.EVENT_READ, self._read_output)
 
     def close(self) -> None:
-        self._pipe.close()
-        try:
-            self._read_output()
+        with closing(self._pipes), self._selector:
+            self._read(0)
             self._printer.end_line()
-        finally:
-            os.close(self._output)
-            os.close(self._output_end)
 
     def load(self, seed: str, world: World) -> None:
-        self._send((self.bot, seed, world.map.packed, world.looks))
+        self._channel.send((self.bot, seed, world.map.packed, world.looks))
 
     def wait_until_loaded(self) -> None:
         """Raises ValueError if the file is no bot. It then misses every turn."""
-        message = self._receive(time.monotonic() + LOAD_SECONDS)
+        message = self._receive(time.perf_counter() + LOAD_SECONDS)
         if message != _child.READY:
             cause = "ended its process" if self._has_ended else f"took over {LOAD_SECONDS} s"
             self._has_ended = True
@@ -71,8 +64,8 @@ class BotProcess:
             self._is_late = False
         self._is_asked = not (self._is_late or self._has_ended)
         if self._is_asked:
-            self._send((encoder.snapshot(), self.news))
-            self.news, self._asked_at = [], time.monotonic()
+            self._channel.send((encoder.snapshot(), self.news))
+            self.news, self._asked_at = [], time.perf_counter()
 
     def drive(self, tank: Tank) -> None:
         """End the turn. A tank whose bot has missed it stops."""
@@ -81,9 +74,9 @@ class BotProcess:
         tank.drive(*answer or Controls())
 
     def _answer(self) -> Controls | None:
-        waiting_since = time.monotonic()  # the wait for other bots is not held against it
+        waiting_since = time.perf_counter()  # the wait for other bots is not held against it
         message = self._receive(self._asked_at + TURN_SECONDS + self._reserve)
-        overrun = time.monotonic() - waiting_since - TURN_SECONDS
+        overrun = time.perf_counter() - waiting_since - TURN_SECONDS
         self._reserve = max(self._reserve - max(overrun, 0), 0)
         self._is_late = not message
         self.errors += message == _child.RAISED
@@ -92,35 +85,40 @@ class BotProcess:
         throttle, steer, aim, has_aim, fire = _child.CONTROLS.unpack(message[1:])
         return Controls(throttle, steer, aim if has_aim else None, fire)
 
-    def _send(self, message: object) -> None:
-        with suppress(OSError):  # `_receive` reports that it has ended
-            self._pipe.send_bytes(pickle.dumps(message))
-
     def _show(self, text: str) -> None:
         for line in text.split("\n"):
             self._report(f"[{self.name}] {printable(line)}")
 
     def _read_output(self) -> None:
-        with suppress(BlockingIOError):
-            self._printer.write(os.read(self._output, PIPE_BYTES).decode(errors="replace"))
+        if data := self._pipes.output.read(PIPE_BYTES):
+            self._printer.write(data.decode(errors="replace"))
+        else:
+            self._selector.unregister(self._pipes.output)
 
-    def _has_message(self, deadline: float) -> bool:
-        """Reads its output meanwhile, of which there may be no end."""
-        while True:
-            left = max(deadline - time.monotonic(), 0)
-            ready = dict(self._poller.poll(1000 * left))
-            if self._output in ready:
-                self._read_output()
-            if self._pipe.fileno() in ready or not (ready and left):
-                return self._pipe.fileno() in ready
+    def _read_channel(self) -> None:
+        try:
+            self._channel.read_once()
+        except EOFError:
+            self._is_closed = True
+
+    def _read(self, seconds: float) -> None:
+        for key, _ in self._selector.select(seconds):
+            key.data()
+
+    def _next_message(self, deadline: float) -> bytes:
+        """Empty if none comes in time. Reads its output meanwhile, of which there may be no end."""
+        left = math.inf
+        while not (message := self._channel.take_message()) and left and not self._is_closed:
+            left = max(deadline - time.perf_counter(), 0)
+            self._read(min(left, LONGEST_WAIT_SECONDS))
+        if self._is_closed and not message:
+            self._has_ended = True
+            return _child.TEXT + b"its process has ended"
+        return message or b""
 
     def _receive(self, deadline: float) -> bytes:
         """The next message that is not text, or nothing."""
-        while not self._has_ended and self._has_message(deadline):
-            try:
-                message = self._pipe.recv_bytes(MAX_MESSAGE_BYTES)
-            except (EOFError, OSError):
-                self._has_ended, message = True, _child.TEXT + b"its process has ended"
+        while not self._has_ended and (message := self._next_message(deadline)):
             if message[:1] not in (_child.TEXT, _child.PRINTED):
                 return message
             text = message[1:].decode(errors="replace")

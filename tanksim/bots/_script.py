@@ -1,15 +1,17 @@
 """One bot file, loaded in this process, and the turns that it takes."""
 
 import math
-import signal
+import time
 import traceback
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from numbers import Real
 from pathlib import Path
 from types import FrameType
 
 from tanksim import Controls, View
 from tanksim._util.player_names import MAX_NAME_LENGTH
+from tanksim._util.sampling import sampling
 from tanksim._util.user_code import run_file
 from tanksim._util.validation import error_context
 
@@ -72,6 +74,7 @@ class Script:
     def __init__(self, bot: str, report: Callable[[str], object]) -> None:
         path, self._report = locate(bot), report
         self._shown: set[str] = set()
+        self._acting_since = math.inf
         with error_context(bot):
             self._act = _load(path)
 
@@ -86,15 +89,19 @@ class Script:
             return None
 
     def _watched_act(self, view: View) -> object:
-        signal.setitimer(signal.ITIMER_REAL, STUCK_SECONDS, STUCK_SECONDS)
+        self._acting_since = time.perf_counter()
         try:
             return self._act(view)
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            self._acting_since = math.inf
 
-    def on_stuck(self, _: int, frame: FrameType | None) -> None:
-        """The host must make this the handler of SIGALRM."""
-        if frames := frame and _own_frames(traceback.extract_stack(frame)):
+    def watching(self) -> AbstractContextManager[None]:
+        """For the length of the block, a turn that is stuck is told of."""
+        return sampling(STUCK_SECONDS / 4, self._tell_if_stuck)
+
+    def _tell_if_stuck(self, frame: FrameType | None) -> None:
+        is_stuck = time.perf_counter() - self._acting_since > STUCK_SECONDS
+        if is_stuck and frame and (frames := _own_frames(traceback.extract_stack(frame))):
             self._show(f"act has taken over {STUCK_SECONDS} s, and is at:\n", frames)
 
     def _show(self, place: str, detail: str) -> None:

@@ -11,7 +11,7 @@ import click
 
 from tanksim import Disconnected, Map, Rules
 from tanksim._util.validation import error_context
-from tanksim.bots._launcher import Launcher
+from tanksim.bots._launcher import new_launcher
 from tanksim.bots._match import Setup, play_match
 from tanksim.bots._script import Script, name_of
 from tanksim.bots._tournament import HEADINGS, Tournament, write_csv
@@ -86,7 +86,7 @@ def bot(file: str, url: str, name: str | None, **joining: Any) -> None:
                 click.echo(f"{called} missed {tally.missed_turns:,} of {tally.turns:,} turns")
 
     try:
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), script.watching():
             trio.run(join_and_play)
     except Disconnected as why:
         if why.code != Close.NORMAL:
@@ -131,7 +131,7 @@ def tournament(
 
     This is no sandbox: a bot can do whatever you can.
     """
-    launcher = click.get_current_context().with_resource(closing(Launcher()))
+    launcher = click.get_current_context().with_resource(closing(new_launcher(spares=2)))
     from rich.console import Console  # while the launcher starts
     from rich.progress import Progress
 

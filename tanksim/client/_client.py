@@ -11,6 +11,7 @@ import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
 from tanksim._netcode import Replica
+from tanksim._system import use_fine_timer
 from tanksim._util.validation import error_context, explain
 from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
 from tanksim.client._hud_state import HudState
@@ -148,6 +149,7 @@ class Client:
         return self._replica
 
     async def _stay_connected(self) -> None:
+        use_fine_timer()
         delay, give_up_at = 0.0, 0.0
         while True:
             before, why = self._replica, await self._try_nodes()

@@ -274,7 +274,8 @@ class Replay:
         return place
 
     def _payload(self, place: _Place) -> bytes:
-        payload = os.pread(self._file.fileno(), place.size, place.offset)
+        self._file.seek(place.offset)
+        payload = self._file.read(place.size)
         if zlib.crc32(payload) != place.crc:
             raise _damage_at(place.offset - HEAD_BYTES)
         return payload

@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import resource
 import time
 from contextlib import asynccontextmanager, closing
 from functools import partial
@@ -244,7 +243,7 @@ async def test_polling_does_not_hide_that_nothing_can_be_written(tmp_path, caplo
     async with open_server(quiet_settings(db=f"sqlite:///{tmp_path}/game.db")) as node:
         await until(lambda: node.statistics()["database_up"])
         (worker,) = {*psutil.Process().children()} - {*others}
-        worker.rlimit(resource.RLIMIT_FSIZE, (0, 0))
+        worker.rlimit(psutil.RLIMIT_FSIZE, (0, 0))
         await until(lambda: not node.statistics()["database_up"])
         await node._fleet.poll()
         assert not node.statistics()["database_up"]

@@ -3,7 +3,6 @@ import io
 import json
 import re
 import shutil
-import signal
 import subprocess
 from contextlib import closing, suppress
 from functools import partial
@@ -12,11 +11,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import command, run, running
+from support import INTERRUPTIBLE, command, interrupt, run, running
 from support.page import python_player, wait_for
 from tanksim import Map, Mode, Rules
+from tanksim._system import CAN_FORK
 from tanksim.bots import Setup, _process, play_match
-from tanksim.bots._launcher import Launcher
+from tanksim.bots._launcher import new_launcher
 from tanksim.bots._tournament import write_csv
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
@@ -128,22 +128,23 @@ def test_matches_that_share_a_launcher_share_no_state(write_bot):
         def act(view): return Controls(1 / tanksim.loads, random.random())
     """
     play = partial(play_match, [write_bot("counter", source), HUNTER], SMALL, 1, pytest.fail)
-    with closing(Launcher()) as launcher:
+    with closing(new_launcher(spares=2)) as launcher:
         assert play(launcher=launcher) == play(launcher=launcher) == play()
 
 
 def test_a_killed_match_leaves_no_bot_and_nothing_that_a_bot_started(write_bot):
     source = """
-        import subprocess, time
-        subprocess.Popen(["sleep", "60"])
+        import subprocess, sys, time
+        subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
         print("loading")
         time.sleep(60)
     """
+    expected = 3 + CAN_FORK  # two bots, what one of them starts, and any fork server
     playing = command("match", write_bot("sleeper", source), HUNTER)
     with subprocess.Popen(playing, stderr=subprocess.PIPE, text=True) as match:
         try:
             assert match.stderr.readline() == "[sleeper] loading\n"
-            wait_for(lambda: len(psutil.Process(match.pid).children(recursive=True)) == 4)
+            wait_for(lambda: len(psutil.Process(match.pid).children(recursive=True)) >= expected)
             family = psutil.Process(match.pid).children(recursive=True)
         finally:
             match.kill()
@@ -153,7 +154,6 @@ def test_a_killed_match_leaves_no_bot_and_nothing_that_a_bot_started(write_bot):
             return process.status() != psutil.STATUS_ZOMBIE
 
     wait_for(lambda: not any(map(is_alive, family)))
-    assert len(family) == 4
 
 
 def test_a_replay_replaces_only_a_replay(tmp_path):
@@ -226,12 +226,12 @@ def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bo
     serving = "--port", 0, "--bots", 0, "--mode", "deathmatch", "--map", tmp_path / "field.json"
     with running("serve", *serving) as server, python_player(server.url) as bob:
         playing = command("bot", write_bot("sentry", source), "--connect", server.url)
-        with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True) as bot:
+        with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True, **INTERRUPTIBLE) as bot:
             try:
                 wait_for(lambda: bob.view.deaths)
                 assert bob.view.tanks[0].name == "sentry"
             finally:
-                bot.send_signal(signal.SIGINT)
+                interrupt(bot)
             printed, errors = bot.communicate(timeout=20)
     assert bot.returncode == 0
     assert re.search(r"sentry missed [1-9]\d* of \d+ turns", printed)

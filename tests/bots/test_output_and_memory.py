@@ -1,7 +1,6 @@
-import sys
-
 import pytest
 
+from support import on_linux
 from tanksim import Map
 from tanksim.bots import Setup, _process, play_match
 
@@ -48,7 +47,7 @@ def test_the_last_words_of_a_bot_that_dies_are_shown(write_bot):
     assert "[doomed] fatal error" in play(write_bot("doomed", source))[1]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mapped memory as data")
+@on_linux
 @pytest.mark.parametrize(("gigabytes", "errors"), [(1, 0), (3, 20)])
 def test_a_bots_memory_is_limited(write_bot, gigabytes, errors):
     source = f"import numpy\ndef act(view): numpy.empty({gigabytes} << 30, 'u1'); return Controls()"

@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import subprocess
 
@@ -12,7 +13,8 @@ from support.fleet import api, api_where, get, metrics, worker_on
 from support.network import RawClient, memory_server, quiet_settings, until
 from support.processes import has_ended
 from tanksim import Mode
-from tanksim.server import open_server, process
+from tanksim._system import count_descriptors
+from tanksim.server import children, open_server
 from tanksim.server.cluster.supervisor import _Supervisor
 
 
@@ -40,15 +42,15 @@ async def test_a_worker_that_cannot_be_forked_again_is_retried(autojump_clock, m
     async def refuse(*arguments, **options):
         raise OSError(errno.EAGAIN, "no more processes")
 
-    monkeypatch.setattr(process, "start_child", refuse)
+    monkeypatch.setattr(children, "start_child", refuse)
     supervisor = _Supervisor({"options": {}}, range(8000, 8001), lambda url: None)
     supervisor._note_ready(8000, "http://test/")
-    descriptors = psutil.Process().num_fds()
+    descriptors = count_descriptors(os.getpid())
     async with trio.open_nursery() as nursery:
         nursery.start_soon(supervisor.run)
         await until(lambda: caplog.text.count("(no more processes): restarting") == 3)
         supervisor.stop(signal.SIGINT)
-    assert (supervisor.failure, psutil.Process().num_fds()) == ("", descriptors)
+    assert (supervisor.failure, count_descriptors(os.getpid())) == ("", descriptors)
 
 
 @pytest.mark.parametrize(

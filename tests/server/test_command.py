@@ -3,13 +3,21 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
+import psutil
 import pytest
 import trio
 
-from support import run, running
+from support import IS_WINDOWS, run, running
 from support.network import RawClient
+from tanksim._system import INTERRUPT
+from tanksim.server import Settings
+from tanksim.server.cli import _announce
+
+STOP_SIGNALS = [INTERRUPT] if IS_WINDOWS else [INTERRUPT, signal.SIGTERM, signal.SIGHUP]
 
 
 def get(port, path, method="GET", **headers):
@@ -36,7 +44,7 @@ def test_the_page_is_served_compressed_cacheable_and_under_a_strict_policy():
         assert get(server.port, "/kernel.wasm")[0].headers["Content-Type"] == "application/wasm"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", STOP_SIGNALS)
 async def test_a_signal_tells_the_players_and_exits_cleanly(stop):
     with running("serve", "--port", 0, stderr=subprocess.PIPE) as server:
         async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
@@ -67,7 +75,35 @@ def test_bad_arguments_get_one_message_and_no_traceback(arguments, cause):
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = run("serve", "--port", port := taken.getsockname()[1])
-    assert f"port {port}: Address already in use" in done.stderr
+        with socket.socket() as second, pytest.raises(OSError) as in_use:  # noqa: PT011
+            second.bind(("127.0.0.1", port))
+    assert f"port {port}: {in_use.value.strerror}" in done.stderr
+
+
+def test_a_server_on_every_interface_names_the_addresses_that_reach_it(monkeypatch, capsys):
+    def address(text):
+        return SimpleNamespace(
+            address=text, family=socket.AF_INET6 if ":" in text else socket.AF_INET
+        )
+
+    interfaces = {
+        "loopback": (True, ["127.0.0.1", "::1"]),
+        "wifi": (True, ["192.168.1.5", "fe80::1%wifi", "fd00::5"]),
+        "unplugged": (False, ["10.0.0.2"]),
+        "unanswered": (True, ["169.254.3.4"]),
+    }
+    stats = {name: SimpleNamespace(isup=is_up) for name, (is_up, _) in interfaces.items()}
+    addresses = {name: [*map(address, texts)] for name, (_, texts) in interfaces.items()}
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: stats)
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
+    for listening, printed in {
+        "http://0.0.0.0:80/": ["http://127.0.0.1:80/", "http://192.168.1.5:80/"],
+        "https://[::]:90/": ["https://[::1]:90/", "https://[fd00::5]:90/"],
+        "http://127.0.0.1:80/": ["http://127.0.0.1:80/"],
+    }.items():
+        with ExitStack() as until_exit:
+            _announce(Settings(), until_exit, listening)
+        assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()] == printed
 
 
 def test_importing_tanksim_loads_no_server_code():

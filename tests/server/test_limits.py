@@ -1,6 +1,5 @@
 import math
 import os
-import resource
 import socket
 import ssl
 import subprocess
@@ -13,7 +12,7 @@ import trustme
 from wsproto import events
 
 import tanksim
-from support import run, running
+from support import on_posix, run, running
 from support.databases import free_port
 from support.network import RawClient, memory_server, quiet_settings, until, view_where
 from support.nginx import PREFIX, nginx_before
@@ -239,9 +238,12 @@ def test_the_game_is_played_behind_nginx_under_a_prefix(certificate, tmp_path):
 
 
 def limited(kind, most):
-    return lambda: resource.setrlimit(kind, (most, most))
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, kind), (most, most))
 
 
+@on_posix
 def test_play_goes_on_when_the_descriptors_run_out():
     async def exhaust(server):
         async with tanksim.connect(server.url, "ada") as ada:
@@ -253,15 +255,16 @@ def test_play_goes_on_when_the_descriptors_run_out():
             assert await drives(server.url)
             assert not ada.welcome["resumed"]
 
-    options = {"preexec_fn": limited(resource.RLIMIT_NOFILE, 80), "stderr": subprocess.PIPE}
+    options = {"preexec_fn": limited("RLIMIT_NOFILE", 80), "stderr": subprocess.PIPE}
     with running("serve", "--port", 0, **options) as server:
         trio.run(exhaust, server)
         server.kill()
         assert "Too many open files" in server.stderr.read()
 
 
+@on_posix
 def test_play_goes_on_when_nothing_more_can_be_written(tmp_path):
-    options = {"preexec_fn": limited(resource.RLIMIT_FSIZE, 100), "stderr": subprocess.PIPE}
+    options = {"preexec_fn": limited("RLIMIT_FSIZE", 100), "stderr": subprocess.PIPE}
     options["env"] = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     stores = "--record", tmp_path / "replays", "--db", f"sqlite:///{tmp_path}/scores.db"
     with running("serve", "--port", 0, *stores, **options) as server:

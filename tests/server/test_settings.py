@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+import trio
 
 from support import run, running
+from support.fleet import api
 from tanksim import Map, Rules, World
 from tanksim.server import Settings
 from tanksim.server.cli import serve
@@ -66,15 +68,17 @@ def test_a_bad_file_gets_its_name_the_key_and_what_is_allowed(tmp_path, table, t
 
 def test_flags_beat_variables_which_beat_the_file(tmp_path):
     config = tmp_path / "config.toml"
-    config.write_text('host = "127.0.0.2"\nport = 0\n')
-    variables = os.environ | {"TANKSIM_HOST": "127.0.0.3"}
-    for flags, environment, host in [
-        ([], None, "127.0.0.2"),
-        ([], variables, "127.0.0.3"),
-        (["--host", "127.0.0.4"], variables, "127.0.0.4"),
+    config.write_text('region = "file"\nport = 0\n')
+    variables = os.environ | {"TANKSIM_REGION": "variable"}
+    for flags, environment, region in [
+        ([], None, "file"),
+        ([], variables, "variable"),
+        (["--region", "flag"], variables, "flag"),
     ]:
-        with running("serve", "--config", config, *flags, env=environment) as server:
-            assert server.url.startswith(f"http://{host}:")
+        with running(
+            "serve", "--config", config, "--db", "none", *flags, env=environment
+        ) as server:
+            assert [node["region"] for node in trio.run(api, server.url, "servers")] == [region]
 
 
 def test_a_variable_can_list_several_and_a_misspelt_one_is_pointed_out(monkeypatch):

@@ -14,7 +14,7 @@ import pytest
 import trio
 
 import tanksim
-from support import running
+from support import IS_WINDOWS, interrupt, on_linux, on_posix, running
 from support.fleet import api, metrics
 from support.network import quiet_settings, until, view_where
 from tanksim.server import open_server
@@ -55,7 +55,6 @@ async def main():
 
 trio.run(main)
 """
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
 
 
 @pytest.fixture
@@ -69,7 +68,7 @@ async def outlast_the_noise(url):
         await view_where(ada, lambda view: view.tick > 150)
 
 
-@pytest.mark.parametrize("fate", ["unread", "broken", "closed"])
+@pytest.mark.parametrize("fate", ["unread", "broken", pytest.param("closed", marks=on_posix)])
 async def test_games_go_on_and_the_server_exits_whatever_becomes_of_its_output(noisy, fate):
     closing = {"preexec_fn": lambda: os.close(2)} if fate == "closed" else {}
     with running(*noisy, stderr=subprocess.PIPE, **closing) as server:
@@ -78,10 +77,11 @@ async def test_games_go_on_and_the_server_exits_whatever_becomes_of_its_output(n
             server.stderr.close()
         await outlast_the_noise(server.url)
         assert (await metrics(server.url))["tanksim_log_lines_dropped_total"] > 0
-        server.send_signal(signal.SIGINT)
+        interrupt(server)
         assert server.wait(30) == 0
 
 
+@on_posix
 async def test_asking_for_a_traceback_does_not_wait_for_a_full_pipe(noisy):
     with running(*noisy, stderr=subprocess.PIPE) as server:
         await outlast_the_noise(server.url)
@@ -94,6 +94,7 @@ async def test_asking_for_a_traceback_does_not_wait_for_a_full_pipe(noisy):
         assert "most recent call first" in server.communicate(timeout=30)[1]
 
 
+@on_posix
 def test_asking_for_a_traceback_does_not_end_a_supervisor():
     with running("serve", "--port", 0, "--workers", 2) as supervisor:
         supervisor.send_signal(signal.SIGUSR1)
@@ -104,14 +105,14 @@ def test_asking_for_a_traceback_does_not_end_a_supervisor():
 async def test_a_reader_that_returns_is_told_how_many_lines_it_missed(noisy):
     with running(*noisy, stderr=subprocess.PIPE) as server:
         await outlast_the_noise(server.url)
-        server.terminate()
+        interrupt(server)
         printed, logged = server.communicate(timeout=30)
     for stream, arrived, written in [
         ("output", printed.count("printed"), LINES),
         ("error", logged.count("logged") + logged.count("warned"), 2 * LINES),
     ]:
         told = re.findall(rf"(\d+) lines were dropped, since standard {stream}", logged)
-        own = [words not in logged for words in ("draining", ") joined ", ") left ")]
+        own = [words not in logged for words in (") joined ", ") left ")]
         assert 0 < sum(map(int, told)) == written - arrived + sum(own) * (stream == "error")
 
 
@@ -126,6 +127,7 @@ def test_a_program_with_no_logging_set_up_is_not_held_up_and_loses_no_last_line(
     assert done.stderr.splitlines() == [*(f"line {n} {'x' * 500}" for n in range(500)), "the last"]
 
 
+@on_posix
 def test_a_forked_process_can_print_and_an_unfinished_line_arrives():
     code = """
 import os
@@ -141,10 +143,8 @@ print("parent", end="")
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "child\nparent"
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, workers):
+async def close_the_terminal(tmp_path, db, workers):
     terminal, line = os.openpty()
-    db = f"sqlite:///{tmp_path}/game.db"
     serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
     with running(*serve, "--drain-seconds", 600, preexec_fn=lambda: attach(line)) as server:
         os.close(line)
@@ -154,8 +154,28 @@ async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, worker
             server.send_signal(signal.SIGHUP)  # as the shell does, after the kernel
             await until(lambda: ada.result)
         assert server.wait(30) == 0
-    async with open_server(quiet_settings(db=db)) as later:
-        assert (await api(later.url, f"player?id={ada.welcome['player']}"))["rounds"] == 1
+    return ada
+
+
+# Windows calls CtrlRoutine in a new thread of each process on the console, the youngest first.
+CLOSING = """
+import ctypes, threading, tanksim
+
+class Closing(tanksim.Mode):
+    def on_chat(self, player, text):
+        threading.Thread(target=ctypes.windll.kernelbase.CtrlRoutine, args=[2], daemon=True).start()
+"""
+
+
+async def close_the_console(tmp_path, db):
+    (mode := tmp_path / "closing.py").write_text(CLOSING)
+    with running("serve", "--port", 0, "--db", db, "--mode", mode, "--chat", "all") as server:
+        async with tanksim.connect(server.url, "ada") as ada:
+            await ada.next_view()
+            await ada.say("goodbye")
+            await until(lambda: ada.result)
+        assert server.wait(30) == 0
+    return ada
 
 
 def attach(line):
@@ -165,6 +185,17 @@ def attach(line):
     os.dup2(stdout, 1)
 
 
+CLOSINGS = [partial(close_the_terminal, workers=count) for count in (1, 2)]
+
+
+@pytest.mark.parametrize("close", [close_the_console] if IS_WINDOWS else CLOSINGS)
+async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, close):
+    ada = await close(tmp_path, db := f"sqlite:///{tmp_path}/game.db")
+    async with open_server(quiet_settings(db=db)) as later:
+        assert (await api(later.url, f"player?id={ada.welcome['player']}"))["rounds"] == 1
+
+
+@on_posix
 async def test_under_nohup_a_hangup_changes_nothing():
     ignore = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
     with running("serve", "--port", 0, "--db", "none", preexec_fn=ignore) as server:
@@ -192,7 +223,7 @@ trio.run(main)
 
 
 async def test_an_option_that_the_kernel_refuses_does_not_lose_the_address(monkeypatch):
-    monkeypatch.setattr(listener, "NOTSENT_LOWAT", 9999)
+    monkeypatch.setattr(listener, "TCP_NOTSENT_LOWAT", 9999)
     async with open_server(quiet_settings()) as server:
         assert await metrics(server.url)
 

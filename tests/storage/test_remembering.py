@@ -1,7 +1,6 @@
 import gc
 import hashlib
 import os
-import signal
 import subprocess
 import sys
 
@@ -11,7 +10,7 @@ import trio
 from wsproto import events
 
 import tanksim
-from support import run, running
+from support import interrupt, run, running
 from support.databases import PASSWORD, sql
 from support.fleet import api, api_where, metrics
 from support.network import RawClient, quiet_settings, until, view_where
@@ -38,7 +37,11 @@ def has_heard(client, text):
 
 
 def database_worker_of(pid):
-    (database,) = [c for c in psutil.Process(pid).children() if "storage.worker" in c.cmdline()[-1]]
+    (database,) = [
+        c
+        for c in psutil.Process(pid).children(recursive=True)
+        if "storage.worker" in c.cmdline()[-1]
+    ]
     return database
 
 
@@ -110,13 +113,13 @@ async def test_saved_data_is_bounded_and_never_overwritten_unread(tmp_path, capl
             await until(has_heard(second, "visit 2"))
         async with tanksim.connect(server.url, "hoarder", token=token) as third:
             await until(has_heard(third, "visit 3"))
-        (database := database_worker_of(os.getpid())).send_signal(signal.SIGSTOP)
+        (database := database_worker_of(os.getpid())).suspend()
         try:
             async with tanksim.connect(server.url, "ada", token=token):
                 pass
             await until(lambda: server.statistics()["players"] == 0)
         finally:
-            database.send_signal(signal.SIGCONT)
+            database.resume()
         async with tanksim.connect(server.url, "ada", token=token) as last:
             await until(has_heard(last, "visit 4"))
     assert "['junk'] is not kept: it makes player.saved larger than 4096 bytes" in caplog.text
@@ -181,7 +184,7 @@ async def test_a_refused_password_is_logged_once_without_the_password_and_guests
         async with tanksim.connect(server.url, "ada", mode="duel") as ada:
             assert (await ada.next_view()).me.alive
         assert (await metrics(server.url))["tanksim_database_up"] == 0
-        server.send_signal(signal.SIGINT)
+        interrupt(server)
         (line,) = [line for line in server.stderr if "INFO 'ada'" not in line]
     assert "password authentication failed" in line
     assert "not-the-password" not in line

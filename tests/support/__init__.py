@@ -11,6 +11,14 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from tanksim import _system as system
+
+IS_WINDOWS = sys.platform == "win32"
+on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
+INTERRUPTIBLE = system.OWN_GROUP if IS_WINDOWS else {}
+"""Options of a `Popen` that is to be given to `interrupt`."""
+
 
 def box(left, top, right, bottom):
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
@@ -22,6 +30,11 @@ def program(*names):
         if path := shutil.which(name):
             return path
     pytest.skip(f"{names[0]} is not installed")
+
+
+def move_data_folder(monkeypatch, parent):
+    for name in "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA":
+        monkeypatch.setenv(name, str(parent))
 
 
 def sealed(data):
@@ -53,11 +66,16 @@ def run(*arguments, **options):
     )
 
 
+def interrupt(process):
+    """As Ctrl-C does."""
+    process.send_signal(system.INTERRUPT)
+
+
 @contextmanager
 def running(*arguments, **options):
     """A command that prints its URL when it is ready. Yields the process, with that as `url`."""
     with subprocess.Popen(
-        command(*arguments), stdout=subprocess.PIPE, text=True, **options
+        command(*arguments), stdout=subprocess.PIPE, text=True, **INTERRUPTIBLE, **options
     ) as child:
         try:
             child.url = re.search(r"https?://\S+", child.stdout.readline())[0]

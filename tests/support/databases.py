@@ -83,7 +83,7 @@ class Postgres:
 def running_postgres():
     """Debian keeps its programs off the path, and PostgreSQL refuses to run as root."""
     pg_ctl = program("pg_ctl", *map(str, Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")))
-    user = "nobody" if os.geteuid() == 0 else None
+    user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="tanksim-pg-") as folder:
         if user:
             shutil.chown(folder, user)

@@ -59,7 +59,7 @@ def get(url, **headers):
 
 def worker_on(supervisor, port):
     """Its process, or None while nothing listens there."""
-    for child in psutil.Process(supervisor.pid).children():
+    for child in psutil.Process(supervisor.pid).children(recursive=True):
         with suppress(psutil.Error):
             if any(c.status == "LISTEN" and c.laddr.port == port for c in child.net_connections()):
                 return child

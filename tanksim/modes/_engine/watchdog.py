@@ -6,16 +6,18 @@ sleep.
 """
 
 import ctypes
-import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from traceback import walk_stack
 from types import FrameType
 from typing import Any, NoReturn
 
+from tanksim import _system as system
+from tanksim._util.sampling import OnSample, sampling
 from tanksim.modes._base_mode import BaseMode
 from tanksim.modes._engine.hooks import Hooks, HookTimeout, circuit_breaker
 
@@ -89,7 +91,7 @@ class _AlarmWatchdog:
     def __init__(self, sampler: Sampler) -> None:
         self._sampler, self._has_interrupted = sampler, False
 
-    def __call__(self, _: int, top: FrameType | None) -> None:
+    def __call__(self, top: FrameType | None) -> None:
         if frames := self._sampler.overdue_frames(top):
             self._interrupt(frames)
         self._has_interrupted = False
@@ -105,37 +107,20 @@ class _AlarmWatchdog:
         raise HookTimeout
 
 
-@contextmanager
-def _by_alarm(sampler: Sampler) -> Iterator[None]:
-    if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, _AlarmWatchdog(sampler))
-        signal.setitimer(signal.ITIMER_REAL, SAMPLE_SECONDS, SAMPLE_SECONDS)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-
-
 def interrupt_thread(id: int) -> None:
     """It raises HookTimeout at its next line of Python."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(id), ctypes.py_object(HookTimeout))
 
 
-@contextmanager
-def _by_thread(sampler: Sampler) -> Iterator[None]:
-    watched, is_over = threading.get_ident(), threading.Event()
+def _interrupt_if_overdue(sampler: Sampler, thread: int, top: FrameType | None) -> None:
+    if sampler.overdue_frames(top):
+        interrupt_thread(thread)
 
-    def watch() -> None:
-        while not is_over.wait(SAMPLE_SECONDS):
-            if sampler.overdue_frames(sys._current_frames().get(watched)):
-                interrupt_thread(watched)
 
-    threading.Thread(target=watch, name="watchdog", daemon=True).start()
-    try:
-        yield
-    finally:
-        is_over.set()
+def _watchdog(sampler: Sampler) -> OnSample:
+    if system.may_use_alarm():
+        return _AlarmWatchdog(sampler)
+    return partial(_interrupt_if_overdue, sampler, threading.get_ident())
 
 
 class _OfThread(threading.local):
@@ -152,9 +137,7 @@ def watching() -> Iterator[Sampler]:
     if not _thread.users:
         _thread.sampler = Sampler()
         circuit_breaker.is_open_for = _thread.sampler.has_hung_too_often
-        _thread.watchdog.enter_context(
-            (_by_alarm if _may_use_alarm() else _by_thread)(_thread.sampler)
-        )
+        _thread.watchdog.enter_context(sampling(SAMPLE_SECONDS, _watchdog(_thread.sampler)))
     _thread.users += 1
     try:
         yield _thread.sampler
@@ -163,11 +146,3 @@ def watching() -> Iterator[Sampler]:
         if not _thread.users:
             _thread.watchdog.close()
             circuit_breaker.is_open_for = None
-
-
-def _may_use_alarm() -> bool:
-    return (
-        sys.platform != "win32"
-        and threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
-    )
