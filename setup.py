@@ -1,14 +1,21 @@
 """Compiles the Cython sources: natively for the server and client, and to WebAssembly for the page.
 
+The native modules are compiled with GCC or Clang where one works, and otherwise with Zig.
+
 TANKSIM_DEBUG=1 turns on Cython's checks and the address and undefined-behaviour sanitizers.
+TANKSIM_TARGET_PYTHON is the folder of another system's Python to compile for: see .ci/build_wheel.
 """
 
 import os
+import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -16,6 +23,11 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 DEBUG = os.environ.get("TANKSIM_DEBUG") == "1"
+TARGET_PYTHON = os.environ.get("TANKSIM_TARGET_PYTHON")
+PLATFORM = sysconfig.get_platform()
+WINDOWS, MACOS = PLATFORM.startswith("win"), PLATFORM.startswith("macosx")
+JOBS = min(os.cpu_count() or 1, 16)
+
 PACKAGE_FOLDERS = {"tanksim": "tanksim", "tanksim.server": "server", "tanksim.bench": "bench"}
 HEADERS = Path("build/include")
 
@@ -35,9 +47,12 @@ EXACT_ARITHMETIC += ["-fno-math-errno", "-fno-trapping-math"]  # faster, with th
 # Cython's own temporaries drop const, and it emits every inline function whether used or not.
 QUIET = ["-Wno-unused-function", "-Wno-discarded-qualifiers", "-Wno-sign-compare"]
 QUIET += ["-Wno-maybe-uninitialized"]  # batches fill their arrays only up to a count
+QUIET += ["-Wno-unknown-warning-option"]  # Clang lacks some of the above
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if DEBUG else []
 NATIVE_FLAGS = [*EXACT_ARITHMETIC, *SANITIZERS, *QUIET]
 NATIVE_FLAGS += ["-O1", "-g"] if DEBUG else ["-O3", "-g0"]
+# Python's own flags supply most of these to GCC and Clang.
+ZIG_FLAGS = ["-shared", "-s", "-w", "-mcpu=baseline", "-fomit-frame-pointer", "-DNDEBUG"]
 
 BROWSER_SOURCE = Path("tanksim/_browser.pyx")
 WASM_FILE = "web/kernel.wasm"
@@ -75,6 +90,7 @@ def native_extensions() -> list[Extension]:
         Extension(
             ".".join(installed.with_suffix("").parts),
             [source.as_posix()],
+            depends=["setup.py"],
             extra_compile_args=NATIVE_FLAGS,
             extra_link_args=SANITIZERS,
         )
@@ -89,8 +105,73 @@ def to_c(extensions: list[Extension]) -> list[Extension]:
         build_dir="build/cython",
         compiler_directives=DIRECTIVES,
         include_path=[".", str(HEADERS)],
+        nthreads=JOBS,
     )
     return compiled
+
+
+def succeeds(*command: str | Path) -> bool:
+    try:
+        return subprocess.run(command, capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def has_compiler() -> bool:
+    """Whether the configured compiler works. MSVC never would: it has no vector extensions."""
+    if WINDOWS or TARGET_PYTHON:
+        return False
+    if MACOS and not succeeds("xcode-select", "-p"):
+        return False  # `cc` would open a dialog that offers the developer tools
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "probe.c")
+        source.write_text("#include <stdlib.h>\nint lanes __attribute__((vector_size(16)));\n")
+        return succeeds(*compiler, "-shared", "-fPIC", source, "-o", source.with_suffix(".so"))
+
+
+def zig(*arguments: str | Path) -> None:
+    cache = str(Path("build/zig").resolve())
+    caches = {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache}
+    command = [sys.executable, "-m", "ziglang", *map(str, arguments)]
+    if subprocess.run(command, env={**caches, **os.environ}).returncode:
+        sys.exit(f"error: this failed: {shlex.join(command)}")
+
+
+def python_headers() -> Path:
+    folder = Path(sysconfig.get_path("include"))
+    if TARGET_PYTHON:
+        folder = Path(TARGET_PYTHON, "include", "" if WINDOWS else folder.name)
+    if not (folder / "Python.h").exists():
+        sys.exit(
+            f"error: tanksim needs Python's headers, and {folder} has no Python.h. Install them "
+            "(python3-dev on Debian and Ubuntu, python3-devel on Fedora), "
+            "or use a Python from conda or uv, which has them."
+        )
+    return folder
+
+
+def zig_target_flags() -> list[str]:
+    """The target is always named, or Zig would look for the system's own C library."""
+    # A universal Python on macOS names no one processor.
+    machine = platform.machine() if PLATFORM.endswith("universal2") else PLATFORM
+    cpu = "aarch64" if machine.endswith(("aarch64", "arm64")) else "x86_64"
+    if not machine.endswith(("aarch64", "arm64", "x86_64", "amd64")):
+        sys.exit(f"error: on {PLATFORM}, tanksim needs GCC or Clang.")
+    if WINDOWS:
+        python = f"python{sysconfig.get_config_var('py_version_nodot')}.lib"
+        library = Path(TARGET_PYTHON or sys.base_prefix, "libs", python)
+        return ["-target", f"{cpu}-windows-gnu", "-DMS_WIN64", str(library), "-lws2_32"]
+    if MACOS:
+        return ["-target", f"{cpu}-macos.11.0", "-undefined", "dynamic_lookup"]
+    libc = "musl" if "musl" in sysconfig.get_config_var("HOST_GNU_TYPE") else "gnu.2.28"
+    # Debian's pyconfig.h includes another, which is beside Python's folder.
+    return ["-target", f"{cpu}-linux-{libc}", "-idirafter", str(python_headers().parent)]
+
+
+def is_stale(target: Path, inputs: list[str]) -> bool:
+    newest = max(Path(name).stat().st_mtime for name in inputs)
+    return not target.exists() or target.stat().st_mtime < newest
 
 
 def wasm_headers(folder: Path) -> Path:
@@ -105,34 +186,57 @@ def wasm_headers(folder: Path) -> Path:
 def build_wasm(work: Path, target: Path) -> None:
     """The link keeps only what the exports reach, and fails if that touches Python or libm."""
     (c_file,) = to_c([Extension("tanksim._browser", [str(BROWSER_SOURCE)])])[0].sources
-    exports = re.findall(r"^cdef public .*?(\w+)\(", BROWSER_SOURCE.read_text(), re.MULTILINE)
-    zig, object_file = [sys.executable, "-m", "ziglang"], work / "browser.o"
-    caches = {"ZIG_GLOBAL_CACHE_DIR": str(work / "zig"), "ZIG_LOCAL_CACHE_DIR": str(work / "zig")}
-    compile_flags = [*WASM_FLAGS, *EXACT_ARITHMETIC, f"-I{wasm_headers(work / 'include')}"]
+    source = BROWSER_SOURCE.read_text(encoding="utf-8")
+    exports = re.findall(r"^cdef public .*?(\w+)\(", source, re.MULTILINE)
+    headers, object_file = wasm_headers(work / "include"), work / "browser.o"
     link_flags = ["--no-entry", "--gc-sections", "-s", *(f"--export={name}" for name in exports)]
-    for command in (
-        [*zig, "cc", *compile_flags, c_file, "-o", object_file],
-        [*zig, "wasm-ld", *link_flags, object_file, "-o", target],
-    ):
-        subprocess.run(list(map(str, command)), check=True, env=os.environ | caches)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    zig("cc", *WASM_FLAGS, *EXACT_ARITHMETIC, f"-I{headers}", c_file, "-o", object_file)
+    zig("wasm-ld", *link_flags, object_file, "-o", target)
 
 
 class BuildExtensionsAndWasm(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
-        self.parallel = self.parallel or os.cpu_count()
+        self.parallel = self.parallel or JOBS
+        if self.editable_mode:  # pip's folder is temporary, so the next build would start afresh
+            self.build_lib = f"build/lib.{PLATFORM}-{sys.implementation.cache_tag}"
 
     def run(self) -> None:
-        super().run()
+        if has_compiler():
+            super().run()
+        else:
+            self.run_zig()
         server = Path("server") if self.inplace else Path(self.build_lib, "tanksim/server")
-        (server / WASM_FILE).parent.mkdir(parents=True, exist_ok=True)
-        build_wasm(Path(self.build_temp), server / WASM_FILE)
+        build_wasm(Path("build/wasm"), server / WASM_FILE)
+
+    def run_zig(self) -> None:
+        if DEBUG:
+            sys.exit("error: TANKSIM_DEBUG=1 needs GCC or Clang, for their sanitizers.")
+        with ThreadPoolExecutor(int(self.parallel or 1)) as pool:
+            list(pool.map(self.compile_with_zig, self.extensions))
+        if self.inplace:
+            self.copy_extensions_to_source()
+
+    def compile_with_zig(self, extension: Extension) -> None:
+        module = Path(self.build_lib, self.get_ext_filename(extension.name))
+        if self.force or is_stale(module, [*extension.sources, *extension.depends]):
+            print(f"compiling {extension.name} with Zig", flush=True)
+            flags = [*ZIG_FLAGS, *NATIVE_FLAGS, f"-I{python_headers()}", *zig_target_flags()]
+            module.parent.mkdir(parents=True, exist_ok=True)
+            # Windows' linker writes more files beside the module, which no wheel should hold.
+            with tempfile.TemporaryDirectory(dir="build") as folder:
+                zig("cc", *extension.sources, *flags, "-o", Path(folder, module.name))
+                Path(folder, module.name).replace(module)
+            module.touch()  # Zig's cache may hold it with an older date
 
 
-stage_headers()
-setup(
-    packages=packages(),
-    package_dir=PACKAGE_FOLDERS,
-    ext_modules=to_c(native_extensions()),
-    cmdclass={"build_ext": BuildExtensionsAndWasm},
-)
+if __name__ == "__main__":  # Cython's workers may import this file
+    python_headers()
+    stage_headers()
+    setup(
+        packages=packages(),
+        package_dir=PACKAGE_FOLDERS,
+        ext_modules=to_c(native_extensions()),
+        cmdclass={"build_ext": BuildExtensionsAndWasm},
+    )
