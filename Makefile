@@ -1,60 +1,74 @@
-# Each target makes the virtual environment that it needs, and rebuilds what has changed.
+# run.py makes the virtual environment that each target needs, and rebuilds what has changed.
 
 PYTHON ?= python3
-# Many tests wait for a server, so it pays to run more of them at once than there are cores.
-JOBS ?= 3
+RUN := $(PYTHON) run.py
 BIN := .venv/bin
-COMPILED := setup.py pyproject.toml $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
+CYTHON := $(shell find tanksim server bench -name '*.pyx' -o -name '*.pxd')
+SCRIPTS := $(shell grep -rlE '^\#!/usr/bin/env bash|^\# shellcheck' .ci)
+MYPY := cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml
 
-.PHONY: serve test lint dist-check constants
+.PHONY: serve test lint constants wheels dist-check
+.PHONY: test-portable test-browsers test-windows test-arm test-no-compiler
 
-serve: .venv/built
-	$(BIN)/tanksim serve $(ARGS)
+serve:
+	@$(RUN) serve $(ARGS)
 
-# The tests start hundreds of processes. Where Python writes no bytecode, each would compile anew.
-test: .venv/built .venv/has-test
-	$(BIN)/python -m compileall -q tanksim server bench
-	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
+test:
+	@$(RUN) test $(if $(JOBS),--numprocesses $(JOBS)) $(ARGS)
 
-lint: .venv/built .venv/has-test .venv/has-lint .typing node_modules
+lint: .typing node_modules
+	@$(RUN) install test lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(COMPILED))
+	@PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/python .ci/check_imports.py
-	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml -p tanksim
-	cd .typing && ../$(BIN)/mypy --config-file ../pyproject.toml ../.ci/page_constants.py
-	$(BIN)/mypy setup.py .ci/check_wheel.py .ci/check_imports.py
+	$(MYPY) -p tanksim
+	$(MYPY) ../.ci/page_constants.py ../.ci/check_serving.py
+	$(MYPY) -p tanksim --platform win32 --cache-dir .mypy_cache/win32
+	$(MYPY) -p tanksim --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy setup.py run.py .ci/check_contents.py .ci/check_determinism.py .ci/check_imports.py
 	cd .typing && ../$(BIN)/stubtest --mypy-config-file ../pyproject.toml \
 		$$(find -L tanksim -name '*.pyi' | sed 's/\.pyi$$//; s,/,.,g')
 	npx eslint --max-warnings 0
 	npx tsc
+	linters=$$(.ci/conda_env linters actionlint shellcheck) && PATH="$$linters/bin:$$PATH" && \
+		actionlint && shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
 # The page's copy of what Python defines. It is committed, and a test says when it is stale.
-constants: .venv/built
+constants:
+	@$(RUN) install
 	$(BIN)/python .ci/page_constants.py
 
-# sdist -> wheel -> a clean environment, where a client joins a server away from the checkout.
-dist-check: .venv/has-lint
-	rm -rf dist
-	$(BIN)/python -m build
-	$(PYTHON) .ci/check_wheel.py dist/*.whl
+wheels:
+	.ci/build_wheel native
+	.ci/build_wheel windows
+	.ci/build_wheel arm
 
-# The build requirements are installed beside tanksim, so that a rebuild compiles only what changed.
-.venv/ready: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet 'pip>=25.1'
-	$(BIN)/pip install --quiet --group build
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[bench,postgres]'
-	touch $@
+dist-check: wheels
+	$(BIN)/python -m build --sdist --no-isolation --config-setting=--global-option=--quiet
+	$(BIN)/python .ci/check_contents.py dist/*
 
-# The install has compiled everything that is older than itself.
-.venv/built: .venv/ready $(COMPILED)
-	@test -z "$$(find $(COMPILED) -newer $<)" || $(BIN)/python setup.py --quiet build_ext --inplace
-	touch $@
+# Linux takes the code that macOS uses.
+test-portable:
+	TANKSIM_PORTABLE=1 $(RUN) test tests/server tests/bots tests/test_system.py
 
-.venv/has-%: .venv/ready
-	$(BIN)/pip install --quiet --group $*
-	touch $@
+test-browsers:
+	driver=$$(.ci/conda_env geckodriver geckodriver) && PATH="$$driver/bin:$$PATH" && \
+		$(RUN) test tests/browsers
+
+test-windows:
+	.ci/build_wheel windows
+	.ci/wine/install
+	.ci/wine/check
+
+test-arm:
+	.ci/build_wheel arm
+	.ci/qemu/install
+	.ci/qemu/check
+
+test-no-compiler:
+	.ci/no_compiler/install
+	.ci/no_compiler/check
 
 # mypy cannot follow setuptools' package-dir, so it gets the installed layout as links.
 .typing: $(wildcard tanksim/*)
