@@ -22,6 +22,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+AnyPath = str | os.PathLike[str]
+
 DEBUG = os.environ.get("TANKSIM_DEBUG") == "1"
 TARGET_PYTHON = os.environ.get("TANKSIM_TARGET_PYTHON")
 PLATFORM = sysconfig.get_platform()
@@ -110,7 +112,7 @@ def to_c(extensions: list[Extension]) -> list[Extension]:
     return compiled
 
 
-def succeeds(*command: str | Path) -> bool:
+def succeeds(*command: AnyPath) -> bool:
     try:
         return subprocess.run(command, capture_output=True).returncode == 0
     except OSError:
@@ -130,7 +132,7 @@ def has_compiler() -> bool:
         return succeeds(*compiler, "-shared", "-fPIC", source, "-o", source.with_suffix(".so"))
 
 
-def zig(*arguments: str | Path) -> None:
+def zig(*arguments: AnyPath) -> None:
     cache = str(Path("build/zig").resolve())
     caches = {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache}
     command = [sys.executable, "-m", "ziglang", *map(str, arguments)]
@@ -169,7 +171,7 @@ def zig_target_flags() -> list[str]:
     return ["-target", f"{cpu}-linux-{libc}", "-idirafter", str(python_headers().parent)]
 
 
-def is_stale(target: Path, inputs: list[str]) -> bool:
+def is_stale(target: Path, inputs: list[AnyPath]) -> bool:
     newest = max(Path(name).stat().st_mtime for name in inputs)
     return not target.exists() or target.stat().st_mtime < newest
 
@@ -219,7 +221,8 @@ class BuildExtensionsAndWasm(build_ext):
             self.copy_extensions_to_source()
 
     def compile_with_zig(self, extension: Extension) -> None:
-        module = Path(self.build_lib, self.get_ext_filename(extension.name))
+        name = self.get_ext_filename(extension.name)  # type: ignore[no-untyped-call]
+        module = Path(self.build_lib, name)
         if self.force or is_stale(module, [*extension.sources, *extension.depends]):
             print(f"compiling {extension.name} with Zig", flush=True)
             flags = [*ZIG_FLAGS, *NATIVE_FLAGS, f"-I{python_headers()}", *zig_target_flags()]
