@@ -4,6 +4,7 @@ TANKSIM_PORTABLE=1 makes Linux do without what only it has, and so run the code 
 """
 
 import ctypes
+import faulthandler
 import io
 import os
 import signal
@@ -19,7 +20,6 @@ from types import FrameType
 from typing import Any
 
 if sys.platform != "win32":
-    import faulthandler
     import fcntl
     import resource
 
@@ -144,10 +144,11 @@ def interrupt_when_console_closes() -> object:
 def tracebacks_on_signal() -> int | None:
     """A pipe to which TRACEBACK_SIGNAL makes the main thread write where it is, never waiting."""
     if sys.platform == "win32":
-        return None
-    reading, writing = os.pipe()
-    os.set_blocking(writing, False)
-    faulthandler.register(TRACEBACK_SIGNAL, file=writing, all_threads=False)
+        reading = None
+    else:
+        reading, writing = os.pipe()
+        os.set_blocking(writing, False)
+        faulthandler.register(TRACEBACK_SIGNAL, file=writing, all_threads=False)
     return reading
 
 
@@ -161,14 +162,15 @@ def may_use_alarm() -> bool:
 
 @contextmanager
 def alarm_every(seconds: float, handle: Callable[[FrameType | None], object]) -> Iterator[None]:
-    if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, lambda _, frame: handle(frame))
-        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    if sys.platform == "win32":
+        raise OSError("Windows has no alarm")
+    signal.signal(signal.SIGALRM, lambda _, frame: handle(frame))
+    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
 @cache
