@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
@@ -13,7 +12,7 @@ import click
 import pytest
 import trustme
 
-from support import run, running
+from support import interrupt, run, running
 from tanksim.__main__ import main
 
 ROOT = Path(__file__).parent.parent
@@ -82,8 +81,8 @@ def test_the_python_examples_run(page, desk):
         subprocess.run([sys.executable, "-c", source], check=True, timeout=60)
 
 
-def interrupt(process):
-    process.send_signal(signal.SIGINT)
+def stop(process):
+    interrupt(process)
     assert process.wait(30) == 0, process.args
 
 
@@ -94,7 +93,7 @@ def test_the_commands_run_in_their_order(page, desk):
 
         def start(*arguments):
             process = stack.enter_context(running(*arguments))
-            stack.callback(interrupt, process)
+            stack.callback(stop, process)
             return process.url
 
         for arguments in commands(page):

@@ -36,12 +36,16 @@ def stored_key() -> str | None:
 def _create(path: Path) -> None:
     """It is whole when it appears. Of two servers that start together, the first one's stays."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as file:  # for its owner alone
-        file.write(secrets.token_hex(24) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
+    descriptor, name = tempfile.mkstemp(dir=path.parent)  # for its owner alone
+    try:
+        with os.fdopen(descriptor, "w") as file:
+            file.write(secrets.token_hex(24) + "\n")
+            file.flush()
+            os.fsync(descriptor)
         with suppress(FileExistsError):
-            os.link(file.name, path)
+            os.link(name, path)
+    finally:
+        Path(name).unlink()
 
 
 def ensure_stored_key() -> str | None:

@@ -9,7 +9,7 @@ import pytest
 import trio
 
 import tanksim
-from support import run, running
+from support import IS_WINDOWS, interrupt, run, running
 from support.admin import KEY, admin, admin_now, ending, post, refusal, who
 from support.databases import free_port
 from support.fleet import get
@@ -105,7 +105,8 @@ def test_serve_keeps_a_private_key_that_admin_finds_with_the_server(data_folder)
     assert "you have no `tanksim serve` running" in run("admin", "who").stderr
     with running("serve", "--port", 0, "--workers", 2, stderr=subprocess.PIPE) as server:
         key = (data_folder / "admin.key").read_text().strip()
-        assert stat.S_IMODE((data_folder / "admin.key").stat().st_mode) == 0o600
+        if not IS_WINDOWS:  # where the folder is private, and files have no modes
+            assert stat.S_IMODE((data_folder / "admin.key").stat().st_mode) == 0o600
 
         async def play():
             second = f"http://127.0.0.1:{server.port + 1}/"
@@ -119,7 +120,7 @@ def test_serve_keeps_a_private_key_that_admin_finds_with_the_server(data_folder)
                 assert await ending(ada) == (4002, "you are banned")
 
         trio.run(play)
-        server.terminate()
+        interrupt(server)
         log = server.stderr.read()
     assert "admin: banned 'ada'" in log
     assert len(key) >= 32

@@ -12,6 +12,7 @@ import pytest
 import trio
 
 import tanksim
+from support import on_linux
 from support.admin import KEY, admin, ending, news, refusal, told, who
 from support.databases import sql, tally
 from support.fleet import api, api_where, open_fleet
@@ -237,6 +238,7 @@ async def test_with_the_database_down_a_node_still_kicks_its_own_and_says_what_i
             await trio.to_thread.run_sync(postgres.start)
 
 
+@on_linux
 async def test_polling_does_not_hide_that_nothing_can_be_written(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     others = psutil.Process().children()

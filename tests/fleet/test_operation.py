@@ -8,7 +8,7 @@ import pytest
 import trio
 
 import tanksim
-from support import run, running
+from support import on_posix, run, running
 from support.fleet import api, api_where, get, metrics, worker_on
 from support.network import RawClient, memory_server, quiet_settings, until
 from support.processes import has_ended
@@ -77,6 +77,7 @@ async def test_draining_lets_a_round_finish_up_to_the_deadline(autojump_clock, s
     assert ada.result["reason"] == reason
 
 
+@on_posix
 async def test_sigterm_leaves_the_registry_saves_the_round_and_sends_players_on(postgres):
     db = postgres.new_database()
     serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--bots", 2

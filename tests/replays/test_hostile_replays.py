@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import edited_save, sealed
+from support import edited_save, on_linux, sealed
 from tanksim import Game, Map, World
 from tanksim.replays import Replay, _format, _workload, verify
 from tanksim.replays._playback import Playback, map_and_rules_of
@@ -90,7 +90,7 @@ def test_only_the_slots_in_use_are_staged(forge):
     assert playback.seconds_left is None
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's addresses")
+@on_linux
 def test_a_saved_world_that_does_not_fit_in_memory_is_a_value_error():
     program = (
         "import resource, sys, tanksim\n"

@@ -1,8 +1,8 @@
 import json
 import random
-import signal
 from contextlib import suppress
 
+import psutil
 import pytest
 import trio
 
@@ -123,7 +123,7 @@ def test_a_server_that_is_killed_leaves_a_replay_up_to_its_last_write(tmp_path):
     with running("serve", *serving) as server:
         with python_player(server.url):
             ticks = wait_for(written_ticks)
-            server.send_signal(signal.SIGSTOP)
+            psutil.Process(server.pid).suspend()
         server.kill()
     done = run("replay", "verify", *tmp_path.iterdir())
     assert (done.returncode, written_ticks() >= ticks) == (0, True)
