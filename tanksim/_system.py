@@ -37,6 +37,7 @@ if sys.platform == "win32":
     INTERRUPT = signal.CTRL_BREAK_EVENT
     HANG_UP_SIGNALS: list[signal.Signals] = []
     TRACEBACK_SIGNAL = 0
+    _THIS_PROCESS = ctypes.c_void_p(-1)
 else:
     OWN_GROUP = {"process_group": 0}
     INTERRUPT = signal.SIGINT
@@ -77,15 +78,21 @@ def connection_to_parent() -> socket.socket:
     return connection
 
 
+def keep_children_in_group() -> None:
+    """For `kill_group`. Windows needs a job for that, which ends them as this process ends."""
+    if sys.platform == "win32":
+        kernel, extended_limits, kill_on_close = ctypes.windll.kernel32, 9, 0x2000
+        limits = (ctypes.c_uint64 * 18)(0, 0, kill_on_close)
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        kernel.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
+        kernel.AssignProcessToJobObject(job, _THIS_PROCESS)
+
+
 def kill_group(leader: int) -> None:
     """A process that has not been waited for, and those that it has started."""
     if sys.platform == "win32":
-        import psutil
-
-        with suppress(psutil.Error):
-            for process in [*(root := psutil.Process(leader)).children(recursive=True), root]:
-                with suppress(psutil.Error):
-                    process.kill()
+        with suppress(OSError):  # it has ended
+            os.kill(leader, signal.SIGTERM)
     else:
         with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
             os.killpg(leader, signal.SIGKILL)
@@ -179,10 +186,10 @@ def use_fine_timer() -> None:
     if sys.platform == "win32":
         ctypes.windll.winmm.timeBeginPeriod(1)
         # Windows 11 takes that back from a process whose window is hidden, unless it opts out.
-        this_process, power_throttling, timer_resolution = ctypes.c_void_p(-1), 4, 4
+        power_throttling = timer_resolution = 4
         opt_out = (ctypes.c_ulong * 3)(1, timer_resolution, 0)  # version, which, and their state
         ctypes.windll.kernel32.SetProcessInformation(
-            this_process, power_throttling, opt_out, ctypes.sizeof(opt_out)
+            _THIS_PROCESS, power_throttling, opt_out, ctypes.sizeof(opt_out)
         )
 
 
@@ -212,7 +219,7 @@ def limit_memory(most_bytes: int) -> None:
 def lower_priority() -> None:
     if sys.platform == "win32":
         below_normal = subprocess.BELOW_NORMAL_PRIORITY_CLASS
-        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), below_normal)
+        ctypes.windll.kernel32.SetPriorityClass(_THIS_PROCESS, below_normal)
     else:
         os.nice(5)
 

@@ -12,7 +12,8 @@ import click
 import pytest
 import trustme
 
-from support import interrupt, run, running
+from support import run, running
+from support.processes import interrupt
 from tanksim.__main__ import main
 
 ROOT = Path(__file__).parent.parent

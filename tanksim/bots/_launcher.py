@@ -111,6 +111,7 @@ def _end_with(parent: int) -> None:
 
 
 def _serve(channel: Channel) -> None:
+    system.keep_children_in_group()
     threading.Thread(target=_end_with, args=[channel.receive()]).start()
     _child.serve(channel)
 

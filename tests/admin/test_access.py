@@ -9,12 +9,13 @@ import pytest
 import trio
 
 import tanksim
-from support import IS_WINDOWS, interrupt, run, running
+from support import IS_WINDOWS, run, running
 from support.admin import KEY, admin, admin_now, ending, post, refusal, who
 from support.databases import free_port
 from support.fleet import get
 from support.network import RawClient, memory_server, quiet_settings
 from support.nginx import PREFIX, nginx_before
+from support.processes import interrupt
 from tanksim.admin._client import AdminClient
 from tanksim.server import Settings, open_server
 from tanksim.server.admin import api

@@ -4,15 +4,15 @@ import json
 import re
 import shutil
 import subprocess
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-import psutil
 import pytest
 
-from support import INTERRUPTIBLE, command, interrupt, run, running
+from support import command, run, running
 from support.page import python_player, wait_for
+from support.processes import has_ended, interrupt, python_of
 from tanksim import Map, Mode, Rules
 from tanksim._system import CAN_FORK
 from tanksim.bots import Setup, _process, play_match
@@ -144,16 +144,12 @@ def test_a_killed_match_leaves_no_bot_and_nothing_that_a_bot_started(write_bot):
     with subprocess.Popen(playing, stderr=subprocess.PIPE, text=True) as match:
         try:
             assert match.stderr.readline() == "[sleeper] loading\n"
-            wait_for(lambda: len(psutil.Process(match.pid).children(recursive=True)) >= expected)
-            family = psutil.Process(match.pid).children(recursive=True)
+            wait_for(lambda: len(python_of(match).children(recursive=True)) >= expected)
+            family = python_of(match).children(recursive=True)
         finally:
             match.kill()
 
-    def is_alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    wait_for(lambda: not any(map(is_alive, family)))
+    wait_for(lambda: all(map(has_ended, family)))
 
 
 def test_a_replay_replaces_only_a_replay(tmp_path):
@@ -226,7 +222,7 @@ def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bo
     serving = "--port", 0, "--bots", 0, "--mode", "deathmatch", "--map", tmp_path / "field.json"
     with running("serve", *serving) as server, python_player(server.url) as bob:
         playing = command("bot", write_bot("sentry", source), "--connect", server.url)
-        with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True, **INTERRUPTIBLE) as bot:
+        with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True) as bot:
             try:
                 wait_for(lambda: bob.view.deaths)
                 assert bob.view.tanks[0].name == "sentry"

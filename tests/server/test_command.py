@@ -13,11 +13,17 @@ import trio
 
 from support import IS_WINDOWS, run, running
 from support.network import RawClient
-from tanksim._system import INTERRUPT
+from support.processes import CTRL_BREAK, CTRL_C, send_console_event
 from tanksim.server import Settings
 from tanksim.server.cli import _announce
 
-STOP_SIGNALS = [INTERRUPT] if IS_WINDOWS else [INTERRUPT, signal.SIGTERM, signal.SIGHUP]
+if IS_WINDOWS:
+    send, STOP_SIGNALS = send_console_event, [CTRL_C, CTRL_BREAK]
+else:
+    send, STOP_SIGNALS = (
+        subprocess.Popen.send_signal,
+        [signal.SIGINT, signal.SIGTERM, signal.SIGHUP],
+    )
 
 
 def get(port, path, method="GET", **headers):
@@ -44,12 +50,14 @@ def test_the_page_is_served_compressed_cacheable_and_under_a_strict_policy():
         assert get(server.port, "/kernel.wasm")[0].headers["Content-Type"] == "application/wasm"
 
 
-@pytest.mark.parametrize("stop", STOP_SIGNALS)
-async def test_a_signal_tells_the_players_and_exits_cleanly(stop):
-    with running("serve", "--port", 0, stderr=subprocess.PIPE) as server:
+@pytest.mark.parametrize(
+    ("stop", "workers"), [*((stop, 1) for stop in STOP_SIGNALS), (STOP_SIGNALS[0], 2)]
+)
+async def test_a_signal_tells_the_players_and_exits_cleanly(stop, workers):
+    with running("serve", "--port", 0, "--workers", workers, stderr=subprocess.PIPE) as server:
         async with await trio.open_tcp_stream("127.0.0.1", server.port) as stream:
             raw = await RawClient.joined(stream)
-            server.send_signal(stop)
+            send(server, stop)
             assert (await raw.close_frame()).code == 1001
         assert server.wait(10) == 0
         assert "Traceback" not in server.stderr.read()

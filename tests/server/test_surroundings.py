@@ -14,9 +14,10 @@ import pytest
 import trio
 
 import tanksim
-from support import IS_WINDOWS, interrupt, on_linux, on_posix, running
+from support import IS_WINDOWS, on_linux, on_posix, running
 from support.fleet import api, metrics
 from support.network import quiet_settings, until, view_where
+from support.processes import CONSOLE_CLOSED, interrupt, send_console_event
 from tanksim.server import open_server
 from tanksim.server.net import listener
 from tanksim.server.tick._loop import TickLoop
@@ -143,7 +144,7 @@ print("parent", end="")
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "child\nparent"
 
 
-async def close_the_terminal(tmp_path, db, workers):
+async def close_the_terminal(db, workers):
     terminal, line = os.openpty()
     serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
     with running(*serve, "--drain-seconds", 600, preexec_fn=lambda: attach(line)) as server:
@@ -157,22 +158,11 @@ async def close_the_terminal(tmp_path, db, workers):
     return ada
 
 
-# Windows calls CtrlRoutine in a new thread of each process on the console, the youngest first.
-CLOSING = """
-import ctypes, threading, tanksim
-
-class Closing(tanksim.Mode):
-    def on_chat(self, player, text):
-        threading.Thread(target=ctypes.windll.kernelbase.CtrlRoutine, args=[2], daemon=True).start()
-"""
-
-
-async def close_the_console(tmp_path, db):
-    (mode := tmp_path / "closing.py").write_text(CLOSING)
-    with running("serve", "--port", 0, "--db", db, "--mode", mode, "--chat", "all") as server:
+async def close_the_console(db):
+    with running("serve", "--port", 0, "--db", db, "--mode", "deathmatch") as server:
         async with tanksim.connect(server.url, "ada") as ada:
             await ada.next_view()
-            await ada.say("goodbye")
+            send_console_event(server, CONSOLE_CLOSED)
             await until(lambda: ada.result)
         assert server.wait(30) == 0
     return ada
@@ -190,7 +180,7 @@ CLOSINGS = [partial(close_the_terminal, workers=count) for count in (1, 2)]
 
 @pytest.mark.parametrize("close", [close_the_console] if IS_WINDOWS else CLOSINGS)
 async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, close):
-    ada = await close(tmp_path, db := f"sqlite:///{tmp_path}/game.db")
+    ada = await close(db := f"sqlite:///{tmp_path}/game.db")
     async with open_server(quiet_settings(db=db)) as later:
         assert (await api(later.url, f"player?id={ada.welcome['player']}"))["rounds"] == 1
 

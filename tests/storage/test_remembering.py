@@ -10,10 +10,11 @@ import trio
 from wsproto import events
 
 import tanksim
-from support import interrupt, run, running
+from support import run, running
 from support.databases import PASSWORD, sql
 from support.fleet import api, api_where, metrics
 from support.network import RawClient, quiet_settings, until, view_where
+from support.processes import interrupt
 from tanksim import Map, Mode, Rules
 from tanksim.server import Settings, open_server
 

@@ -11,13 +11,9 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from tanksim import _system as system
-
 IS_WINDOWS = sys.platform == "win32"
 on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
-INTERRUPTIBLE = system.OWN_GROUP if IS_WINDOWS else {}
-"""Options of a `Popen` that is to be given to `interrupt`."""
 
 
 def box(left, top, right, bottom):
@@ -66,16 +62,11 @@ def run(*arguments, **options):
     )
 
 
-def interrupt(process):
-    """As Ctrl-C does."""
-    process.send_signal(system.INTERRUPT)
-
-
 @contextmanager
 def running(*arguments, **options):
     """A command that prints its URL when it is ready. Yields the process, with that as `url`."""
     with subprocess.Popen(
-        command(*arguments), stdout=subprocess.PIPE, text=True, **INTERRUPTIBLE, **options
+        command(*arguments), stdout=subprocess.PIPE, text=True, **options
     ) as child:
         try:
             child.url = re.search(r"https?://\S+", child.stdout.readline())[0]
