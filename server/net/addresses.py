@@ -23,11 +23,16 @@ def local_url(url: str) -> str:
 
 def network_urls(url: str) -> list[str]:
     """For other machines: one for each address of an interface that is up."""
-    family, interfaces = FAMILIES.get(urlsplit(url).hostname or ""), psutil.net_if_stats()
+    if not (family := FAMILIES.get(urlsplit(url).hostname or "")):
+        return []
+    try:
+        addresses, interfaces = psutil.net_if_addrs(), psutil.net_if_stats()
+    except OSError:  # an emulator or a sandbox may not tell
+        return []
     found = [
-        ip_address(address.address)
-        for name, addresses in psutil.net_if_addrs().items()
-        for address in addresses
-        if address.family == family and name in interfaces and interfaces[name].isup
+        ip_address(each.address)
+        for name, interface in interfaces.items()
+        for each in addresses.get(name, ())
+        if interface.isup and each.family == family
     ]
     return [_at(url, str(ip)) for ip in found if not (ip.is_loopback or ip.is_link_local)]

@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 
 from collections import deque
 
-from tanksim._system import HAS_EPOLL
+from tanksim import _system
 from tanksim.protocol import Close, Disconnected
 
 cimport tanksim.server._kernel.websocket as websocket
@@ -176,7 +176,7 @@ cdef class TransportSet:
 
     def __cinit__(self, int32_t tick_rate):
         self.tick_rate, self.open, self.waking = tick_rate, [], deque()
-        self.poller = open_poller() if HAS_EPOLL else NO_POLLER
+        self.poller = open_poller() if _system.HAS_EPOLL else NO_POLLER
 
     def __dealloc__(self):
         close_poller(self.poller)

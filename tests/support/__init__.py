@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +24,8 @@ def box(left, top, right, bottom):
 def program(*names):
     """The path of a program, or a skip that says which is missing."""
     for name in names:
-        if path := shutil.which(name):
+        # Under Wine, the PATH also has the programs of Linux.
+        if (path := shutil.which(name)) and (Path(path).suffix or not IS_WINDOWS):
             return path
     pytest.skip(f"{names[0]} is not installed")
 
