@@ -16,7 +16,7 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in ("Client", "connect"):
-            return getattr(import_module("tanksim.client"), name)
+            return getattr(import_module("tanksim.client._client"), name)
         if name.startswith("_") and name != "__all__":  # `from tanksim import _system` asks first
             raise AttributeError(f"module 'tanksim' has no attribute {name!r}")
         public, own = import_module("tanksim._public"), globals()

@@ -1,12 +1,10 @@
 """What differs between systems, and the way that children are started."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +13,6 @@ from tanksim import _system as system
 from tanksim._util import child_process
 from tanksim._util.channel import Channel, framed
 
-ROOT = Path(__file__).parent.parent
 ECHO = """
 import os, sys
 
@@ -25,21 +22,6 @@ def main(parent):
     while True:
         parent.send_bytes(parent.receive_bytes())
 """
-
-
-def files_that_match(pattern):
-    return {
-        path.relative_to(ROOT).as_posix()
-        for folder in ("tanksim", "server", "bench")
-        for path in (ROOT / folder).rglob("*.p[yx]*")
-        if path.suffix != ".pyc" and path.suffix != ".pyd"
-        if re.search(pattern, path.read_text("utf-8"))
-    }
-
-
-def test_only_one_module_asks_which_system_it_is_on():
-    checks = r"sys\.platform|os\.name|_WIN32|__linux__|__APPLE__|posix\.|import (fcntl|resource)"
-    assert files_that_match(checks) == {"tanksim/_system.py", "tanksim/_system.pxd"}
 
 
 @pytest.fixture

@@ -207,6 +207,9 @@ function invite() {
 function showInvitation(stays) {
   const text = game?.welcome.public
     ? "This game is public, so strangers can join it too. For friends alone, choose Private game on the start screen."
-    : "This game is private. Send this link to your friends.";
-  notice.show(text, { link: place.link, stays });
+    : "This game is private.";
+  const advice = /^(localhost|127\.0\.0\.1|\[::1\])$/.test(location.hostname)
+    ? "This link works only on this computer."
+    : "Send this link to your friends.";
+  notice.show(`${text} ${advice}`, { link: place.link, stays });
 }

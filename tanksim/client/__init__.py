@@ -1,5 +1,1 @@
-"""Play from Python."""
-
-from tanksim.client._client import Client, connect
-
-__all__ = ["Client", "connect"]
+"""Play from Python. Bots in offline matches use parts of this, and do not wait for trio."""

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from support import on_linux
@@ -53,3 +56,8 @@ def test_a_bots_memory_is_limited(write_bot, gigabytes, errors):
     source = f"import numpy\ndef act(view): numpy.empty({gigabytes} << 30, 'u1'); return Controls()"
     own, lines = play(write_bot("greedy", source))
     assert (own["errors"], "MemoryError" in "".join(lines)) == (errors, bool(errors))
+
+
+def test_a_match_and_its_bots_do_not_load_trio():
+    code = "import sys, tanksim.bots.cli; tanksim.Controls; print('trio' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

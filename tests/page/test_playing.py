@@ -150,7 +150,7 @@ def test_an_invitation_brings_a_friend_to_the_same_arena(server, open_page):
     page = open_page(server.url + "?arena=den")
     join(page)
     page.click("#invite")
-    assert "This game is private" in page.inner_text("#notice")
+    assert "private. This link works only on this computer." in page.inner_text("#notice")
     assert parse_qs(urlsplit(page.url).query) == {"mode": ["deathmatch"], "arena": ["den"]}
     with python_player(server.url, "stranger"), python_player(server.url, "friend", arena="den"):
         seen = stats_where(page, lambda now: now["tanks"] and now["tanks"][0]["name"])

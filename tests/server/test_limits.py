@@ -37,7 +37,8 @@ async def refusal(served, peer=ADDRESS, **hello):
 
 
 async def test_a_class_of_thirty_behind_one_address_loads_the_page_twice_and_plays(autojump_clock):
-    files = [f"/{path.relative_to(WEB_FOLDER)}".encode() for path in WEB_FOLDER.rglob("*.*")]
+    names = [path.relative_to(WEB_FOLDER).as_posix() for path in WEB_FOLDER.rglob("*.*")]
+    files = [f"/{name}".encode() for name in names]
     statuses = []
 
     async def fetch(paths):

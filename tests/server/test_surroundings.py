@@ -235,6 +235,7 @@ async def test_no_error_in_accepting_ends_the_server(monkeypatch, caplog, owner,
     assert caplog.messages == ["cannot accept a connection: no good"]
 
 
+@on_linux
 @pytest.mark.skipif(
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="there are no huge pages"
 )

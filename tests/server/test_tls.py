@@ -101,7 +101,8 @@ def test_frames_stay_whole_and_in_order_across_partial_writes(ends):
 
 
 def test_a_client_that_stops_reading_is_found_out(ends):
-    ends.transport.send_text(b"x" * 100_000)
+    while not ends.transport.backlog():
+        ends.transport.send_text(b"x" * 100_000)
     for _ in range(16 * 60):
         ends.loop.tick()
     assert ends.transport.fault.reason == "the client is not reading fast enough"

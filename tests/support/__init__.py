@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+
+from support.processes import interrupt
 
 IS_WINDOWS = sys.platform == "win32"
 on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing")
@@ -75,4 +78,8 @@ def running(*arguments, **options):
             child.port = int(re.search(r":(\d+)/", child.url)[1])
             yield child
         finally:
+            if IS_WINDOWS:  # where `terminate` kills, and can leave a child half started
+                with suppress(psutil.Error, IndexError, subprocess.TimeoutExpired):
+                    interrupt(child)
+                    child.wait(10)
             child.terminate()

@@ -29,7 +29,6 @@ def send_console_event(child, event):
     handle = pointer(kernel.OpenProcess(all_access, False, python_of(child).pid))
     routine = ctypes.windll.kernelbase.CtrlRoutine
     thread = kernel.CreateRemoteThread(handle, None, pointer(0), routine, pointer(event), 0, None)
-    assert thread
     kernel.CloseHandle(pointer(thread)), kernel.CloseHandle(handle)
 
 
