@@ -143,7 +143,7 @@ def zig(*arguments: AnyPath) -> None:
 def python_headers() -> Path:
     folder = Path(sysconfig.get_path("include"))
     if TARGET_PYTHON:
-        folder = Path(TARGET_PYTHON, "include", "" if WINDOWS else folder.name)
+        (folder,) = Path(TARGET_PYTHON).glob("include" if WINDOWS else "include/python3.*")
     if not (folder / "Python.h").exists():
         sys.exit(
             f"error: tanksim needs Python's headers, and {folder} has no Python.h. Install them "
@@ -161,8 +161,7 @@ def zig_target_flags() -> list[str]:
     if not machine.endswith(("aarch64", "arm64", "x86_64", "amd64")):
         sys.exit(f"error: on {PLATFORM}, tanksim needs GCC or Clang.")
     if WINDOWS:
-        python = f"python{sysconfig.get_config_var('py_version_nodot')}.lib"
-        library = Path(TARGET_PYTHON or sys.base_prefix, "libs", python)
+        (library,) = Path(TARGET_PYTHON or sys.base_prefix).glob("libs/python3[0-9][0-9].lib")
         return ["-target", f"{cpu}-windows-gnu", "-DMS_WIN64", str(library), "-lws2_32"]
     if MACOS:
         return ["-target", f"{cpu}-macos.11.0", "-undefined", "dynamic_lookup"]
