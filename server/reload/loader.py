@@ -147,8 +147,8 @@ def _importing_anew(settings: Settings) -> Iterator[None]:
     invalidate_caches()
     for name in (served := _own_modules(settings)):
         # A compiled file misses a change of the same size within one second.
-        if compiled := getattr(sys.modules.pop(name), "__cached__", None):
-            Path(compiled).unlink(missing_ok=True)
+        if (spec := sys.modules.pop(name).__spec__) and spec.cached:
+            Path(spec.cached).unlink(missing_ok=True)
     try:
         yield
     finally:

@@ -15,7 +15,7 @@ def _copy(source: Path, target: Path) -> None:
     """Writers wait while it reads, so the copy is not synced: it is only on its way."""
     existing = f"{source.resolve().as_uri()}?mode=rw"
     with (
-        closing(sqlite3.connect(existing, LOCK_SECONDS, uri=True)) as live,
+        closing(sqlite3.connect(existing, timeout=LOCK_SECONDS, uri=True)) as live,
         closing(sqlite3.connect(target)) as copy,
     ):
         copy.executescript("PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF")

@@ -2,6 +2,8 @@
 
 import sys
 import traceback
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -13,7 +15,8 @@ MAX_FILE_BYTES = 16 << 20
 def run_file(path: Path, module_name: str) -> ModuleType:
     """Whatever it raises becomes a ValueError that gives the line."""
     source = read_at_most(path, MAX_FILE_BYTES)
-    module = sys.modules[module_name] = ModuleType(module_name)
+    spec = ModuleSpec(module_name, SourceFileLoader(module_name, str(path)))
+    module = sys.modules[module_name] = module_from_spec(spec)
     module.__file__ = str(path)
     if (folder := str(path.parent.resolve())) not in sys.path:
         sys.path.append(folder)  # so that it can import the files beside it

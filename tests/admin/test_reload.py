@@ -226,3 +226,18 @@ async def test_new_connections_get_the_new_certificate_and_old_ones_play_on(tmp_
         assert await served(node) == second
         await admin(node.url, "say", "still here")
         assert (await told(ada, "host"), ada._socket) == ("still here", socket)
+
+
+async def test_an_edit_that_keeps_a_modules_size_and_time_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    source = SOLO.replace("solo_words", "same_size").replace("= WORD,", "= same_size.REASON,")
+    files = {"solo.py": source, "same_size.py": "REASON = 'old'", "word.txt": ""}
+    for name, text in (files | {"server.toml": 'mode = "solo.py"'}).items():
+        (tmp_path / name).write_text(text)
+    async with serving(tmp_path) as (node,):
+        saved = (module := tmp_path / "same_size.py").stat().st_mtime
+        module.write_text("REASON = 'new'")
+        os.utime(module, (saved, saved))
+        await admin(node.url, "reload")
+        async with join(node) as ada:
+            assert ada.welcome["status"] == "new"
