@@ -22,6 +22,8 @@ LONGEST_PAUSE_SECONDS = 10
 SILENT_SECONDS = HUNG_SECONDS + 2  # a worker that can still end itself first prints where it hangs
 START_SECONDS = 60  # for each worker that shares a core
 PORT_ATTEMPTS = 20
+# For port 0. Any system may give a higher one to an outgoing connection before a worker has it.
+SPARE_PORTS = range(20_000, 31_000)
 WORKER = "tanksim.server.cluster.worker:main"
 SILENCE = "the worker for port %d has been silent for %d s: killing it"
 
@@ -35,15 +37,14 @@ async def _try_ports(host: str, first: int, count: int) -> range:
                 raise ValueError(f"{count} workers do not fit above port {first}")
             for listener in await open_listeners(host, first + offset):
                 await held.enter_async_context(listener)
-                first = first or listener.socket.getsockname()[1]
     return range(first, first + count)
 
 
 async def _free_ports(host: str, first: int, count: int) -> range:
     for _ in range(0 if first else PORT_ATTEMPTS):
         with suppress(ValueError):
-            return await _try_ports(host, first, count)
-    return await _try_ports(host, first, count)
+            return await _try_ports(host, secrets.choice(SPARE_PORTS), count)
+    return await _try_ports(host, first or secrets.choice(SPARE_PORTS), count)
 
 
 def _check(settings: Settings, count: int) -> None:

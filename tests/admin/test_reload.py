@@ -1,6 +1,8 @@
 """`tanksim admin reload`."""
 
+import os
 import ssl
+import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 

@@ -25,6 +25,7 @@ class Short(Mode):
 async def test_workers_form_a_fleet_on_sqlite_are_restarted_and_end_with_their_supervisor():
     with running("serve", "--port", 0, "--workers", 2, "--mode", "deathmatch") as supervisor:
         port = supervisor.port
+        assert port + 1 < 32_768  # where the ports of outgoing connections begin
         listed = await api(f"http://localhost:{port}", "servers")
         assert [node["url"] for node in listed] == [f"http://localhost:{port + n}/" for n in (0, 1)]
         async with tanksim.connect(supervisor.url, "ada") as ada:
