@@ -30,7 +30,7 @@ VENV = CHECKOUT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / "python"
 # Many tests wait for a server, so it pays to run more of them at once than there are cores.
-PYTEST_OPTIONS = ["--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder"]
+PYTEST_OPTIONS = ["--numprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def quietly(*command: str | Path) -> None:
