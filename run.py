@@ -62,6 +62,8 @@ def fresh_venv() -> Iterator[None]:
         VENV.mkdir()
         unfinished.touch()
         quietly(sys.executable, "-m", "venv", VENV)
+    elif not any(SCRIPTS.glob("pip*")):  # uv makes one so
+        quietly(PYTHON, "-m", "ensurepip")
     yield
     unfinished.unlink(missing_ok=True)
 

@@ -70,7 +70,8 @@ def _announce(settings: Settings, until_exit: ExitStack, url: str) -> None:
     until_exit.enter_context(registered(here))
     print(f"tanksim is serving at {here}", flush=True)
     if sys.stdout.isatty() and settings.admin_key and settings.admin_key == stored_key():
-        print(f"Its console is at {here}admin, and the key to that is in {key_path()}", flush=True)
+        path = key_path().resolve()  # Python from the Microsoft Store redirects it
+        print(f"Its console is at {here}admin, and the key to that is in {path}", flush=True)
     if not settings.public_url and (theirs := network_urls(url)):
         print(f"Friends on your network can play at {' or '.join(theirs)}", flush=True)
 

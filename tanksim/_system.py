@@ -3,6 +3,7 @@
 TANKSIM_PORTABLE=1 makes Linux do without what only it has, and so run the code that macOS runs.
 """
 
+import _thread
 import ctypes
 import faulthandler
 import io
@@ -14,7 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from types import FrameType
 from typing import Any
@@ -37,12 +38,16 @@ if sys.platform == "win32":
     INTERRUPT = signal.CTRL_BREAK_EVENT
     HANG_UP_SIGNALS: list[signal.Signals] = []
     TRACEBACK_SIGNAL = 0
+    _ALARM = signal.SIGABRT  # only as a number for Python's handler. No such signal is sent
     _THIS_PROCESS = ctypes.c_void_p(-1)
 else:
     OWN_GROUP = {"process_group": 0}
     INTERRUPT = signal.SIGINT
     HANG_UP_SIGNALS = [signal.SIGHUP]
     TRACEBACK_SIGNAL = signal.SIGUSR1
+    _ALARM = signal.SIGALRM
+
+OnAlarm = Callable[[FrameType | None], object]
 
 
 # Child processes
@@ -130,13 +135,14 @@ def continue_when_closed(connection: socket.socket) -> None:
 
 
 @cache
-def interrupt_when_console_closes() -> object:
+def interrupt_when_console_closes(first: Callable[[], object] = lambda: None) -> object:
     """On Windows that, or Ctrl-Break, then acts as Ctrl-C. The cache keeps the handler alive."""
     if sys.platform == "win32":
         ctrl_break, close = 1, 2
 
         def handle(event: int) -> bool:
             if event in (ctrl_break, close):
+                first()
                 signal.raise_signal(signal.SIGINT)
             if event == close:
                 time.sleep(60)  # Windows ends the process when this returns, or after 5 s
@@ -160,24 +166,51 @@ def tracebacks_on_signal() -> int | None:
 
 
 def may_use_alarm() -> bool:
-    return (
-        sys.platform != "win32"
-        and threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGALRM) is signal.SIG_DFL
-    )
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    return is_main_thread and signal.getsignal(_ALARM) is signal.SIG_DFL
 
 
 @contextmanager
-def alarm_every(seconds: float, handle: Callable[[FrameType | None], object]) -> Iterator[None]:
-    if sys.platform == "win32":
-        raise OSError("Windows has no alarm")
-    signal.signal(signal.SIGALRM, lambda _, frame: handle(frame))
-    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+def alarm_every(seconds: float, handle: OnAlarm) -> Iterator[None]:
+    """On Windows an alarm does not end a wait, and those that were missed all come after it."""
+    with ExitStack() as undo:
+        undo.callback(signal.signal, _ALARM, signal.SIG_DFL)
+        if sys.platform == "win32":
+            due: list[None] = []
+
+            def ring() -> None:
+                due.append(None)
+                _thread.interrupt_main(_ALARM)
+
+            def handle_all(_: int, frame: FrameType | None) -> None:
+                count = len(due)
+                due.clear()
+                for _ in range(count):
+                    handle(frame)
+
+            signal.signal(_ALARM, handle_all)
+            undo.enter_context(repeating_in_thread(seconds, ring))
+        else:
+            signal.signal(_ALARM, lambda _, frame: handle(frame))
+            signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+            undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+        yield
+
+
+@contextmanager
+def repeating_in_thread(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+    is_over = threading.Event()
+
+    def repeat() -> None:
+        while not is_over.wait(seconds):
+            action()
+
+    (thread := threading.Thread(target=repeat, name="watchdog", daemon=True)).start()
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        is_over.set()
+        thread.join()
 
 
 @cache

@@ -30,7 +30,7 @@ def measure(only: str, seed: int) -> Results:
     rows: Results = {name: {} for name in cases}
     sizes = {"small": (2, 10), "large": (500, 20_000)}
     for size, (tanks, walls) in sizes.items():
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             inputs = Inputs(tanks, walls, seed, Path(folder))
             for name, case in cases.items():
                 with case(inputs) as call:

@@ -109,13 +109,15 @@ def _held(server: ServerProcess) -> dict[str, float]:
 def _storm(server: ServerProcess, load: Load, scene: Crowd, seconds: float) -> dict[str, float]:
     """Play beside the faults, then until the server has let go of all that they left."""
     with server_process.child_calling(_run_faults, server.port, seconds, scene.seed) as faults:
-        tallies = [load.play(seconds)]
-        deadline = time.perf_counter() + SETTLE_SECONDS
-        while time.perf_counter() < deadline and (
-            faults.process.poll() is None or server.ask().statistics["players"] > scene.players
-        ):
-            tallies.append(load.play(1))
-        faults.process.kill()
+        try:
+            tallies = [load.play(seconds)]
+            deadline = time.perf_counter() + SETTLE_SECONDS
+            while time.perf_counter() < deadline and (
+                faults.process.poll() is None or server.ask().statistics["players"] > scene.players
+            ):
+                tallies.append(load.play(1))
+        finally:
+            faults.process.kill()
         beside_hoarder: dict[str, float] = faults.channel.receive()
     return beside_hoarder | {
         "players_dropped": sum(tally["players_dropped"] for tally in tallies),

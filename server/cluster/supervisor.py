@@ -25,6 +25,7 @@ PORT_ATTEMPTS = 20
 # For port 0. Any system may give a higher one to an outgoing connection before a worker has it.
 SPARE_PORTS = range(20_000, 31_000)
 WORKER = "tanksim.server.cluster.worker:main"
+CONSOLE_CLOSED = "console closed"  # Windows tells the workers first, and waits for each to end
 SILENCE = "the worker for port %d has been silent for %d s: killing it"
 
 log = logging.getLogger(__name__)
@@ -105,21 +106,26 @@ class _Supervisor:
             options = self._orders["options"] | {"port": port}
             await child.channel.send(self._orders | {"options": options})
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._pass_on_stop, child)
-                await self._listen_until_silent(port, child)
+                has_reported = trio.Event()
+                nursery.start_soon(self._pass_on_stop, child, has_reported)
+                await self._listen_until_silent(port, child, has_reported)
                 nursery.cancel_scope.cancel()
         finally:
             await child.end(0)
         return child.process.returncode
 
-    async def _pass_on_stop(self, child: children.AsyncChild) -> None:
+    async def _pass_on_stop(self, child: children.AsyncChild, has_reported: trio.Event) -> None:
         await self._stopping.wait()
+        if not has_reported.is_set():  # it is still loading, and has nothing to save
+            child.process.kill()
         if not self._stopping_at_once.is_set():
             await child.channel.send(signal.SIGTERM)
             await self._stopping_at_once.wait()
         await child.channel.send(signal.SIGINT)
 
-    async def _listen_until_silent(self, port: int, child: children.AsyncChild) -> None:
+    async def _listen_until_silent(
+        self, port: int, child: children.AsyncChild, has_reported: trio.Event
+    ) -> None:
         """It counts its own waits, so time for which it too was suspended counts as one."""
         silent, most = 0, START_SECONDS * math.ceil(len(self._ports) / len(system.usable_cores()))
         while child.process.poll() is None:
@@ -129,11 +135,17 @@ class _Supervisor:
             silent += 1
             with trio.move_on_after(1):
                 try:
-                    if url := await child.channel.receive():
-                        self._note_ready(port, url)
+                    self._take_report(port, await child.channel.receive())
+                    has_reported.set()
                     silent, most = 0, SILENT_SECONDS
                 except EOFError:
                     await child.wait()  # it is exiting, and can hang there too
+
+    def _take_report(self, port: int, report: str | None) -> None:
+        if report == CONSOLE_CLOSED:
+            self.stop(signal.SIGINT)
+        elif report:
+            self._note_ready(port, report)
 
     def _note_ready(self, port: int, url: str) -> None:
         is_first_time, self._urls[port] = port not in self._urls, url

@@ -16,6 +16,7 @@ from tanksim.server.children import AsyncChannel
 from tanksim.server.cluster.liveness import BEAT_SECONDS
 from tanksim.server.cluster.node import run_node
 from tanksim.server.cluster.options import gather_settings, read_settings
+from tanksim.server.cluster.supervisor import CONSOLE_CLOSED
 from tanksim.server.service import Server
 
 DISCOVERY_SECONDS = 10  # the longest wait to find the other workers in the registry
@@ -47,7 +48,7 @@ async def _attend(workers: int, supervisor: AsyncChannel, server: Server) -> Non
 def main(supervisor: Channel) -> None:
     orders = supervisor.receive()
     system.continue_when_closed(supervisor.socket)
-    system.interrupt_when_console_closes()
+    system.interrupt_when_console_closes(partial(supervisor.send, CONSOLE_CLOSED))
     logs.take_over(f"port {orders['options']['port']}: ")
     warnings.filterwarnings("ignore", module=r"tanksim\.")  # the supervisor has given those
     attend = partial(_attend, orders["workers"], AsyncChannel(supervisor))

@@ -31,6 +31,7 @@ class BotProcess:
         self.bot, self.name, self._report = bot, name, report
         self._pipes, self._printer = launcher.start(), Printer(self._show)
         self._channel = self._pipes.channel
+        self._channel.socket.settimeout(LOAD_SECONDS)  # a map may not fit in its buffers
         self.turns = self.missed_turns = self.errors = 0
         self.news: list[dict[str, Any]] = []
         """Goes with the next snapshot."""
@@ -42,7 +43,10 @@ class BotProcess:
 
     def close(self) -> None:
         with closing(self._pipes), self._selector:
-            self._read(0)
+            if self._is_closed:  # its last words may still be on their way
+                self._selector.unregister(self._channel.socket)
+            if self._selector.get_map():
+                self._read(LONGEST_WAIT_SECONDS * self._is_closed)
             self._printer.end_line()
 
     def load(self, seed: str, world: World) -> None:
@@ -91,7 +95,7 @@ class BotProcess:
 
     def _read_output(self) -> None:
         if data := self._pipes.output.read(PIPE_BYTES):
-            self._printer.write(data.decode(errors="replace"))
+            self._printer.write(data.decode(errors="replace").replace("\r\n", "\n"))
         else:
             self._selector.unregister(self._pipes.output)
 

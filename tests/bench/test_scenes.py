@@ -1,4 +1,5 @@
 import json
+import sys
 from itertools import accumulate
 from types import SimpleNamespace
 
@@ -32,6 +33,8 @@ class Busy(Mode):
 
 def bench(*arguments):
     done = run("bench", *arguments, "--json")
+    if "with its bench extra" in done.stderr:  # not every peer has a wheel for every system
+        pytest.skip(done.stderr)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -70,6 +73,7 @@ def test_sim_takes_a_users_map_and_rules_and_draws_its_ticks(tmp_path):
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="py-spy needs root there")
 def test_sim_times_a_users_hooks_and_timers_and_makes_a_flame_graph(own_mode, tmp_path):
     flame = tmp_path / "flame.svg"
     found = bench("sim", "--mode", own_mode, "--tanks", 8, "--ticks", 150_000, "--flame", flame)

@@ -46,8 +46,8 @@ def test_a_bot_that_writes_for_ever_only_misses_its_turns(write_bot, monkeypatch
 
 
 def test_the_last_words_of_a_bot_that_dies_are_shown(write_bot):
-    source = "import os\ndef act(view): os.write(2, b'fatal error'); os._exit(1)"
-    assert "[doomed] fatal error" in play(write_bot("doomed", source))[1]
+    source = "import os\ndef act(view): os.write(2, b'fatal\\r\\nerror'); os._exit(1)"
+    assert {"[doomed] fatal", "[doomed] error"} < {*play(write_bot("doomed", source))[1]}
 
 
 @on_linux

@@ -9,12 +9,13 @@ import pytest
 import trio
 
 import tanksim
-from support import command, running
+from support import command, on_posix, running
 from support.fleet import worker_on
 from support.network import RawClient, until
 from support.processes import has_ended
 from tanksim.server.cluster.supervisor import SILENT_SECONDS
 
+pytestmark = on_posix
 # A function in C that keeps the GIL and looks at no signal. It uses no processor time.
 STUCK = """
 import ctypes, pathlib, tanksim

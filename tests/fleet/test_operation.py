@@ -8,14 +8,26 @@ import pytest
 import trio
 
 import tanksim
-from support import on_posix, run, running
+from support import command, on_posix, run, running
 from support.fleet import api, api_where, get, metrics, worker_on
 from support.network import RawClient, memory_server, quiet_settings, until
-from support.processes import has_ended
+from support.page import wait_for
+from support.processes import has_ended, interrupt
 from tanksim import Mode
 from tanksim._system import count_descriptors
 from tanksim.server import children, open_server
 from tanksim.server.cluster.supervisor import _Supervisor
+
+SLOW_IN_A_WORKER = """
+import pathlib, sys, time, tanksim
+
+class Slow(tanksim.Mode):
+    pass
+
+if "serve" not in sys.argv:
+    pathlib.Path(__file__).with_suffix(".loading").touch()
+    time.sleep(120)
+"""
 
 
 class Short(Mode):
@@ -37,6 +49,15 @@ async def test_workers_form_a_fleet_on_sqlite_are_restarted_and_end_with_their_s
         supervisor.kill()
         await until(lambda: all(map(has_ended, family)))
     assert len(family) == 4
+
+
+def test_ctrl_c_does_not_wait_for_workers_that_are_still_loading(tmp_path):
+    (mode := tmp_path / "slow.py").write_text(SLOW_IN_A_WORKER)
+    serve = command("serve", "--port", 0, "--workers", 2, "--mode", mode)
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as supervisor:
+        wait_for(mode.with_suffix(".loading").exists)
+        interrupt(supervisor)
+        assert (supervisor.communicate(timeout=60)[1], supervisor.returncode) == ("", 0)
 
 
 async def test_a_worker_that_cannot_be_forked_again_is_retried(autojump_clock, monkeypatch, caplog):

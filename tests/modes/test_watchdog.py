@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support import on_posix
 from tanksim import Game, Map, Mode
 from tanksim.modes._engine import watchdog
 
@@ -21,6 +22,10 @@ def loops():
 
 def sleeps():
     time.sleep(1000)
+
+
+def naps():
+    time.sleep(0.5)
 
 
 def backtracks():
@@ -56,7 +61,10 @@ def played_with(action):
     return game, ada
 
 
-@pytest.mark.parametrize("action", [loops, sleeps, backtracks, ignores_errors, is_slow])
+UNENDING_CALLS = [pytest.param(action, marks=on_posix) for action in (sleeps, backtracks)]
+
+
+@pytest.mark.parametrize("action", [loops, naps, ignores_errors, is_slow, *UNENDING_CALLS])
 def test_a_mode_that_holds_the_thread_loses_its_round_and_then_its_arena(action, caplog):
     game, ada = played_with(action)
     assert (game.errors, ada.result["next_round_seconds"]) == (2, None)

@@ -15,9 +15,9 @@ import trio
 
 import tanksim
 from support import IS_WINDOWS, on_linux, on_posix, running
-from support.fleet import api, metrics
+from support.fleet import api, metrics, worker_on
 from support.network import quiet_settings, until, view_where
-from support.processes import CONSOLE_CLOSED, interrupt, send_console_event
+from support.processes import CONSOLE_CLOSED, interrupt, python_of, send_console_event
 from tanksim.server import open_server
 from tanksim.server.net import listener
 from tanksim.server.tick._loop import TickLoop
@@ -158,11 +158,14 @@ async def close_the_terminal(db, workers):
     return ada
 
 
-async def close_the_console(db):
-    with running("serve", "--port", 0, "--db", db, "--mode", "deathmatch") as server:
+async def close_the_console(db, workers):
+    """The youngest process on it is told first."""
+    serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
+    with running(*serve) as server:
+        youngest = worker_on(server, server.port + 1) if workers > 1 else python_of(server)
         async with tanksim.connect(server.url, "ada") as ada:
             await ada.next_view()
-            send_console_event(server, CONSOLE_CLOSED)
+            send_console_event(youngest, CONSOLE_CLOSED)
             await until(lambda: ada.result)
         assert server.wait(30) == 0
     return ada
@@ -175,12 +178,10 @@ def attach(line):
     os.dup2(stdout, 1)
 
 
-CLOSINGS = [partial(close_the_terminal, workers=count) for count in (1, 2)]
-
-
-@pytest.mark.parametrize("close", [close_the_console] if IS_WINDOWS else CLOSINGS)
-async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, close):
-    ada = await close(db := f"sqlite:///{tmp_path}/game.db")
+@pytest.mark.parametrize("workers", [1, 2])
+async def test_closing_the_terminal_ends_the_round_and_saves_it(tmp_path, workers):
+    close = close_the_console if IS_WINDOWS else close_the_terminal
+    ada = await close(db := f"sqlite:///{tmp_path}/game.db", workers)
     async with open_server(quiet_settings(db=db)) as later:
         assert (await api(later.url, f"player?id={ada.welcome['player']}"))["rounds"] == 1
 

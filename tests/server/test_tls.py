@@ -2,6 +2,7 @@
 
 import gc
 import random
+import select
 import socket
 import ssl
 import weakref
@@ -47,7 +48,8 @@ class Ends:
 
     def receive(self, most):
         plain = b""
-        self.heard.write(self.socket.recv(most))
+        if select.select([self.socket], [], [], 0.05)[0]:  # or the next tick has yet to send
+            self.heard.write(self.socket.recv(most))
         with suppress(ssl.SSLWantReadError):
             while True:
                 plain += self.session.read()
@@ -101,10 +103,13 @@ def test_frames_stay_whole_and_in_order_across_partial_writes(ends):
 
 
 def test_a_client_that_stops_reading_is_found_out(ends):
-    while not ends.transport.backlog():
-        ends.transport.send_text(b"x" * 100_000)
-    for _ in range(16 * 60):
+    stalled_ticks = 0
+    while stalled_ticks < 16 * 60 and not ends.transport.fault:
+        if not ends.transport.backlog():  # the system's buffers have taken it all
+            ends.transport.send_text(b"x" * 100_000)
+            stalled_ticks = 0
         ends.loop.tick()
+        stalled_ticks += 1
     assert ends.transport.fault.reason == "the client is not reading fast enough"
 
 

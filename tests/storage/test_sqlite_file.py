@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 import tanksim
+from support import on_posix
 from support.databases import board, sql, tally
 from support.fleet import api
 from support.network import quiet_settings, until
@@ -55,6 +56,7 @@ def write_again(nodes):
         lambda path: (path.unlink(), path.touch()),
     ],
 )
+@on_posix
 def test_a_deleted_file_is_put_back_with_its_rows(path, nodes, delete):
     delete(path)
     rescued, followed = write_again(nodes)
@@ -63,7 +65,7 @@ def test_a_deleted_file_is_put_back_with_its_rows(path, nodes, delete):
     assert kills_in(path) == {"Ada": 11, "Bob": 22}
 
 
-@pytest.mark.parametrize("put", [shutil.move, shutil.copyfile])
+@pytest.mark.parametrize("put", [pytest.param(shutil.move, marks=on_posix), shutil.copyfile])
 def test_a_file_that_takes_its_place_is_kept_whole_and_written_to(path, nodes, put):
     put(shutil.copy(RELEASED, path.with_name("backup.db")), path)
     assert ["was replaced" in warning for warning in write_again(nodes)] == [True, True]
@@ -85,6 +87,7 @@ def test_a_busier_database_that_is_copied_over_it_is_noticed(path, nodes):
 
 
 @pytest.mark.parametrize("put", [shutil.move, shutil.copyfile])
+@on_posix
 def test_a_backup_that_is_restored_after_a_rescue_is_noticed(path, nodes, put):
     def beat():
         for node, url in zip(nodes, "ab", strict=True):
@@ -102,6 +105,7 @@ def test_a_backup_that_is_restored_after_a_rescue_is_noticed(path, nodes, put):
     assert beat() == []
 
 
+@on_posix
 def test_a_write_during_which_the_file_goes_is_not_confirmed_and_counts_once(
     path, nodes, monkeypatch
 ):
@@ -118,6 +122,7 @@ def test_a_write_during_which_the_file_goes_is_not_confirmed_and_counts_once(
     assert kills_in(path) == {"Ada": 11, "Bob": 22}
 
 
+@on_posix
 def test_nodes_that_are_writing_as_it_is_deleted_lose_and_double_nothing(path, nodes):
     def play(node, writer, player):
         for number in range(11, 31):
@@ -134,6 +139,7 @@ def test_nodes_that_are_writing_as_it_is_deleted_lose_and_double_nothing(path, n
     assert kills_in(path) == {"Ada": 30, "Bob": 40}
 
 
+@on_posix
 async def test_a_server_logs_it_and_a_result_told_as_saved_is_in_the_file(path, caplog):
     class Short(tanksim.Mode):
         bots, round_seconds, pause_seconds = 2, 0.5, 0.1

@@ -16,7 +16,7 @@ import pytest
 from support.processes import interrupt
 
 IS_WINDOWS = sys.platform == "win32"
-on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing")
+on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing, or does not allow it")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 
@@ -19,7 +20,7 @@ def has_ended(process):
 def python_of(child):
     """On Windows, a virtual environment's python.exe only starts the real one."""
     process = psutil.Process(child.pid)
-    is_launcher = sys.platform == "win32" and sys.prefix != sys.base_prefix
+    is_launcher = sys.platform == "win32" and Path(process.exe()).parent.name == "Scripts"
     return process.children()[0] if is_launcher else process
 
 
