@@ -28,7 +28,7 @@ def _check_empty(url: str) -> None:
 @contextmanager
 def scratch_database(url: str | None) -> Iterator[str]:
     """A temporary SQLite file, or the given database if it has nothing in it to spoil."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         with error_context("db"):
             if url and database_url.checked_url(url):
                 _check_empty(url)

@@ -78,7 +78,7 @@ def measure(scene: Crowd) -> Results:
     key = secrets.token_hex(16)
     with (
         crowd.trial(scene, partial(_with_key, scene, key)) as trial,
-        TemporaryDirectory() as folder,
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
     ):
         client = AdminClient(f"http://{LOOPBACK}:{trial.server.port}/", key)
         trial.fill()

@@ -50,7 +50,7 @@ def churn(players: int, minutes: float, seed: int) -> Results:
     """A server with the defaults, whose players keep leaving and being replaced."""
     rows = {}
     with (
-        TemporaryDirectory() as folder,
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         server_process.started(
             server_process.serve_tanksim, partial(_with_storage, folder)
         ) as server,

@@ -10,7 +10,7 @@ import trio
 from wsproto import events
 
 import tanksim
-from support import run, running
+from support import IS_WINDOWS, run, running
 from support.databases import PASSWORD, sql
 from support.fleet import api, api_where, metrics
 from support.network import RawClient, quiet_settings, until, view_where
@@ -213,7 +213,8 @@ def test_settings_do_not_show_the_password():
 
 def test_a_file_that_cannot_be_made_is_named(tmp_path):
     done = run("serve", "--port", 0, "--db", f"sqlite:///{tmp_path}")
-    assert done.stderr == f"Error: cannot keep a database in {tmp_path}: Is a directory\n"
+    cause = "Permission denied" if IS_WINDOWS else "Is a directory"
+    assert done.stderr == f"Error: cannot keep a database in {tmp_path}: {cause}\n"
 
 
 async def test_a_save_survives_kill_9_while_its_player_is_still_there(tmp_path):

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from support.processes import interrupt
@@ -79,7 +78,7 @@ def running(*arguments, **options):
             yield child
         finally:
             if IS_WINDOWS:  # where `terminate` kills, and can leave a child half started
-                with suppress(psutil.Error, IndexError, subprocess.TimeoutExpired):
+                with suppress(Exception):
                     interrupt(child)
                     child.wait(10)
             child.terminate()

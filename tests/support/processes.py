@@ -20,7 +20,7 @@ def has_ended(process):
 def python_of(child):
     """On Windows, a virtual environment's python.exe only starts the real one."""
     process = psutil.Process(child.pid)
-    is_launcher = sys.platform == "win32" and Path(process.exe()).parent.name == "Scripts"
+    is_launcher = sys.platform == "win32" and Path(process.cmdline()[0]).parent.name == "Scripts"
     return process.children()[0] if is_launcher else process
 
 
