@@ -2,13 +2,13 @@ import json
 import random
 from contextlib import suppress
 
-import psutil
 import pytest
 import trio
 
 from support import run, running
 from support.network import memory_server, quiet_settings, until
 from support.page import python_player, wait_for
+from support.processes import python_of
 from tanksim import Disconnected, Mode
 from tanksim.bench.network.proxy import Network
 from tanksim.modes import BUILTIN_MODES
@@ -123,7 +123,7 @@ def test_a_server_that_is_killed_leaves_a_replay_up_to_its_last_write(tmp_path):
     with running("serve", *serving) as server:
         with python_player(server.url):
             ticks = wait_for(written_ticks)
-            psutil.Process(server.pid).suspend()
+            python_of(server).suspend()
         server.kill()
     done = run("replay", "verify", *tmp_path.iterdir())
     assert (done.returncode, written_ticks() >= ticks) == (0, True)

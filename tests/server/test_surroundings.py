@@ -15,7 +15,7 @@ import trio
 
 import tanksim
 from support import IS_WINDOWS, on_linux, on_posix, running
-from support.fleet import api, metrics, worker_on
+from support.fleet import api, metrics
 from support.network import quiet_settings, until, view_where
 from support.processes import CONSOLE_CLOSED, interrupt, python_of, send_console_event
 from tanksim.server import open_server
@@ -162,7 +162,8 @@ async def close_the_console(db, workers):
     """The youngest process on it is told first."""
     serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
     with running(*serve) as server:
-        youngest = worker_on(server, server.port + 1) if workers > 1 else python_of(server)
+        parent = python_of(server)
+        youngest = parent.children()[-1] if workers > 1 else parent
         async with tanksim.connect(server.url, "ada") as ada:
             await ada.next_view()
             send_console_event(youngest, CONSOLE_CLOSED)

@@ -8,7 +8,8 @@ from tanksim.server.storage.worker.store import Store
 
 
 def test_a_tilde_in_a_sqlite_url_is_the_home_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     preflight.prepare(url := "sqlite:///~/game.db")
     with closing(Store(url)) as store:
