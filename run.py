@@ -1,6 +1,6 @@
 """Builds tanksim in .venv, and runs it. This needs nothing but Python.
 
-python run.py serve [ARGS]         serve the game; ARGS are those of `tanksim serve`
+python run.py serve [ARGS]         serve the game. Any other command of `tanksim` works too
 python run.py test [ARGS]          run the tests; ARGS are those of pytest
 python run.py install [GROUP...]   only build, with dependency groups from pyproject.toml
 """
@@ -10,10 +10,11 @@ from __future__ import annotations
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -27,6 +28,7 @@ PYPROJECT = CHECKOUT / "pyproject.toml"
 SETTINGS = tomllib.loads(PYPROJECT.read_text(encoding="utf-8"))
 PACKAGE_FOLDERS = ["tanksim", "server", "bench"]
 VENV = CHECKOUT / ".venv"
+INSTALLED_FOR = VENV / "installed-for"  # the path of the clone, once the install is whole
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / "python"
 # Many tests wait for a server, so it pays to run more of them at once than there are cores.
@@ -34,9 +36,19 @@ PYTEST_OPTIONS = ["--numprocesses=4", "--dist=loadfile", "--no-loadscope-reorder
 
 
 def quietly(*command: str | Path) -> None:
-    subprocess.run(
-        command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
+    """Its output is kept for a failure. A terminal gets a dot now and then, as a sign of life."""
+    output, dots = subprocess.PIPE, 0
+    with subprocess.Popen(command, cwd=CHECKOUT, stdout=output, stderr=subprocess.STDOUT) as child:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                log, _ = child.communicate(timeout=5)
+                break
+            dots += sys.stderr.isatty() and sys.stderr.write(".")
+            sys.stderr.flush()
+    if dots:
+        say("")
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, command, log)
 
 
 def pip_install(*arguments: str) -> None:
@@ -53,30 +65,41 @@ def is_stale(stamp: str, *inputs: Path) -> bool:
 
 
 @contextmanager
-def fresh_venv() -> Iterator[None]:
-    """An interrupted pip can leave half a package, so an unfinished environment is made again."""
-    unfinished = VENV / "unfinished"
-    if unfinished.exists():
+def only_installer() -> Iterator[None]:
+    """SQLite's is the one file lock that the standard library has on every system."""
+    (CHECKOUT / "build").mkdir(exist_ok=True)
+    with closing(sqlite3.connect(CHECKOUT / "build/install.lock", timeout=1)) as lock:
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            say("Waiting for another run.py to finish installing.")
+            while not lock.in_transaction:
+                with suppress(sqlite3.OperationalError):
+                    lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def prepare_venv() -> None:
+    """It is made again if its first install was cut short, or the clone was moved or copied."""
+    if INSTALLED_FOR.exists() and INSTALLED_FOR.read_bytes() != bytes(CHECKOUT):
         shutil.rmtree(VENV)
     if not VENV.exists():
         VENV.mkdir()
-        unfinished.touch()
+        INSTALLED_FOR.touch()
         quietly(sys.executable, "-m", "venv", VENV)
     elif not any(SCRIPTS.glob("pip*")):  # uv makes one so
         quietly(PYTHON, "-m", "ensurepip")
-    yield
-    unfinished.unlink(missing_ok=True)
 
 
 def build() -> None:
     """The build requirements stay beside tanksim, so that a rebuild compiles only what changed."""
     cython = [path for name in PACKAGE_FOLDERS for path in (CHECKOUT / name).rglob("*.p[xy][dx]")]
-    if is_stale("ready", PYPROJECT):
+    if is_stale(INSTALLED_FOR.name, PYPROJECT) or INSTALLED_FOR.read_bytes() != bytes(CHECKOUT):
         say("Installing tanksim into .venv. The first time, this takes a few minutes.")
-        with fresh_venv():
-            pip_install(*SETTINGS["build-system"]["requires"])
-            pip_install("--no-build-isolation", "--editable", ".")
-        (VENV / "ready").touch()
+        prepare_venv()
+        pip_install(*SETTINGS["build-system"]["requires"])
+        pip_install("--no-build-isolation", "--editable", ".")
+        INSTALLED_FOR.write_bytes(bytes(CHECKOUT))
     elif is_stale("built", CHECKOUT / "setup.py", *cython):
         say("Compiling what has changed.")
         quietly(PYTHON, "setup.py", "build_ext", "--inplace")
@@ -94,6 +117,7 @@ def install_peers() -> None:
             say(f"Going on without {peer}, which pip could not install from a wheel.")
 
 
+@only_installer()
 def install(*groups: str) -> None:
     build()
     for group in groups:
@@ -115,9 +139,9 @@ def become(program: str, *arguments: str) -> NoReturn:
     sys.exit(subprocess.call(command))
 
 
-def serve(*arguments: str) -> None:
+def tanksim(*arguments: str) -> None:
     install()
-    become("tanksim", "serve", *arguments)
+    become("tanksim", *arguments)
 
 
 def test(*arguments: str) -> None:
@@ -128,12 +152,15 @@ def test(*arguments: str) -> None:
     become("pytest", *PYTEST_OPTIONS, *arguments)
 
 
-def main(name: str = "", *arguments: str) -> None:
-    commands = {"serve": serve, "test": test, "install": install}
-    if name not in commands:
-        sys.exit(__doc__)
+def main(name: str = "--help", *arguments: str) -> None:
+    commands = {"test": test, "install": install}
     try:
-        commands[name](*arguments)
+        if name in commands:
+            commands[name](*arguments)
+        elif name.startswith("-"):
+            print(__doc__)
+        else:
+            tanksim(name, *arguments)
     except subprocess.CalledProcessError as error:
         sys.stderr.buffer.write(error.output)
         sys.exit(f"\nThis failed: {subprocess.list2cmdline(error.cmd)}")

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -199,7 +200,6 @@ def build_wasm(work: Path, target: Path) -> None:
 class BuildExtensionsAndWasm(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
-        self.parallel = self.parallel or JOBS
         if self.editable_mode:  # pip's folder is temporary, so the next build would start afresh
             self.build_lib = f"build/lib.{PLATFORM}-{sys.implementation.cache_tag}"
 
@@ -211,11 +211,18 @@ class BuildExtensionsAndWasm(build_ext):
         server = Path("server") if self.inplace else Path(self.build_lib, "tanksim/server")
         build_wasm(Path("build/wasm"), server / WASM_FILE)
 
+    def build_extensions(self) -> None:
+        self.for_each_extension(self.build_extension)
+
+    def for_each_extension(self, build: Callable[[Extension], object]) -> None:
+        """After Ctrl-C or a failure it starts no more, which setuptools' own pool would."""
+        with ThreadPoolExecutor(JOBS) as pool:
+            list(pool.map(build, self.extensions))
+
     def run_zig(self) -> None:
         if DEBUG:
             sys.exit("error: TANKSIM_DEBUG=1 needs GCC or Clang, for their sanitizers.")
-        with ThreadPoolExecutor(int(self.parallel or 1)) as pool:
-            list(pool.map(self.compile_with_zig, self.extensions))
+        self.for_each_extension(self.compile_with_zig)
         if self.inplace:
             self.copy_extensions_to_source()
 

@@ -1,8 +1,6 @@
 """The `tanksim` command."""
 
 import importlib
-import io
-import sys
 import warnings
 from typing import Any
 
@@ -63,8 +61,7 @@ def _show_warning(
 def main() -> None:
     """A multiplayer tank game server."""
     system.interrupt_when_console_closes()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file or a pipe on Windows has few letters
-        sys.stdout.reconfigure(errors="backslashreplace")
+    system.write_utf8()
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", MapWarning)
 

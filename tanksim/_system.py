@@ -50,6 +50,15 @@ else:
 OnAlarm = Callable[[FrameType | None], object]
 
 
+def write_utf8() -> None:
+    """Before 3.15, Python on Windows gives a file or a pipe a code page that has few letters."""
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        os.environ["PYTHONIOENCODING"] = "utf-8"  # for children
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 # Child processes
 
 

@@ -16,6 +16,7 @@ from tanksim.server.settings import Settings
 # With little unsent data allowed in the kernel, a slow client shows as a backlog within a second.
 UNSENT_BYTES = 2048
 ACCEPTS_A_SECOND = 1200
+IN_USE = "Address already in use. Stop the other server, or choose another with --port"
 SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 
 Serve = Callable[[trio.SocketStream, str], None]
@@ -27,7 +28,8 @@ async def open_listeners(host: str, port: int) -> list[trio.SocketListener]:
     try:
         return await trio.open_tcp_listeners(port, host=host)
     except OSError as error:
-        raise ValueError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+        why = IN_USE if error.errno == errno.EADDRINUSE else error.strerror
+        raise ValueError(f"cannot listen on {host} port {port}: {why}") from None
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 import sys
 import traceback
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.util import decode_source, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -21,7 +21,11 @@ def run_file(path: Path, module_name: str) -> ModuleType:
     if (folder := str(path.parent.resolve())) not in sys.path:
         sys.path.append(folder)  # so that it can import the files beside it
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        text = decode_source(source)
+    except (SyntaxError, UnicodeError):
+        raise ValueError("Python cannot read its encoding: save it as UTF-8") from None
+    try:
+        exec(compile(text, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(path)]

@@ -17,6 +17,7 @@ from tanksim import Map, Mode, Rules
 from tanksim._system import CAN_FORK
 from tanksim.bots import Setup, _process, play_match
 from tanksim.bots._launcher import new_launcher
+from tanksim.bots._script import Script
 from tanksim.bots._tournament import write_csv
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
@@ -150,6 +151,19 @@ def test_a_killed_match_leaves_no_bot_and_nothing_that_a_bot_started(write_bot):
             match.kill()
 
     wait_for(lambda: all(map(has_ended, family)))
+
+
+def test_a_name_keeps_its_letters_in_a_pipe(write_bot):
+    bot = write_bot("Zoë Ада", "def act(view): print('привет'); return Controls()")
+    done = run("match", bot, HUNTER, "--seconds", 1)
+    assert ("Zoë Ада" in done.stdout, "[Zoë Ада] привет" in done.stderr) == (True, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_python_cannot_decode_is_told_how_to_be_saved(tmp_path, encoding):
+    (path := tmp_path / "zoe.py").write_text("NAME = 'Zoë'", encoding)
+    with pytest.raises(ValueError, match=r"zoe\.py: .*save it as UTF-8"):
+        Script(str(path), pytest.fail)
 
 
 def test_a_replay_replaces_only_a_replay(tmp_path):

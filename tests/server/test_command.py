@@ -83,9 +83,7 @@ def test_bad_arguments_get_one_message_and_no_traceback(arguments, cause):
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = run("serve", "--port", port := taken.getsockname()[1])
-        with socket.socket() as second, pytest.raises(OSError) as in_use:  # noqa: PT011
-            second.bind(("127.0.0.1", port))
-    assert f"port {port}: {in_use.value.strerror}" in done.stderr
+    assert f"port {port}: Address already in use" in done.stderr
 
 
 def test_a_server_on_every_interface_names_the_addresses_that_reach_it(monkeypatch, capsys):

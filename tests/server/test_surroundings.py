@@ -20,6 +20,7 @@ from support.network import quiet_settings, until, view_where
 from support.processes import CONSOLE_CLOSED, interrupt, python_of, send_console_event
 from tanksim.server import open_server
 from tanksim.server.net import listener
+from tanksim.server.storage.database_url import sqlite_path
 from tanksim.server.tick._loop import TickLoop
 from tanksim.server.transport._transport import StreamTransport
 
@@ -158,12 +159,23 @@ async def close_the_terminal(db, workers):
     return ada
 
 
+# Wine 8 keeps every event from a process that ignores Ctrl-C, as a worker does.
+HEEDING = """
+import ctypes, tanksim
+
+ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+
+class Heeding(tanksim.Mode):
+    pass
+"""
+
+
 async def close_the_console(db, workers):
     """The youngest process on it is told first."""
-    serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--workers", workers
-    with running(*serve) as server:
-        parent = python_of(server)
-        youngest = parent.children()[-1] if workers > 1 else parent
+    (mode := sqlite_path(db).with_name("heeding.py")).write_text(HEEDING)
+    with running("serve", "--port", 0, "--db", db, "--mode", mode, "--workers", workers) as server:
+        children = python_of(server).children() if workers > 1 else []
+        *_, youngest = server, *(child for child in children if "cluster" in child.cmdline()[-1])
         async with tanksim.connect(server.url, "ada") as ada:
             await ada.next_view()
             send_console_event(youngest, CONSOLE_CLOSED)

@@ -62,7 +62,7 @@ def command(*arguments):
 
 def run(*arguments, **options):
     return subprocess.run(
-        command(*arguments), capture_output=True, text=True, timeout=120, **options
+        command(*arguments), capture_output=True, encoding="utf-8", timeout=120, **options
     )
 
 
@@ -70,7 +70,7 @@ def run(*arguments, **options):
 def running(*arguments, **options):
     """A command that prints its URL when it is ready. Yields the process, with that as `url`."""
     with subprocess.Popen(
-        command(*arguments), stdout=subprocess.PIPE, text=True, **options
+        command(*arguments), stdout=subprocess.PIPE, encoding="utf-8", **options
     ) as child:
         try:
             child.url = re.search(r"https?://\S+", child.stdout.readline())[0]
