@@ -173,7 +173,8 @@ class Heeding(tanksim.Mode):
 async def close_the_console(db, workers):
     """The youngest process on it is told first."""
     (mode := sqlite_path(db).with_name("heeding.py")).write_text(HEEDING)
-    with running("serve", "--port", 0, "--db", db, "--mode", mode, "--workers", workers) as server:
+    serve = "serve", "--port", 0, "--db", db, "--mode", "deathmatch", "--mode", mode
+    with running(*serve, "--workers", workers) as server:
         children = python_of(server).children() if workers > 1 else []
         *_, youngest = server, *(child for child in children if "cluster" in child.cmdline()[-1])
         async with tanksim.connect(server.url, "ada") as ada:
