@@ -21,7 +21,8 @@ def _add_and_remove(given: Inputs) -> Call:
 
 def _raycast(given: Inputs) -> Call:
     world, random = given.world(), np.random.default_rng(given.seed)
-    rays = cycle(random.uniform(0, given.game_map.width, (1000, 4)).tolist())
+    ends = random.uniform(0, given.game_map.width, (1000, 4)).tolist()
+    rays = cycle([(x0, y0, x1, y1) for x0, y0, x1, y1 in ends])
     return lambda: world.raycast(*next(rays))
 
 

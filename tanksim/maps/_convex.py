@@ -63,7 +63,7 @@ def _irregular(walls: WallArrays, chosen: NDArray[np.bool_]) -> list[_Batch]:
     is_broken = ~shapely.is_valid(shapes)
     _check_crossings(shapes[is_broken], map(walls.name, owners[is_broken].tolist()))
     for index in np.flatnonzero(is_broken).tolist():
-        shapes[index] = _repaired(shapes[index], walls.name(owners[index]))
+        shapes[index] = _repaired(shapes[index], walls.name(int(owners[index])))
     dents = shapely.area(shapely.convex_hull(shapes)) - shapely.area(shapes)
     is_concave = is_broken | (dents > NEGLIGIBLE_AREA)
     batches = [_hulls(shapes[~is_concave], owners[~is_concave])]

@@ -13,7 +13,8 @@ MAX_COMPARISONS = 2_000_000
 def count_meetings(shapes: Shapes, distance: float, limit: int) -> int:
     """The pairs within `distance` of each other, or more than `limit` if that takes too long."""
     tree, meetings, comparisons = shapely.STRtree(shapes), 0, 0
-    reaches = shapely.box(*(shapely.bounds(shapes) + np.array([-1, -1, 1, 1]) * distance).T)
+    bounds = shapely.bounds(shapes) + np.array([-1, -1, 1, 1]) * distance
+    reaches = np.asarray(shapely.box(*bounds.T))
     for start in range(0, len(shapes), SHAPES_A_QUERY):
         own, other = tree.query(reaches[start : start + SHAPES_A_QUERY])
         own += start

@@ -87,7 +87,7 @@ class Playback:
         self._unread, self._shown = 0, -1
         self._clock = self._stretch.start, self._stretch.notes.display.get("clock")
         used = {
-            name: max(len(table), self._rows[name].slots.max(initial=0) + 1)
+            name: max(len(table), int(self._rows[name].slots.max(initial=0)) + 1)
             for name, table in self._frame.items()
         }
         used["poses"] = used["tanks"] = max(used["poses"], used["tanks"])

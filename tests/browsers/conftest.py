@@ -206,3 +206,8 @@ def browser(running_browser):
     yield running_browser
     running_browser.actions().reset_actions()
     running_browser.leave()
+
+
+def pytest_configure(config):
+    """Selenium does not close the answers of a driver that refuses a request."""
+    config.addinivalue_line("filterwarnings", "ignore:.*cleaning up <HTTPError:ResourceWarning")

@@ -92,11 +92,11 @@ class _Reader:
         if solid is False:
             return
         distinct, kinds = np.unique(gids, return_inverse=True)
-        gids = np.array([self._tilesets.stand_in(gid) for gid in distinct.tolist()])[kinds]
-        order = np.argsort(gids, kind="stable")
-        distinct, starts = np.unique(gids[order], return_index=True)
+        stand_ins = np.array([self._tilesets.stand_in(gid) for gid in distinct.tolist()])[kinds]
+        order = np.argsort(stand_ins, kind="stable")
+        different, starts = np.unique(stand_ins[order], return_index=True)
         offsets = np.split(self._in_world(places[order] * cell, layer), starts[1:])
-        for gid, cells in zip(distinct.tolist(), offsets, strict=True):
+        for gid, cells in zip(different.tolist(), offsets, strict=True):
             for corners, stops in self._parts_of_cell(gid, layer, solid):
                 self._tiles.repeat(corners, stops, cells)
 
