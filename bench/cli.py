@@ -252,14 +252,22 @@ def replays_command(players: int, seconds: float, length: float, seed: int) -> R
     return recording | replays.measure_seeking(replays.LongReplay(players, length, seed))
 
 
+def _network(loss: float | None, others: dict[str, Any]) -> Network:
+    if others["outage_ms"] and not loss:
+        raise click.UsageError("--outage-ms needs a --loss, which says how many outages there are")
+    return Network(loss=loss or 0, **others)
+
+
 @bench.command()
 @options.reported
 @options.seed
 @options.network
 @click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
-def lag(seconds: float, **network: Any) -> Results:
+@click.option("--model", is_flag=True, help="Model --loss in the proxy, even where TCP can be real.")
+def lag(seconds: float, loss: float | None, model: bool, **network: Any) -> Results:
     """Measure prediction and lag compensation over a bad network."""
-    return trio.run(latency.measure, Network(**network), seconds)
+    tries_real_tcp = loss is not None and not model
+    return latency.measure(_network(loss, network), seconds, tries_real_tcp=tries_real_tcp)
 
 
 @bench.command()
@@ -267,12 +275,12 @@ def lag(seconds: float, **network: Any) -> Results:
 @click.option("--server-port", type=click.IntRange(1, 65535), default=8000)
 @click.option("--port", type=click.IntRange(0, 65535), default=8001, help="0 picks one.")
 @click.option("--seconds", type=click.FloatRange(1, 86400), default=3600.0, help="Then it stops.")
-def proxy(server_port: int, port: int, seconds: float, **network: Any) -> None:
+def proxy(server_port: int, port: int, seconds: float, loss: float | None, **network: Any) -> None:
     """Put a bad network in front of a server on this machine, to play through."""
 
     async def run() -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            async with open_proxy(server_port, Network(**network), port) as url:
+            async with open_proxy(server_port, _network(loss, network), port) as url:
                 print(f"the proxy is at {url}", flush=True)
                 with trio.move_on_after(seconds):
                     await anext(signals)

@@ -21,6 +21,7 @@ from tanksim.server.net.handshake import Services
 from tanksim.server.net.joining import Admit
 from tanksim.server.net.listener import accept_forever
 from tanksim.server.net.rate_limits import RateLimits
+from tanksim.server.net.second_connections import NO_ROOM, SpareConnections
 from tanksim.server.registry import Registry
 from tanksim.server.settings import Settings
 from tanksim.server.tick.ticker import Ticked, Ticker
@@ -45,7 +46,8 @@ class Frontend:
             b"/readyz": self._readiness,
             b"/metrics": self._scrape,
         }
-        tls, limits, self.cors = context_for(settings), RateLimits(settings), Cors(registry)
+        self.spares, self.cors = SpareConnections(), Cors(registry)
+        tls, limits = context_for(settings), RateLimits(settings, self.spares)
         self._services = Services(tls, ticker, self.metrics, limits, self.cors, self.routes)
         self._connections: set[Connection] = set()
 
@@ -62,7 +64,7 @@ class Frontend:
         """Tick and accept for the length of the block. Leaving it ends every connection."""
         self._admit = admit
         async with trio.open_nursery() as self._nursery, trio.open_nursery() as services:
-            services.start_soon(self._ticker.run, ticked, self.metrics.note_tick)
+            services.start_soon(self._ticker.run, ticked, self._note_tick)
             for listener in reversed(listeners):
                 host, self.port, *_ = listener.socket.getsockname()
                 host = f"[{host}]" if ":" in host else host
@@ -81,16 +83,29 @@ class Frontend:
         self._connections.add(connection)
 
     def check_room(self) -> None:
-        """For a newcomer. Those who are playing come first."""
-        websockets = len(self._connections) - self._services.rate_limits.requests_under_way
-        if websockets > self._settings.max_connections:
-            raise Disconnected(Close.TRY_LATER, "the server is full")
+        """For a newcomer. Those who are playing come first, but not their second connections."""
         if self._ticker.is_overloaded:
             raise Disconnected(Close.TRY_LATER, "the server is too busy for a newcomer")
+        if self._is_over_full() and not self.spares.close_one():
+            raise Disconnected(Close.TRY_LATER, "the server is full")
+
+    def check_room_for_second(self) -> None:
+        if self._is_over_full() or self._ticker.is_busy:
+            raise Disconnected(Close.TRY_LATER, NO_ROOM)
+
+    def _is_over_full(self) -> bool:
+        websockets = len(self._connections) - self._services.rate_limits.requests_under_way
+        return websockets > self._settings.max_connections
+
+    def _note_tick(self, lateness: float, duration: float) -> None:
+        self.metrics.note_tick(lateness, duration)
+        if self._ticker.is_overloaded:
+            self.spares.close_one()
 
     def statistics(self) -> dict[str, int]:
         return {
             "connections": len(self._connections),
+            "second_connections": self.spares.count(),
             "nodes": len(self._registry.urls()),
             "log_lines_dropped": logs.lines_dropped(),
             **self._ticker.statistics(),

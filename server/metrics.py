@@ -11,7 +11,8 @@ from tanksim.protocol import Close, Disconnected
 from tanksim.server.http import core as http
 
 TICK_BUCKETS = (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.1, 0.5)
-GAUGES = {"connections", "players", "arenas", "nodes", "database_up", "writes_waiting"}
+GAUGES = {"connections", "second_connections", "players", "arenas", "nodes"}
+GAUGES |= {"database_up", "writes_waiting"}
 
 
 class _Statistics(Collector):

@@ -68,7 +68,7 @@ class Server:
         self._route_modes()
         sanctions = Sanctions()
         self._admission = Admission(
-            self.lobby, self._claims, self.ticker, sanctions, self.frontend.check_room
+            self.lobby, self._claims, self.ticker, sanctions, self.frontend
         )
         self._set_up_admin(sanctions)
 

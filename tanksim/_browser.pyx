@@ -3,9 +3,10 @@
 Each public function is an export. None may touch Python, and all memory is static or given.
 """
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
+cimport tanksim._kernel.client.link as paths
 cimport tanksim._kernel.client.replica as netcode
 from tanksim._kernel.client.render_state cimport RenderState
 from tanksim._kernel.collision.geometry cimport corner
@@ -17,6 +18,7 @@ from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES, is_first_snapshot
 from tanksim._kernel.sim.body cimport Control
 
 cdef Terrain terrain
+cdef paths.Link link
 cdef netcode.Replica replica
 cdef RenderState render
 cdef uint8_t[<int>SNAPSHOT_BYTES] inbox
@@ -56,11 +58,10 @@ cdef public float corner_y(int wall, int index) noexcept nogil:
     return corner(wall_shape(&terrain, &terrain.walls[wall]), index).y
 
 
-cdef public void start(uint32_t earlier_inputs) noexcept nogil:
+cdef public void start() noexcept nogil:
     """For each welcome, once the map has been built anew."""
     memset(&replica, 0, sizeof(replica))
-    netcode.start_replica(&replica, &terrain)
-    replica.earlier_inputs = earlier_inputs
+    netcode.start_replica(&replica, &terrain, &link)
 
 
 cdef public uint8_t* inbox_address() noexcept nogil:
@@ -89,8 +90,37 @@ cdef public void set_controls(float throttle, float steer, float aim, int fire) 
     netcode.set_pending_input(&replica, Control(throttle, steer, aim, 0, fire != 0, 0))
 
 
-cdef public const void* take_input(double seconds) noexcept nogil:
-    return netcode.take_input(&replica, seconds)
+cdef public const void* take_input(int path, double seconds) noexcept nogil:
+    return netcode.take_input(&replica, path, seconds)
+
+
+cdef public double send_seconds(int path) noexcept nogil:
+    return paths.send_seconds(&link, path)
+
+
+cdef public void start_link() noexcept nogil:
+    paths.start_link(&link)
+
+
+cdef public int is_wanted(int path) noexcept nogil:
+    return paths.is_wanted(&link, path)
+
+
+cdef public const void* greet(int path) noexcept nogil:
+    return paths.greet(&link, path)
+
+
+cdef public int is_news(int path, size_t size, double seconds) noexcept nogil:
+    """Of the binary message in the inbox, or with no size, of a text."""
+    return paths.is_news(&link, path, inbox, size, seconds)
+
+
+cdef public int goes_on_without(int path, int is_only_connection) noexcept nogil:
+    return paths.goes_on_without(&link, path, is_only_connection)
+
+
+cdef public int path_for_text() noexcept nogil:
+    return paths.path_for_text(&link)
 
 
 cdef public size_t input_size() noexcept nogil:

@@ -13,6 +13,7 @@ from tanksim.views import (
 
 from tanksim._world.arguments cimport finite, position, set_controls
 from tanksim._world.handles cimport Tank
+cimport tanksim._kernel.client.link as paths
 cimport tanksim._kernel.client.replica as netcode
 from tanksim._kernel.base.bits cimport BITS_SLACK
 from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
@@ -178,24 +179,62 @@ cdef class ViewEncoder:
         return wall_distance(self.tank.world.state.terrain, x, y, angle, reach, low_walls_too)
 
 
+cdef int path_index(int path) except -1:
+    if not 0 <= path < paths.PATHS:
+        raise ValueError(f"there is no path {path}")
+    return path
+
+
+@cython.final
+cdef class Link:
+    """One or two connections, without their sockets. _kernel/client/link.pxd has each call."""
+
+    cdef paths.Link link
+
+    def __cinit__(self):
+        self.start()
+
+    def start(self):
+        paths.start_link(&self.link)
+
+    def is_wanted(self, path):
+        return paths.is_wanted(&self.link, path_index(path))
+
+    def greet(self, path):
+        cdef const paths.Greeting* greeting = paths.greet(&self.link, path_index(path))
+        return <dict>greeting[0] if greeting else None
+
+    def is_news(self, path, bytes binary, seconds):
+        binary = binary or b""
+        return paths.is_news(&self.link, path_index(path), binary, len(binary), moment(seconds))
+
+    def goes_on_without(self, path, bint is_only_connection):
+        return paths.goes_on_without(&self.link, path_index(path), is_only_connection)
+
+    @property
+    def path_for_text(self):
+        return paths.path_for_text(&self.link)
+
+
 @cython.final
 cdef class Replica:
-    """One connection's netcode, without the socket. Times are seconds on any steady clock."""
+    """A client's netcode in one world, without sockets. Times are seconds on a steady clock."""
 
     cdef netcode.Replica* replica
     cdef RenderState* render
     cdef NativeMap map
+    cdef Link link
     cdef tuple looks
 
-    def __cinit__(self, bytes packed_map not None, unsigned int earlier_inputs=0, *, looks=()):
+    def __cinit__(self, bytes packed_map not None, Link link=None, *, looks=()):
+        self.link = link or Link()
         self.looks = look_names(own_look_names(looks))
         self.map = NativeMap(packed_map, spare_walls=MAX_SEEN_PROPS)
         self.replica = <netcode.Replica*>PyMem_Calloc(1, sizeof(netcode.Replica))
         self.render = <RenderState*>PyMem_Calloc(1, sizeof(RenderState))
         if not self.replica or not self.render:
             raise MemoryError
-        netcode.start_replica(self.replica, &self.map.terrain)
-        self.replica.earlier_inputs = earlier_inputs
+        netcode.start_replica(self.replica, &self.map.terrain, &self.link.link)
 
     def __dealloc__(self):
         PyMem_Free(self.replica)
@@ -222,13 +261,13 @@ cdef class Replica:
     def keep_controls_of(self, Replica other not None):
         netcode.set_pending_input(self.replica, other.replica.pending)
 
-    def input_due(self, seconds):
-        """When `take_input` will next have something, if nothing changes before."""
-        return netcode.input_due(self.replica, moment(seconds))
+    def input_due(self, seconds, path=0):
+        """When `take_input` must next be called, if nothing changes before."""
+        return netcode.input_due(self.replica, path_index(path), moment(seconds))
 
-    def take_input(self, seconds):
-        """The message that must be sent now, or None."""
-        cdef const Input* given = netcode.take_input(self.replica, moment(seconds))
+    def take_input(self, seconds, path=0):
+        """A message that must be sent on that path now, or None."""
+        cdef const Input* given = netcode.take_input(self.replica, path_index(path), moment(seconds))
         return (<const char*>given)[:sizeof(Input)] if given else None
 
     def view(self, names, zones=(), markers=()):

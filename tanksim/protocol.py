@@ -43,6 +43,8 @@ RETRIED = frozenset(
     {Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT}
     | {Close.ELSEWHERE, Close.REPLACED}
 )
+ENDS_ONE_CONNECTION = RETRIED | {Close.TRY_LATER}
+"""With any other code, a player's two connections both end."""
 
 
 class Disconnected(ConnectionError):  # noqa: N818
@@ -55,6 +57,17 @@ class Disconnected(ConnectionError):  # noqa: N818
 
 Name = Annotated[str, AfterValidator(typed_name)]
 Secret = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{16,64}$")]
+Count = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Second(BaseModel, frozen=True, strict=True):
+    """A connection that is to carry a copy of another's messages."""
+
+    number: Count
+    beside: Count
+    """The number of the other. That of a player's first is 0."""
+    inputs: Count
+    """How many were sent before the first that it copies."""
 
 
 class Hello(BaseModel, frozen=True, strict=True):
@@ -67,6 +80,7 @@ class Hello(BaseModel, frozen=True, strict=True):
     switch: bool | None = None
     token: Secret | None = None
     resume: Secret | None = None
+    second: Second | None = None
     spectate: bool | None = None
     format: Literal["binary", "json"] | None = None
     password: Annotated[str | None, Field(repr=False)] = None

@@ -85,8 +85,12 @@ network = _all_of(
             ("rtt", Network.rtt_ms, "The round trip."),
             ("jitter", Network.jitter_ms, "Each way takes up to this much more or less."),
             ("stall", Network.stall_ms, "Nothing gets through for this long, every five seconds."),
+            ("outage", Network.outage_ms, "--loss comes in outages of this length."),
         ]
-    )
+    ),
+    click.option(
+        "--loss", type=click.FloatRange(0, 30), help="The percentage of packets lost each way."
+    ),
 )
 
 

@@ -23,6 +23,7 @@ from tanksim.server.children import AsyncChannel
 from tanksim.server.tick._seats import Room
 
 VALIDATE = "validate"
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # with more, a process can enter no user namespace
 CORES = system.usable_cores()
 
 
@@ -92,7 +93,7 @@ def _call(harness: Channel) -> None:
 @contextmanager
 def child_calling(main: Callable[..., None], *arguments: object) -> Iterator[child_process.Child]:
     """Run `main(channel, *arguments)` in a new process. It should end when the channel closes."""
-    child = child_process.start(f"{__name__}:_call")
+    child = child_process.start(f"{__name__}:_call", environment=ONE_THREAD)
     try:
         with child.channel:
             child.channel.send((main, *arguments))

@@ -2,6 +2,8 @@
 
 import math
 import random
+import statistics
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import asdict
@@ -11,7 +13,11 @@ from typing import Any
 import trio
 
 from tanksim import Map, Rules
+from tanksim import _system as system
+from tanksim._util.channel import Channel
 from tanksim.bench.harness.report import Results
+from tanksim.bench.harness.server_process import child_calling
+from tanksim.bench.network import lossy_link
 from tanksim.bench.network.proxy import Network, open_proxy
 from tanksim.client._client import Client, connect
 from tanksim.server import Settings, open_server
@@ -25,12 +31,19 @@ FRAME_SECONDS = 1 / 60
 RANGE = Map(2400, 1600, spawns=[(600, 800), (1200, 1250)])
 TURNING_POINT = 450
 FIRING_WINDOW = 300
+AVERAGED = "lead_ms", "delay_ms", "connections"
 
 
 @asynccontextmanager
 async def through_proxy(network: Network, settings: Settings) -> AsyncIterator[Joiner]:
     async with open_server(settings) as server, open_proxy(server.port, network) as url:
         yield partial(connect, url)
+
+
+@asynccontextmanager
+async def over_lossy_link(settings: Settings) -> AsyncIterator[Joiner]:
+    async with open_server(settings.replace(host=lossy_link.NEAR)) as server:
+        yield partial(connect, f"http://{lossy_link.FAR}:{server.port}/", roam=False)
 
 
 async def frames(client: Client, seconds: float) -> AsyncIterator[dict[str, Any]]:
@@ -41,21 +54,26 @@ async def frames(client: Client, seconds: float) -> AsyncIterator[dict[str, Any]
         yield client.picture()
 
 
-async def drive_along_walls(venue: Venue, seconds: float, seed: int = 1) -> Results:
+async def drive_along_walls(
+    venue: Venue, seconds: float, seed: int = 1, connections: int = 2
+) -> Results:
     """Keys that change twice a second and a mouse that never rests, on a map thick with boxes."""
-    chance, scraping, count = random.Random(seed), 0, 0
+    chance, scraping, count, rows = random.Random(seed), 0, 0, []
     settings = Settings(mode=("deathmatch",), map=Map.generate(1500, 60, seed), port=0, bots=0)
-    async with venue(settings) as join, join("driver") as client:
+    async with venue(settings.replace(max_connections=connections)) as join, join("driver") as client:
         async for picture in frames(client, seconds):
             own, count = picture["tanks"][0], count + 1
             across = own["vy"] * math.cos(own["heading"]) - own["vx"] * math.sin(own["heading"])
             scraping += abs(across) > 20
+            rows.append([picture[name] for name in AVERAGED])
             if chance.random() < 2 * FRAME_SECONDS:
                 client.drive(chance.choice([1, 1, 1, -1]), chance.choice([-1, 0, 0, 1]))
                 client.drive(fire=chance.random() < 0.5)
             client.drive(aim=2 * math.sin(count / 40))
-    figures = "snapshots", "corrections", "late_inputs", "rtt_ms", "lead_ms", "delay_ms"
-    return {name: round(picture[name]) for name in figures} | {
+    figures = "snapshots", "corrections", "late_inputs", "gaps", "rtt_ms"
+    means = dict(zip(AVERAGED, map(statistics.fmean, zip(*rows, strict=True)), strict=True))
+    return {name: round(picture[name]) for name in figures} | means | {
+        "loss_percent": picture["loss_percent"],
         "corrected_percent": 100 * picture["corrections"] / picture["snapshots"],
         "sliding_percent": 100 * scraping / count,
     }
@@ -104,14 +122,15 @@ async def shoot_crossing_target(venue: Venue, seconds: float, max_lag_seconds: f
     return {"shots": shots, "hits": int(hits), "hit_percent": 100 * hits / max(shots, 1)}
 
 
-async def measure(network: Network, seconds: float) -> Results:
-    """The three scenes run at once, each on a server of its own."""
-    venue = partial(through_proxy, network)
+async def _play_scenes(venue: Venue, network: Network, seconds: float) -> Results:
+    """They run at once, each on a server of its own."""
     scenes = {
         "driving": partial(drive_along_walls, venue, seconds, network.seed),
         "on": partial(shoot_crossing_target, venue, seconds, Rules().max_lag_seconds),
         "off": partial(shoot_crossing_target, venue, seconds, 0),
     }
+    if network.loss:
+        scenes["driving_on_one_connection"] = partial(scenes["driving"], connections=1)
     found: Results = {}
 
     async def run(name: str) -> None:
@@ -120,8 +139,32 @@ async def measure(network: Network, seconds: float) -> Results:
     async with trio.open_nursery() as nursery:
         for name in scenes:
             nursery.start_soon(run, name)
-    return {
-        "scene": asdict(network) | {"seconds": seconds},
-        "driving": found["driving"],
-        "lag_compensation": {"on": found["on"], "off": found["off"]},
-    }
+    shooting = {name: found.pop(name) for name in ("on", "off")}
+    return dict(sorted(found.items())) | {"lag_compensation": shooting}
+
+
+def _play_on_real_tcp(harness: Channel, network: Network, seconds: float) -> None:
+    async def play() -> Results:
+        async with lossy_link.carrying(device, network):
+            return await _play_scenes(over_lossy_link, network, seconds)
+
+    try:
+        device = system.enter_own_network(lossy_link.NEAR, lossy_link.FAR)
+    except OSError as error:
+        print(f"Loss is modelled, as no network namespace can be made: {error}", file=sys.stderr)
+        harness.send(None)
+    else:
+        harness.send(trio.run(play))
+
+
+def measure(network: Network, seconds: float, *, tries_real_tcp: bool) -> Results:
+    found = None
+    if tries_real_tcp:
+        with child_calling(_play_on_real_tcp, network, seconds) as child:
+            try:
+                found = child.channel.receive()
+            finally:
+                child.process.kill()
+    scene = asdict(network) | {"seconds": seconds, "link": "real TCP" if found else "proxy"}
+    venue = partial(through_proxy, network)
+    return {"scene": scene, **(found or trio.run(_play_scenes, venue, network, seconds))}

@@ -1,4 +1,4 @@
-"""A bad network on loopback: delay, jitter and stalls, with the bytes kept in order as TCP does."""
+"""A bad network on loopback: delay, jitter, stalls and loss, with the bytes kept in order as TCP does."""
 
 import math
 import random
@@ -13,6 +13,9 @@ from tanksim.server.net.listener import open_listeners
 from tanksim.server.transport.streams import STREAM_ERRORS
 
 PACKETS_IN_FLIGHT = 4096
+NEXT_PACKET_SECONDS = 0.04
+REORDERING_ALLOWANCE = 1.25  # round trips, before TCP takes a packet for lost
+MOST_TRIES = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,24 @@ class Network:
     """Nothing gets through for this long, once in every `stall_period_seconds`."""
     stall_period_seconds: float = 5
     seed: int = 1
+    loss: float = 0
+    """The percentage of packets that are lost, each way."""
+    outage_ms: float = 0
+    """They are lost in outages of this length, of every connection both ways, and not one by one."""
+
+    def loses(self, sent: float, chance: random.Random) -> bool:
+        if self.outage_ms:
+            chance = random.Random(f"{self.seed} {sent * 1000 // self.outage_ms}")
+        return bool(self.loss) and 100 * chance.random() < self.loss
+
+    def last_sent(self, sent: float, chance: random.Random) -> float:
+        """A model of TCP: the next packet shows that one was lost, and later tries back off."""
+        wait = NEXT_PACKET_SECONDS + REORDERING_ALLOWANCE * self.rtt_ms / 1000
+        for _ in range(MOST_TRIES):
+            if not self.loses(sent, chance):
+                break
+            sent, wait = sent + wait, 2 * wait
+        return sent
 
     def arrival(self, sent: float, chance: random.Random) -> float:
         trip_ms = max(self.rtt_ms / 2 + chance.uniform(-self.jitter_ms, self.jitter_ms), 0)
@@ -40,7 +61,8 @@ async def _one_way(
     async def take() -> None:
         with sending, suppress(*STREAM_ERRORS):
             async for data in source:
-                await sending.send((network.arrival(trio.current_time(), chance), bytes(data)))
+                sent = network.last_sent(trio.current_time(), chance)
+                await sending.send((network.arrival(sent, chance), bytes(data)))
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(take)
@@ -55,7 +77,7 @@ async def _one_way(
 
 async def relay(a: trio.abc.Stream, b: trio.abc.Stream, network: Network) -> None:
     """Carry bytes both ways until the ends close. Cancelling it drops the connection."""
-    chance = random.Random(network.seed)
+    chance = random.Random(f"{network.seed} {trio.current_time()}")  # each connection has its own
     async with a, b, trio.open_nursery() as nursery:
         nursery.start_soon(_one_way, a, b, network, chance)
         nursery.start_soon(_one_way, b, a, network, chance)

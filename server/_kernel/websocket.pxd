@@ -8,7 +8,7 @@ from tanksim._kernel.net.websocket_frames cimport (
     BINARY, CLOSE, CONTINUATION, FINAL, LONGEST_SHORT_PAYLOAD, OPCODE_BITS, PING, PONG,
     RESERVED_FLAGS, FrameHeader, apply_mask, read_header,
 )
-from tanksim._kernel.net.inputs cimport INPUT_KIND, Input, InputQueue, queue_input
+from tanksim._kernel.net.inputs cimport INPUT_KIND, Input, InputQueue, is_new_input, queue_input
 
 cdef enum:
     MAX_MESSAGE = 1024
@@ -45,6 +45,8 @@ cdef struct WebSocket:
     int32_t tick_rate
     uint32_t next_tick  # of the arena that it plays in
     Traffic* traffic
+    WebSocket* player  # has the inputs, the credit and the ping: itself, unless it is one of a pair
+    uint32_t input_position  # which of the client's inputs comes next on this connection
     int32_t allowance  # frames a second
     int32_t credit  # in frames, times the tick rate
     int32_t silent_ticks
@@ -71,8 +73,14 @@ cdef inline void start_websocket(
     WebSocket* ws, int32_t tick_rate, Traffic* traffic, uint8_t* backlog
 ) noexcept nogil:
     """It starts as zeros. `backlog` has room for BACKLOG_BYTES."""
-    ws.tick_rate, ws.traffic, ws.backlog = tick_rate, traffic, backlog
+    ws.tick_rate, ws.traffic, ws.backlog, ws.player = tick_rate, traffic, backlog, ws
     ws.allowance, ws.credit = FRAMES_A_SECOND, most_credit(ws)
+
+
+cdef inline void hand_over(const WebSocket* old, WebSocket* new) noexcept nogil:
+    """What belongs to the player, and not to a connection."""
+    new.inputs, new.next_tick, new.credit = old.inputs, old.next_tick, old.credit
+    new.round_trip_ticks, new.awaits_pong = old.round_trip_ticks, False
 
 
 cdef inline void fail(WebSocket* ws, Fault fault) noexcept nogil:
@@ -129,7 +137,9 @@ cdef inline void take_binary(
                header.mask)
     if header.flags & FINAL:
         if size == sizeof(Input) and ws.message.kind == INPUT_KIND:
-            queue_input(&ws.inputs, ws.message, ws.next_tick, ws.tick_rate)
+            if is_new_input(&ws.player.inputs, ws.input_position):
+                queue_input(&ws.player.inputs, ws.message, ws.player.next_tick, ws.tick_rate)
+            ws.input_position += 1
             ws.traffic.inputs += 1
         else:
             fail(ws, BAD_INPUT)
@@ -138,13 +148,15 @@ cdef inline void take_binary(
 cdef inline void take_frame(WebSocket* ws, FrameHeader header, const uint8_t* frame) noexcept nogil:
     cdef uint8_t opcode = header.flags & OPCODE_BITS or ws.message_opcode
     cdef uint32_t size = header.size + header.payload_size
-    ws.credit -= ws.tick_rate * (1 if opcode == BINARY else HANDED_UP_COST)
-    if ws.credit < 0:
+    cdef WebSocket* player = ws.player
+    player.credit -= ws.tick_rate * (1 if opcode == BINARY else HANDED_UP_COST)
+    if player.credit < 0:
         fail(ws, TOO_FAST)
     elif opcode == BINARY:
         take_binary(ws, header, frame + header.size)
-    elif opcode == PONG and ws.awaits_pong:
-        ws.awaits_pong, ws.round_trip_ticks = False, max(ws.traffic.ticks - ws.ping_tick, 1)
+    elif opcode == PONG and player.awaits_pong:
+        player.awaits_pong = False
+        player.round_trip_ticks = max(ws.traffic.ticks - player.ping_tick, 1)
     else:
         memmove(ws.incoming + ws.up_size, frame, size)
         ws.up_size += size

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tanksim._util.validation import explain
-from tanksim.protocol import Chat, Choice, Close, Disconnected
+from tanksim.protocol import Chat, Choice, Close, Disconnected, Second
 from tanksim.server.game.arena import Session, player_id
 from tanksim.server.game.arena_claims import ArenaClaims
 from tanksim.server.game.chat import ChatRelay
@@ -18,6 +18,7 @@ from tanksim.server.game.password import Password
 from tanksim.server.game.sanctions import Sanctions
 from tanksim.server.game.spectators import check_spectator
 from tanksim.server.net.joining import ClientHandler, JoinRequest
+from tanksim.server.net.second_connections import PlayerConnections, SpareConnections
 from tanksim.server.settings import Settings
 from tanksim.server.tick._seats import JsonSeat, PlayerSeat
 from tanksim.server.tick.ticker import Ticker
@@ -49,13 +50,22 @@ def _take_controls(chat: ChatRelay, session: Session, message: str | bytes) -> N
             session.seat.drive(given.throttle, given.steer, given.aim, given.fire)
 
 
-def _binary_seat(transport: Transport, idle_seconds: int, session: Session) -> PlayerSeat:
+def _binary_seat(idle_seconds: int, session: Session, transport: Transport) -> PlayerSeat:
     return PlayerSeat(transport, session.arena.room, session.player.tank, idle_seconds)
 
 
-def _json_seat(transport: Transport, idle_seconds: int, session: Session) -> JsonSeat:
+def _json_seat(idle_seconds: int, session: Session, transport: Transport) -> JsonSeat:
     arena, tank = session.arena, session.player.tank
     return JsonSeat(transport, arena.room, tank, idle_seconds, JsonViews(arena.game, tank).describe)
+
+
+class Capacity(Protocol):
+    """Each check raises Disconnected if the node has no room."""
+
+    spares: SpareConnections
+
+    def check_room(self) -> None: ...
+    def check_room_for_second(self) -> None: ...
 
 
 class Admission:
@@ -65,10 +75,10 @@ class Admission:
         claims: ArenaClaims | None,
         ticker: Ticker,
         sanctions: Sanctions,
-        check_room: Callable[[], None],
+        capacity: Capacity,
     ) -> None:
         self._lobby, self._claims = lobby, claims
-        self._ticker, self._check_room = ticker, check_room
+        self._ticker, self._capacity = ticker, capacity
         self._sanctions, self.chat = sanctions, ChatRelay(sanctions)
         self._password, settings = Password(lobby), lobby.settings
         self._spectators = ClientQuota("spectators", settings.max_spectators, settings)
@@ -81,24 +91,38 @@ class Admission:
 
     async def admit(self, request: JoinRequest) -> ClientHandler:
         hello = request.hello
+        if hello.second:
+            return self._pair(request, hello.second)
         self._password.check(hello, request.address)
         await self._sanctions.wait_until_loaded()
         self._apply_sanctions(request)  # before an arena is claimed, or closed to make room
         if hello.token and not hello.spectate:
             await self._lobby.stats.wait_for_start()
         if self._claims and hello.arena and self._lobby.prepare_to_open(hello, request.address):
-            self._check_room()
+            self._capacity.check_room()
             await self._claims.claim(hello.arena, request.host_header)
         await self._ticker.wait_for_slack()  # opening an arena can take most of a tick
         request = self._apply_sanctions(request)
         if hello.resume not in self._lobby.sessions:
-            self._check_room()
+            self._capacity.check_room()
         if hello.spectate:
             check_spectator(hello)
             return self._spectators.admit(request, self._lobby.watch)
         if hello.format == "json":
             return self._json_clients.admit(request, self._seat_json_player)
         return self._seat_player(request)
+
+    def _pair(self, request: JoinRequest, second: Second) -> ClientHandler:
+        """The tank's secret lets it in, and it never gets a tank of its own."""
+        self._apply_sanctions(request)
+        session = self._lobby.sessions.get(request.hello.resume or "")
+        if not (session and session.connections) or session.is_dismissed:
+            raise Disconnected(Close.REFUSED, "no connected player has that secret")
+        if isinstance(session.seat, JsonSeat):
+            raise Disconnected(Close.REFUSED, "a JSON client can have no second connection")
+        self._capacity.check_room_for_second()
+        leave = session.connections.add(request, second)
+        return ClientHandler(partial(_take_text, self.chat, session), leave)
 
     def _apply_sanctions(self, request: JoinRequest) -> JoinRequest:
         """Refuse one who is banned, and give one who has been renamed that name."""
@@ -118,11 +142,12 @@ class Admission:
     def _enter(
         self,
         request: JoinRequest,
-        new_seat: Callable[[Transport, int, Session], PlayerSeat],
+        new_seat: Callable[[int, Session, Transport], PlayerSeat],
         hear: Callable[[ChatRelay, Session, str | bytes], None],
     ) -> ClientHandler:
-        idle_seconds = self._lobby.settings.idle_seconds
-        session = self._lobby.enter(request, partial(new_seat, request.transport, idle_seconds))
-        leave = partial(self._lobby.part, session, request.end)
+        lobby, connections = self._lobby, PlayerConnections(request, self._capacity.spares)
+        session = lobby.enter(request, connections, partial(new_seat, lobby.settings.idle_seconds))
+        connections.on_end = partial(lobby.part, session, connections)
+        leave = partial(connections.part, request.transport)
         evict = partial(session.arena.dismiss, session)
         return ClientHandler(partial(hear, self.chat, session), leave, evict)

@@ -14,11 +14,12 @@ from tanksim.protocol import PROTOCOL_VERSION, REMOVED, Close, Disconnected, enc
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.results import PendingResults
 from tanksim.server.game.spectators import Spectator
-from tanksim.server.net.joining import End
+from tanksim.server.net.second_connections import PlayerConnections
 from tanksim.server.recording.store import ArenaRecorder, ReplayStore
 from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._seats import PlayerSeat, Room
+from tanksim.server.transport._transport import Transport
 
 FAILED = "the arena had an error"
 WITHDRAWN = "this server no longer offers that game"
@@ -43,9 +44,9 @@ class Session:
     """Where they last connected from."""
     resume: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     seat: PlayerSeat | None = None
-    new_seat: "Callable[[Session], PlayerSeat] | None" = None
-    """Makes a seat for the same connection, as a new world needs."""
-    end_connection: End | None = None
+    new_seat: "NewSeat | None" = None
+    """Makes a seat of the same kind, as a new world needs."""
+    connections: PlayerConnections | None = None
     is_dismissed: bool = False
     """The server or the mode has sent them away, so their tank cannot be resumed."""
     is_expelled: bool = False
@@ -75,6 +76,13 @@ class Session:
     def restore(self) -> None:
         self.arena.run(self.arena.game.restore, self.player, self.player.saved)
 
+    def take_new_seat(self) -> PlayerSeat | None:
+        """If they are connected."""
+        if self.seat and self.new_seat and self.connections:
+            self.seat.leave()
+            self.seat = self.connections.seated(partial(self.new_seat, self))
+        return self.seat
+
     def credentials(self) -> dict[str, object]:
         tank = self.player.tank.id
         return {"player": self.id, "token": self.token, "resume": self.resume, "tank": tank}
@@ -82,6 +90,9 @@ class Session:
     def tell(self, message: dict[str, Any]) -> None:
         if self.seat:
             self.seat.send_text(encode(**message))
+
+
+NewSeat = Callable[[Session, Transport], PlayerSeat]
 
 
 class Host(Protocol):
@@ -230,10 +241,8 @@ class Arena:
         self._open_room()
         self._host.swap_rooms(old, self.room)
         for session in self.sessions.values():
-            if session.seat and session.new_seat and session.player.tank.present:
-                session.seat.leave()
-                session.seat = session.new_seat(session)
-                self._welcome_player(session, session.seat, True)
+            if session.player.tank.present and (seat := session.take_new_seat()):
+                self._welcome_player(session, seat, True)
         for spectator in self.spectators:
             spectator.move_to(self.room)
             self._welcome_spectator(spectator)
@@ -332,8 +341,8 @@ class Arena:
     def dismiss(self, session: Session, why: Disconnected) -> None:
         if not session.is_dismissed:
             session.is_dismissed, session.is_expelled = True, why.code == Close.REMOVED
-            if session.end_connection:
-                session.end_connection(why)
+            if session.connections:
+                session.connections.end(why)
             else:
                 self._host.remove_soon(session)
 

@@ -4,11 +4,12 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from tanksim.protocol import STOPPING, Close, Disconnected, Hello
-from tanksim.server.game.arena import Arena, Session, player_id
+from tanksim.server.game.arena import Arena, NewSeat, Session, player_id
 from tanksim.server.game.held_tanks import HeldTanks
 from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.spectators import Spectator
@@ -16,6 +17,7 @@ from tanksim.server.game.visits import Visits
 from tanksim.server.groups import Groups
 from tanksim.server.net.joining import ClientHandler, End, JoinRequest
 from tanksim.server.recording.store import ReplayStore
+from tanksim.server.net.second_connections import PlayerConnections
 from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import TickLoop
@@ -64,30 +66,32 @@ class Lobby:
         self._matches_of_strangers: OrderedDict[str, None] = OrderedDict()  # by name
         self._sessions_from, self._arenas_from = Groups[str, Session](), Groups[str, Arena]()
 
-    def enter(self, request: JoinRequest, new_seat: Callable[[Session], PlayerSeat]) -> Session:
+    def enter(
+        self, request: JoinRequest, connections: PlayerConnections, new_seat: NewSeat
+    ) -> Session:
         """Seat a newcomer, or give a tank back."""
         resumed = self._tank_to_resume(request.hello)
         session = resumed or self._new_session(request.hello, request.address)
         try:
-            seat = new_seat(session)
+            seat = connections.seated(partial(new_seat, session))
         except BaseException:
             if not resumed:
                 self._remove(session)
             raise
-        if session.seat and session.end_connection:
-            session.end_connection(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
+        if session.seat and session.connections:
+            session.connections.end(Disconnected(Close.DISPLACED, "the tank was resumed elsewhere"))
             self._unseat(session, session.seat)
         self._held.release(session)
-        session.seat, session.new_seat, session.end_connection = seat, new_seat, request.end
+        session.seat, session.new_seat, session.connections = seat, new_seat, connections
         session.arena.connected += 1
         session.arena.welcome(session, seat, resumed=resumed is not None)
         self._count_against(request.address, session)
         self._review(session.arena)
         return session
 
-    def part(self, session: Session, end: End, code: int) -> None:
-        """The connection that `end` closes has ended with that close code."""
-        if not session.seat or session.end_connection is not end:
+    def part(self, session: Session, connections: PlayerConnections, code: int) -> None:
+        """The last of those connections has ended with that close code."""
+        if not session.seat or session.connections is not connections:
             return
         self._unseat(session, session.seat)
         seconds = _seconds_to_hold(session.arena.config, code)
@@ -356,7 +360,7 @@ class Lobby:
 
     def _unseat(self, session: Session, seat: PlayerSeat) -> None:
         seat.leave()
-        session.seat = session.new_seat = session.end_connection = None
+        session.seat = session.new_seat = session.connections = None
         session.arena.connected -= 1
 
     def _remove(self, session: Session) -> None:

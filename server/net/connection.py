@@ -105,6 +105,7 @@ class Connection:
             socket = await self._accept(nursery, stream)
             with self._services.rate_limits.playing(address):
                 hello = await _read_hello(socket, transport)
+                self._services.rate_limits.make_room(address, is_second=bool(hello.second))
                 request = JoinRequest(hello, transport, self.end, address, host_header)
                 self._handler = await self._admit(request)
                 del hello, request

@@ -8,6 +8,7 @@ from http import HTTPStatus
 from tanksim.protocol import Close, Disconnected
 from tanksim.server.http.client_address import client_address, is_within
 from tanksim.server.http.core import HttpError, Request
+from tanksim.server.net.second_connections import NO_ROOM, SpareConnections
 from tanksim.server.settings import Settings
 from tanksim.server.token_bucket import TokenBuckets
 
@@ -17,6 +18,7 @@ MAX_PENDING = 4096  # requests and handshakes under way, from all addresses
 PENDING_A_PLAYER = 8
 REQUESTS_A_PLAYER, REQUESTS_REFILL_SECONDS = 128, 60
 JOINS_A_PLAYER, JOINS_REFILL_SECONDS = 4, 30
+TOO_MANY = "too many connections from your address"
 
 
 class _Count:
@@ -24,8 +26,8 @@ class _Count:
         self.most = 0
         self._held: Counter[str] = Counter()
 
-    def is_full(self, address: str) -> bool:
-        return 0 < self.most <= self._held[address]
+    def is_full(self, address: str, but_for: int = 0) -> bool:
+        return 0 < self.most <= self._held[address] - but_for
 
     @contextmanager
     def holding(self, address: str) -> Iterator[None]:
@@ -39,7 +41,8 @@ class _Count:
 
 
 class RateLimits:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, spares: SpareConnections) -> None:
+        self._spares = spares
         self._sockets, self._pending = _Count(), _Count()
         self._requests = TokenBuckets(0, REQUESTS_REFILL_SECONDS)
         self._joins = TokenBuckets(0, JOINS_REFILL_SECONDS)
@@ -75,9 +78,17 @@ class RateLimits:
             raise HttpError(HTTPStatus.TOO_MANY_REQUESTS, "too many requests from your address")
 
     def playing(self, address: str) -> AbstractContextManager[None]:
-        """For as long as a WebSocket is open."""
-        if self._sockets.is_full(address):
-            raise Disconnected(Close.TRY_LATER, "too many connections from your address")
+        """For as long as a WebSocket is open. `make_room` must follow its hello."""
+        if self._sockets.is_full(address, but_for=self._spares.count(address)):
+            raise Disconnected(Close.TRY_LATER, TOO_MANY)
         if not self._joins.allows(address):
             raise Disconnected(Close.TRY_LATER, "too many joins from your address")
         return self._sockets.holding(address)
+
+    def make_room(self, address: str, *, is_second: bool) -> None:
+        """At an address that is full, a player takes the place of another's second connection."""
+        if self._sockets.is_full(address, but_for=1):
+            if is_second:
+                raise Disconnected(Close.TRY_LATER, NO_ROOM)
+            if not self._spares.close_one(address):
+                raise Disconnected(Close.TRY_LATER, TOO_MANY)

@@ -102,6 +102,10 @@ cdef class Seat:
             send_after_broadcasts(self.transport, &self.recipient.broadcasts, b"", 0)
         self.transport.send_text(text)
 
+    def move_to(self, Transport transport not None):
+        """One that has taken over this one's player. Never from within a tick."""
+        self.transport = transport
+
     def leave(self):
         if self.send_group is not None:
             self.send_group.remove(self)
@@ -179,3 +183,4 @@ cdef class JsonSeat(PlayerSeat):
             set_controls(&control, throttle, steer, aim, fire)
             queue_input(&websocket.inputs, to_input(control, 0), websocket.next_tick,
                         websocket.tick_rate)
+            websocket.input_position += 1

@@ -55,6 +55,11 @@ class Ticker:
         self.on_tick: OnTick | None = None
         """For a profiler."""
 
+    @property
+    def is_busy(self) -> bool:
+        """Then nobody gets a second connection. It comes before an overload, and lasts as long."""
+        return self._load > OVERLOAD_ENDS
+
     def statistics(self) -> dict[str, int]:
         counts = {
             name: getattr(self, name) for name in ("ticks", "ticks_dropped", "ticks_overloaded")

@@ -9,7 +9,7 @@ cdef class TransportSet
 
 
 cdef class Transport:
-    cdef TransportSet owner
+    cdef readonly TransportSet owner
     cdef Py_ssize_t index  # in owner.open, or -1
     cdef bint may_have_input  # `receive` is to be called on the next tick, without being polled
     cdef bint is_waking

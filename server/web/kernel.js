@@ -27,7 +27,8 @@ export const SUMMARY = layout(
   "playing", "tankCount", "bulletCount", "propCount", "bodyCount", "effectCount", "reloaded",
   "respawnSeconds", "score", "kills", "deaths", "killerId", "shieldSeconds", "speedSeconds",
   "rapidFireSeconds", "ricochetSeconds", "missileSeconds", "frozenSeconds", "rttMs", "leadMs", "delayMs",
-  "snapshots", "corrections", "lateInputs", "bytesReceived", "tick", "followed",
+  "snapshots", "corrections", "lateInputs", "gaps", "lossPercent", "connections", "isLinkBad",
+  "bytesReceived", "tick", "followed",
 );
 export const TANK = layout(
   "id", "x", "y", "heading", "turret", "vx", "vy", "hp", "fullHp", "level", "scale", "team",
@@ -120,13 +121,10 @@ export class Kernel {
     this.call.build_map(this.heap, this.terrain);
   }
 
-  /**
-   * Forget the last world, and the walls that it told of. Only once there is a map.
-   * @param {number} [earlierInputs] that this connection has sent
-   */
-  start(earlierInputs = 0) {
+  /** Forget the last world, and the walls that it told of. Only once there is a map. */
+  start() {
     this.#buildMap();
-    this.call.start(earlierInputs);
+    this.call.start();
     this.call.watch(this.pace);
     this.renderState.summary.fill(0);
   }
@@ -149,17 +147,37 @@ export class Kernel {
     return this.call.receive(snapshot.length, seconds) !== 0;
   }
 
+  /** What a path's hello must say, if it is a second connection. @param {number} path */
+  greet(path) {
+    const address = this.call.greet(path);
+    if (!address) return null;
+    const [number, beside, inputs] = new Uint32Array(this.memory.buffer, address, 3);
+    return { number, beside, inputs };
+  }
+
+  /**
+   * Whether a message is the first of its copies to come.
+   * @param {number} path
+   * @param {Uint8Array | null} binary null for a text
+   * @param {number} seconds
+   */
+  isNews(path, binary, seconds) {
+    const size = binary && binary.length <= this.call.inbox_size() ? binary.length : 0;
+    if (binary && size) this.bytes.set(binary, this.call.inbox_address());
+    return this.call.is_news(path, size, seconds) !== 0;
+  }
+
   /** @param {{throttle: number, steer: number, aim: number, fire: boolean}} controls */
   setControls({ throttle, steer, aim, fire }) {
     this.call.set_controls(throttle, steer, aim, fire ? 1 : 0);
   }
 
   /**
-   * The message that must be sent now, if any. The array is reused.
+   * A message that must be sent on a path now, if any. The array is reused.
    * @param {number} seconds
    */
-  takeInput(seconds) {
-    const address = this.call.take_input(seconds);
+  takeInput(seconds, path = 0) {
+    const address = this.call.take_input(path, seconds);
     if (!address) return null;
     for (let i = 0; i < this.input.length; i++) this.input[i] = this.bytes[address + i];
     return this.input;

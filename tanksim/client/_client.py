@@ -5,14 +5,17 @@ import random
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
-from tanksim._netcode import Replica
+from tanksim._netcode import Link, Replica
 from tanksim._system import use_fine_timer
 from tanksim._util.validation import error_context, explain
+from tanksim.client._connections import Connections, Listener
+from tanksim.client._errors import as_disconnection, understanding
 from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
 from tanksim.client._hud_state import HudState
 from tanksim.client._server_selection import ServerSelection
@@ -39,31 +42,6 @@ KEPT_MESSAGES = 256
 TRY_ANOTHER_NODE = RETRIED - {Close.ELSEWHERE} | {Close.TRY_LATER}
 
 
-def _first_leaf(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
-
-
-def _as_disconnection(error: BaseException) -> Disconnected:
-    if isinstance(error, Disconnected):
-        return error
-    if isinstance(error, ConnectionClosed) and error.reason:
-        return Disconnected(error.reason.code, error.reason.reason or "the connection closed")
-    if isinstance(error, trio.TooSlowError):
-        return Disconnected(Close.TIMED_OUT, "the server does not answer")
-    return Disconnected(Close.DROPPED, f"cannot reach the server: {error.__cause__ or error!r}")
-
-
-@contextmanager
-def _understanding(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        why = f"the server sent a bad {what}: {type(error).__name__}: {explain(error)}"
-        raise Disconnected(Close.PROTOCOL_ERROR, why) from None
-
-
 class Client:
     """One tank on a server, from `connect`."""
 
@@ -72,11 +50,10 @@ class Client:
         self._home: Endpoint | None = None  # the node that has the tank
         self._maps: dict[str, bytes] = {}
         self._replica: Replica | None = None
-        self._socket: WebSocketConnection | None = None
-        self._hud, self._inputs_sent = HudState(), 0
+        self._connections: Connections | None = None
+        self._hud, self._link = HudState(), Link()
         self._has_new_view = self._was_redirected = False
         self._changed = trio.lowlevel.ParkingLot()  # a new snapshot, or the end
-        self._sender_sleep = trio.CancelScope()
         self._failure: Disconnected | None = None
         self.welcome: dict[str, Any] = {}
         """The server's latest welcome message."""
@@ -104,9 +81,9 @@ class Client:
         fire: bool | None = None,
     ) -> None:
         """Set the controls that are given. Each is held until it is changed."""
-        replica = self._playing_replica()
-        replica.drive(throttle, steer, aim, fire)
-        self._sender_sleep.deadline = replica.input_due(trio.current_time())
+        self._playing_replica().drive(throttle, steer, aim, fire)
+        if self._connections:
+            self._connections.reschedule()
 
     async def next_view(self) -> View:
         """The newest snapshot, once there is one that has not been returned.
@@ -140,9 +117,8 @@ class Client:
         return self._playing_replica().render_state_at(trio.current_time())
 
     async def _send_text(self, text: bytes) -> None:
-        if self._socket:
-            with suppress(ConnectionClosed):  # `next_view` reports it
-                await self._socket.send_message(text.decode())
+        if self._connections:
+            await self._connections.send_text(text)
 
     def _playing_replica(self) -> Replica:
         assert self._replica, "connect returns only once there is one"
@@ -196,63 +172,42 @@ class Client:
 
     async def _attempt(self, node: Endpoint, *, is_last: bool) -> Disconnected:
         try:
-            with trio.fail_after(JOIN_SECONDS if is_last else HANDSHAKE_SECONDS) as time_limit:
-                async with node.websocket() as socket:
-                    time_limit.relative_deadline = JOIN_SECONDS
-                    await self._play(node, socket, time_limit)
-        except* (ConnectionClosed, *NETWORK_ERRORS) as errors:
-            why = _as_disconnection(_first_leaf(errors))
-        self._socket = None
+            with trio.fail_after(JOIN_SECONDS if is_last else HANDSHAKE_SECONDS) as self._patience:
+                await self._play(node)
+        except* NETWORK_ERRORS as errors:
+            why = as_disconnection(errors)
+        self._connections = None
         return why
 
-    async def _take_welcome(
-        self, node: Endpoint, socket: WebSocketConnection, welcome: dict[str, Any]
-    ) -> Replica:
-        with _understanding("welcome"):
+    async def _play(self, node: Endpoint) -> None:
+        """Another welcome comes whenever a round is on another map."""
+        allow_join = partial(self._allow, JOIN_SECONDS)
+        listener = Listener(allow_join, lambda: self._hello, self._take_text, self._take_snapshot)
+        connections = Connections(node, self._link, listener)
+        async with trio.open_nursery() as nursery:
+            connections.start(nursery)
+            while True:
+                welcome, self._connections = await connections.next_welcome(), connections
+                allow_join()
+                connections.resume(await self._take_welcome(node, welcome))
+
+    def _allow(self, seconds: float) -> None:
+        """From now, until the server counts as silent."""
+        self._patience.relative_deadline = seconds
+
+    async def _take_welcome(self, node: Endpoint, welcome: dict[str, Any]) -> Replica:
+        with understanding("welcome"):
             if welcome.get("protocol") != PROTOCOL_VERSION:
                 raise Disconnected(Close.REFUSED, "the server runs another version of the protocol")
-            self._home, self._socket, self.welcome, self._hud = node, socket, welcome, HudState()
+            self._home, self.welcome, self._hud = node, welcome, HudState()
             kept = {key: welcome[key] for key in ("token", "resume", "mode")}
             self._hello, path = self._hello.model_copy(update=kept), welcome["map"]
             self._take_text(welcome)
             looks = [name for name, _ in welcome.get("looks", ())]
-        with _understanding("map"):
+        with understanding("map"):
             if path not in self._maps:
                 self._maps = {path: await node.get(path)}
-            return Replica(self._maps[path], self._inputs_sent, looks=looks)
-
-    async def _play(
-        self, node: Endpoint, socket: WebSocketConnection, time_limit: trio.CancelScope
-    ) -> NoReturn:
-        """Another welcome comes whenever a round is on another map."""
-        self._inputs_sent = 0
-        with suppress(ConnectionClosed):  # reading tells why
-            await socket.send_message(encode(**self._hello.model_dump(exclude_none=True)).decode())
-        with _understanding("welcome"):
-            welcome = json.loads(await socket.get_message())
-        while True:
-            time_limit.relative_deadline = JOIN_SECONDS
-            replica = await self._take_welcome(node, socket, welcome)
-            is_replaced = trio.Event()
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._send_inputs, socket, replica, is_replaced)
-                welcome = await self._read_until_welcome(socket, replica, time_limit)
-                is_replaced.set()
-
-    async def _read_until_welcome(
-        self, socket: WebSocketConnection, replica: Replica, time_limit: trio.CancelScope
-    ) -> dict[str, Any]:
-        while True:
-            message = await socket.get_message()
-            if isinstance(message, str):
-                with _understanding("message"):
-                    text: dict[str, Any] = json.loads(message)
-                    if text["type"] == "welcome":
-                        return text
-                    self._take_text(text)
-            else:
-                self._take_snapshot(replica, message)
-                time_limit.relative_deadline = SILENCE_SECONDS
+            return Replica(self._maps[path], self._link, looks=looks)
 
     def _take_text(self, message: dict[str, Any]) -> None:
         self.messages.append(message)
@@ -261,9 +216,8 @@ class Client:
         self._hud.read(message)
 
     def _take_snapshot(self, replica: Replica, snapshot: bytes) -> None:
-        now = trio.current_time()
         try:
-            replica.receive(snapshot, now)
+            replica.receive(snapshot, trio.current_time())
         except ValueError as error:
             raise Disconnected(Close.PROTOCOL_ERROR, str(error)) from None
         if replica.playing:
@@ -271,20 +225,7 @@ class Client:
                 replica.keep_controls_of(self._playing_replica())
             self._replica, self._has_new_view = replica, True
             self._changed.unpark_all()
-        self._sender_sleep.deadline = replica.input_due(now)
-
-    async def _send_inputs(
-        self, socket: WebSocketConnection, replica: Replica, is_replaced: trio.Event
-    ) -> None:
-        """It is not cancelled for a new map, which could cut a frame short."""
-        with suppress(ConnectionClosed):  # the reader reports it, after the messages before it
-            while not is_replaced.is_set():
-                if message := replica.take_input(trio.current_time()):
-                    await socket.send_message(message)
-                    self._inputs_sent += 1
-                due = replica.input_due(trio.current_time())
-                with trio.CancelScope(deadline=due) as self._sender_sleep:
-                    await is_replaced.wait()
+        self._allow(SILENCE_SECONDS)
 
     async def _until_playing(self) -> None:
         while not (self._replica or self._failure):
@@ -294,9 +235,9 @@ class Client:
 
     async def _say_goodbye(self) -> None:
         """A close frame frees the tank at once. Without one the server keeps it for a resume."""
-        if self._socket:
+        if self._connections:
             with trio.move_on_after(1, shield=True):
-                await self._socket.aclose()
+                await self._connections.say_goodbye()
 
 
 @asynccontextmanager

@@ -82,11 +82,11 @@ async def test_a_fleet_reloads_together_or_not_at_all_and_a_round_finishes_first
         async with join(other, "bob", password="new") as bob:
             assert bob.welcome["status"] == "width 1100"
         assert (ada.welcome["status"], ada.welcome["round"]) == ("width 900", 1)
-        old_map, socket = ada.welcome["map"], ada._socket
+        old_map, socket = ada.welcome["map"], ada._connections
         assert await Endpoint(other.url).get(old_map)
         await ada.choose("end")
         await until(lambda: ada.welcome["status"] == "width 1100")
-        assert (ada.welcome["round"], ada._socket) == (2, socket)
+        assert (ada.welcome["round"], ada._connections) == (2, socket)
         async with join(other, "cyd", password="new") as cyd:
             assert cyd.welcome["arena"] == ada.welcome["arena"]
         await admin(asked.url, "reload")
@@ -223,11 +223,11 @@ async def test_new_connections_get_the_new_certificate_and_old_ones_play_on(tmp_
         with pytest.raises(ValueError, match="expected a PEM certificate"):
             await admin(node.url, "reload")
         assert await served(node) == first
-        second, socket = renew(), ada._socket
+        second, socket = renew(), ada._connections
         await admin(node.url, "reload")
         assert await served(node) == second
         await admin(node.url, "say", "still here")
-        assert (await told(ada, "host"), ada._socket) == ("still here", socket)
+        assert (await told(ada, "host"), ada._connections) == ("still here", socket)
 
 
 async def test_an_edit_that_keeps_a_modules_size_and_time_is_seen(tmp_path, monkeypatch):

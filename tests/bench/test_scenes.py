@@ -167,6 +167,16 @@ def test_lag_plays_through_its_proxy():
     assert bench("lag", "--seconds", 2)["driving"]["snapshots"] > 0
 
 
+@pytest.mark.parametrize("way", [[], ["--model"], ["--outage-ms", 20]])
+def test_lag_loses_packets_on_real_tcp_or_says_that_it_models_that(way):
+    done = run("bench", "lag", "--seconds", 4, "--loss", 10, "--rtt-ms", 40, *way, "--json")
+    found = json.loads(done.stdout)
+    is_modelled = "--model" in way or "Loss is modelled" in done.stderr
+    assert found["scene"]["link"] == ("proxy" if is_modelled else "real TCP")
+    assert found["driving_on_one_connection"]["connections"] == 1
+    assert found["driving_on_one_connection"]["late_inputs"] > 0
+
+
 def test_storage_and_replays_report_their_times():
     found = bench("replays", "--players", 4, "--seconds", 0.5, "--length", 5)
     assert (found["replay"]["tanks"], set(found["ms"])) == (4, {"seek"})
@@ -182,6 +192,7 @@ def test_storage_and_replays_report_their_times():
         (["net", "--mode", "ctf", "--map", "pit"], "flag"),
         (["sim", "--plot", "nowhere/ticks.png"], "no folder nowhere"),
         (["sim", "--flame", "flame.txt"], "must end in .svg"),
+        (["lag", "--outage-ms", "10"], "needs a --loss"),
         (["calls", "--only", "teleport"], "teleport"),
     ],
 )

@@ -26,6 +26,7 @@ const CALLS = {
 };
 
 kernel.setMap(Buffer.from(map, "hex"));
+kernel.call.start_link();
 kernel.start();
 for (const [name, ...values] of calls) CALLS[name](...values);
 const fields = Object.entries({ summary: SUMMARY, ...LAYOUTS }).map(([part, layout]) => [

@@ -15,7 +15,7 @@ def one_arena_seed(monkeypatch):
 
 async def test_without_jitter_a_minute_along_walls_needs_no_correction(autojump_clock):
     found = await latency.drive_along_walls(memory_venue(Network(150, 0)), 60)
-    assert found["corrections"] == 0
+    assert (found["corrections"], found["gaps"], found["connections"]) == (0, 0, 1)
     assert found["sliding_percent"] > 20
     assert found["rtt_ms"] == pytest.approx(150, abs=12)
 
@@ -24,7 +24,7 @@ async def test_without_jitter_a_minute_along_walls_needs_no_correction(autojump_
 async def test_with_jitter_under_one_snapshot_in_a_hundred_corrects(autojump_clock, seed):
     found = await latency.drive_along_walls(memory_venue(Network(150, 20, seed=seed)), 60, seed)
     assert found["corrected_percent"] < 1
-    assert found["snapshots"] >= 1200
+    assert (found["snapshots"] >= 1200, found["connections"]) == (True, 1)
 
 
 async def test_stalls_cost_corrections_only_while_they_last(autojump_clock):
@@ -38,3 +38,15 @@ async def test_leading_a_target_on_screen_hits_it_only_with_lag_compensation(aut
     assert compensated["shots"] > 35
     assert 95 <= compensated["hit_percent"] <= 100
     assert (await latency.shoot_crossing_target(venue, 20, 0))["hit_percent"] < 20
+
+
+@pytest.mark.parametrize(("loss", "gaps", "corrected", "hits"), [(2, 4, 1.5, 95), (5, 10, 4, 90)])
+async def test_a_second_connection_hides_most_losses(autojump_clock, loss, gaps, corrected, hits):
+    venue = memory_venue(Network(100, 0, loss=loss))
+    clean = await latency.drive_along_walls(memory_venue(Network(100, 0)), 10)
+    found = await latency.drive_along_walls(venue, 60)
+    assert (found["gaps"] <= gaps, found["corrected_percent"] <= corrected) == (True, True), found
+    assert sum(found[name] - clean[name] for name in ("lead_ms", "delay_ms")) <= 50
+    assert found["loss_percent"] == pytest.approx(loss, rel=0.5)
+    assert (await latency.shoot_crossing_target(venue, 45, 0.35))["hit_percent"] >= hits
+    assert (await latency.drive_along_walls(venue, 30, connections=1))["gaps"] > 2 * loss

@@ -100,11 +100,11 @@ async def test_lines_are_tidied_and_limited_in_length_and_rate(autojump_clock):
 async def test_a_crowd_that_all_shouts_at_once_disconnects_nobody(autojump_clock):
     async with memory_server(quiet_settings(chat="all")) as served, AsyncExitStack() as stack:
         crowd = [await stack.enter_async_context(served.join(f"p{n}")) for n in range(40)]
-        sockets = [client._socket for client in crowd]
+        sockets = [client._connections for client in crowd]
         for client in crowd * 5:
             await client.say("\N{ROCKET}" * 200)
         await trio.sleep(0.5)
-        assert [client._socket for client in crowd] == sockets
+        assert [client._connections for client in crowd] == sockets
         assert 20 <= len(heard(crowd[0])) < 40
 
 

@@ -63,7 +63,7 @@ def editing(folder):
 
 def test_saving_a_mode_its_module_map_or_rules_restarts_the_round_on_one_connection(tmp_path):
     with editing(tmp_path) as (_, bob):
-        resume, socket = bob.welcome["resume"], bob._socket
+        resume, socket = bob.welcome["resume"], bob._connections
 
         def plays(status):
             wait_for(lambda: bob.welcome["status"] == status)
@@ -78,7 +78,7 @@ def test_saving_a_mode_its_module_map_or_rules_restarts_the_round_on_one_connect
         (tmp_path / "test_other.py").write_text("")
         (tmp_path / "rules.toml").write_text("hit_points = 7")
         plays("two b 1100 7")
-        assert (bob.welcome["resume"], bob._socket, bob.welcome["round"]) == (resume, socket, 5)
+        assert (bob.welcome["resume"], bob._connections, bob.welcome["round"]) == (resume, socket, 5)
         assert len(bob.names) == 2
 
 

@@ -1,4 +1,4 @@
-// The socket: it joins, moves bytes to and from the kernel, and comes back after a drop.
+// A player's connection: it joins, moves bytes to and from the kernel, and comes back after a drop.
 
 import {
   CLOSE, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, PROTOCOL_VERSION, RECONNECT_SECONDS, RETRIED, SILENCE_SECONDS,
@@ -6,6 +6,7 @@ import {
 import { seconds } from "../dom.js";
 import { explainEnd, explainReturn, explainWait } from "./explanations.js";
 import { fetchFrom, isAlone, isReachable, listServers, remember, serversToTry } from "./fleet.js";
+import { Sockets } from "./sockets.js";
 /** @import { GameMap, Kernel } from "../kernel.js" */
 /** @import { Route } from "./fleet.js" */
 
@@ -36,8 +37,8 @@ const LISTING_SECONDS = 120; // between two looks at the fleet, during a game
  */
 
 export class Connection {
-  /** @type {WebSocket | null} */
-  #socket = null;
+  /** @type {Sockets | null} */
+  #sockets = null;
   #server = "";
   /** Its server has the tank, and is tried first after a drop. @type {Seat | null} */
   seat = null;
@@ -50,9 +51,8 @@ export class Connection {
   #isOver = false;
   #mapPath = "";
   #hasMap = false;
-  /** Snapshots that came while the map was loading. @type {ArrayBuffer[]} */
+  /** Snapshots that came while the map was loading. @type {Uint8Array[]} */
   #early = [];
-  #inputsSent = 0;
   #failures = 0;
   #giveUpAt = 0;
   #silentSeconds = 0;
@@ -84,16 +84,12 @@ export class Connection {
 
   /** Whether the kernel's render state is of a live game. */
   get isLive() {
-    return this.#hasMap && this.#socket !== null;
+    return this.#hasMap && this.#sockets !== null;
   }
 
   /** Send the controls, if they are due. @param {number} now */
   pump(now) {
-    if (!this.#hasMap || this.#socket?.readyState !== WebSocket.OPEN) return;
-    const input = this.kernel.takeInput(now);
-    if (!input) return;
-    this.#socket.send(input);
-    this.#inputsSent++;
+    if (this.#hasMap) this.#sockets?.sendInputs(now);
   }
 
   /** Press one of the mode's buttons. @param {string} choice */
@@ -103,8 +99,8 @@ export class Connection {
 
   /** Returns whether there was a game to send it to. @param {object} message */
   sendText(message) {
-    if (!this.#isWelcomed || !this.#socket) return false;
-    this.#socket.send(JSON.stringify(message));
+    if (!this.#isWelcomed || !this.#sockets) return false;
+    this.#sockets.sendText(message);
     return true;
   }
 
@@ -152,27 +148,24 @@ export class Connection {
   #open(server) {
     this.#server = server;
     this.#isWelcomed = false;
-    const url = new URL("ws", server);
-    url.protocol = url.protocol.replace("http", "ws");
-    const socket = (this.#socket = new WebSocket(url));
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.hello, resume: this.seat?.resume }));
-    socket.onmessage = ({ data }) => this.#receive(data);
-    // A page that is busy loading can be too late with its hello.
-    socket.onclose = ({ code, reason }) => this.#lost(reason.startsWith("no hello") ? CLOSE.TIMED_OUT : code, reason);
+    this.#sockets = new Sockets(this.kernel, server, {
+      hello: () => ({ ...this.hello, resume: this.seat?.resume }),
+      onMessage: (data) => this.#receive(data),
+      onCopyDue: () => this.pump(seconds()),
+      // A page that is busy loading can be too late with its hello.
+      onLost: (code, reason) => this.#lost(reason.startsWith("no hello") ? CLOSE.TIMED_OUT : code, reason),
+    });
     this.#hasMap = false;
-    this.#silentSeconds = this.#inputsSent = 0;
+    this.#silentSeconds = 0;
   }
 
   /** @param {number} code */
   #abandon(code) {
-    if (!this.#socket) return;
-    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
-    this.#socket.close(code);
-    this.#socket = null;
+    this.#sockets?.close(code);
+    this.#sockets = null;
   }
 
-  /** @param {string | ArrayBuffer} data */
+  /** @param {string | Uint8Array} data */
   #receive(data) {
     if (this.#silentSeconds > 1 && this.#hasMap) this.listener.onStatus("");
     this.#silentSeconds = 0;
@@ -182,7 +175,7 @@ export class Connection {
       else this.listener.onMessage(message);
     } else if (!this.#hasMap) {
       if (this.#early.push(data) > MOST_EARLY_SNAPSHOTS) this.#lost(CLOSE.TIMED_OUT, "the map is slow to load");
-    } else if (this.kernel.receive(new Uint8Array(data), seconds())) {
+    } else if (this.kernel.receive(data, seconds())) {
       this.pump(seconds()); // a hidden tab draws no frames, so this is all that it sends by
     } else {
       this.#end(explainEnd(CLOSE.PROTOCOL_ERROR, ""));
@@ -193,10 +186,10 @@ export class Connection {
   async #welcome(welcome) {
     const { protocol, map, mode, token, run, arena, resume, resume_seconds: resumeSeconds } = welcome;
     if (protocol !== PROTOCOL_VERSION) return this.#end("The server has been updated. Reload the page.");
-    const socket = this.#socket, loss = this.#loss;
+    const sockets = this.#sockets, loss = this.#loss;
     this.#early = [];
     const early = this.#early;
-    const isCurrent = () => socket === this.#socket && early === this.#early;
+    const isCurrent = () => sockets === this.#sockets && early === this.#early;
     this.#hasMap = false;
     this.hello = { ...this.hello, mode, token, switch: undefined };
     this.route = { server: this.#server };
@@ -216,7 +209,7 @@ export class Connection {
         this.listener.onMap(this.kernel.setMap(new Uint8Array(packed)));
         this.#mapPath = map;
       }
-      this.kernel.start(this.#inputsSent);
+      this.kernel.start();
       this.#hasMap = true;
       this.listener.onStatus("");
       for (const snapshot of this.#early.splice(0)) this.#receive(snapshot);
@@ -226,7 +219,7 @@ export class Connection {
   }
 
   #watch() {
-    if (!this.#socket) return;
+    if (!this.#sockets) return;
     this.#silentSeconds += 1;
     if (this.#silentSeconds > SILENCE_SECONDS) this.#lost(CLOSE.TIMED_OUT, "the server does not answer");
     else if (this.#silentSeconds > 1 && this.#hasMap) this.listener.onStatus("Waiting for the server…");

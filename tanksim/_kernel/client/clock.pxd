@@ -25,11 +25,30 @@ cdef inline double worst_but_one(const Clock* clock) noexcept nogil:
     return second if clock.sample_count >= CLOCK_SAMPLES // 2 else worst
 
 
-cdef inline void add_sample(Clock* clock, double needed, double margin) noexcept nogil:
+cdef inline double worst_jitter(const Clock* clock) noexcept nogil:
+    """The worst sample, if no packet were lost. A loss only delays, so the better half shows it."""
+    cdef uint32_t i, j, earlier, count = min(clock.sample_count, <uint32_t>CLOCK_SAMPLES)
+    cdef double best = clock.samples[0], median = -1e300
+    for i in range(count):
+        best, earlier = min(best, clock.samples[i]), 0
+        for j in range(count):
+            earlier += clock.samples[j] < clock.samples[i]
+        if 2 * earlier < count:
+            median = max(median, clock.samples[i])
+    return 2 * median - best
+
+
+cdef inline void add_sample(
+    Clock* clock, double needed, double margin, double copy_margin
+) noexcept nogil:
+    """With two connections, the clock waits `copy_margin` for a copy, and not for a stall's end."""
     clock.samples[clock.sample_count % CLOCK_SAMPLES] = needed
     clock.sample_count += 1
+    cdef double worst = worst_but_one(clock)
+    if copy_margin:
+        worst = min(worst, worst_jitter(clock)) + copy_margin
     # A few samples have not yet shown how bad the jitter gets.
-    clock.target = worst_but_one(clock) + margin + 2.0 / clock.sample_count
+    clock.target = worst + margin + 2.0 / clock.sample_count
     if clock.sample_count == 1:
         clock.offset = clock.target
 

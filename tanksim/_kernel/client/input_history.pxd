@@ -13,6 +13,8 @@ cdef enum:
     URGENT_RATE = 120
     ANALOGUE_RATE = 30
     IDLE_RATE = 4
+    # A stall holds up every packet that follows the lost one, so with fewer it is rarer.
+    ANALOGUE_RATE_ON_BAD_LINK = 20
 
 cdef struct InputHistory:
     Input pending  # the controls as they are now
@@ -36,7 +38,7 @@ cdef inline Input next_input(const InputHistory* history) noexcept nogil:
     return given
 
 
-cdef inline double due_seconds(const InputHistory* history) noexcept nogil:
+cdef inline double due_seconds(const InputHistory* history, bint is_link_bad) noexcept nogil:
     """When the next input should go."""
     cdef const Input* last = last_sent(history)
     cdef Input given = next_input(history)
@@ -46,7 +48,7 @@ cdef inline double due_seconds(const InputHistory* history) noexcept nogil:
         rate = URGENT_RATE
     elif (given.throttle != last.throttle or given.steer != last.steer or given.aim != last.aim
           or (given.buttons and given.lag_ticks != last.lag_ticks)):
-        rate = ANALOGUE_RATE
+        rate = ANALOGUE_RATE_ON_BAD_LINK if is_link_bad else ANALOGUE_RATE
     return history.sent_seconds[(history.count - 1) % SENT_INPUTS] + 1 / rate
 
 

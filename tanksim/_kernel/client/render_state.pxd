@@ -103,6 +103,10 @@ cdef struct Summary:
     double snapshots
     double corrections
     double late_inputs
+    double gaps  # of over GAP_MS between two snapshots
+    double loss_percent  # of the messages on a connection, going by its stalls
+    double connections
+    double is_link_bad
     double bytes_received
     double tick  # of the world, at which the own tank is drawn
     double followed  # which of the tanks the view is centred on; not 0 only while the own is dead

@@ -12,6 +12,9 @@ from tanksim._kernel.client.input_history cimport (
 from tanksim._kernel.client.interpolation cimport (
     Interpolation, draw_followed, draw_others, remember,
 )
+from tanksim._kernel.client.link cimport (
+    Link, check_seconds, input_for, is_doubled, note_stall, post_input, send_seconds, tend_link,
+)
 from tanksim._kernel.client.prediction cimport (
     Prediction, predict_to, reconcile, restart, shown_body,
 )
@@ -29,6 +32,13 @@ from tanksim._kernel.net.inputs cimport Input, to_input
 from tanksim._kernel.net.snapshot cimport SnapshotData, read_snapshot
 from tanksim._kernel.sim.body cimport FROZEN, Body, Control, clean_aim, clean_axis
 
+cdef enum:
+    GAP_MS = 150  # between two snapshots, after which the other tanks stand still
+    STALLED_INPUT_MS = 50  # late
+    # What the clocks allow for the copy of a message whose first was lost.
+    INPUT_COPY_MS = 30
+    SNAPSHOT_COPY_MS = 5
+
 cdef struct Replica:
     Baseline baseline
     Clock ahead
@@ -39,7 +49,10 @@ cdef struct Replica:
     double rtt_seconds
     double bytes_received
     uint32_t late_inputs
-    uint32_t earlier_inputs  # that its connection sent in other worlds, which the server counts too
+    uint32_t gaps
+    bint are_inputs_stalled
+    Link* link
+    uint32_t earlier_inputs  # that its link sent in other worlds, which the server counts too
     bint broken
     bint was_alive  # in the last render state
     double pace  # for a spectator, game seconds to a second; 0 for a player
@@ -54,9 +67,9 @@ cdef struct Replica:
     SnapshotData blank
 
 
-cdef inline void start_replica(Replica* replica, Terrain* terrain) noexcept nogil:
+cdef inline void start_replica(Replica* replica, Terrain* terrain, Link* link) noexcept nogil:
     """The terrain is the replica's own, newly built with MAX_SEEN_PROPS spare walls."""
-    replica.terrain = terrain
+    replica.terrain, replica.link, replica.earlier_inputs = terrain, link, link.inputs
     replica.prediction.terrain = terrain
     replica.prediction.baseline = &replica.baseline
     replica.prediction.history = &replica.history
@@ -104,7 +117,10 @@ cdef inline void time_snapshot(Replica* replica, double seconds) noexcept nogil:
     if replica.behind.sample_count > 1 and seconds - replica.received_seconds < 0.004:
         replica.behind.sample_count -= 1
     add_sample(&replica.behind, seconds * rate - replica.newest,
-               replica.baseline.tuning.snapshot_ticks + 0.005 * rate)
+               replica.baseline.tuning.snapshot_ticks + 0.005 * rate,
+               is_doubled(replica.link) * <int>SNAPSHOT_COPY_MS * rate / 1000)
+    if is_predicting(replica):
+        replica.gaps += seconds - replica.received_seconds > <int>GAP_MS / 1000.0
     replica.received_seconds = seconds
 
 
@@ -122,8 +138,23 @@ cdef inline void time_input(Replica* replica, double seconds) noexcept nogil:
         replica.late_inputs += ticks_after(baseline.input_arrival_tick,
                                            replica.history.sent[index].tick) > 0
     # An input is labelled with the tick after the clock's, which is a tick of margin already.
-    add_sample(&replica.ahead, replica.newest - waited - sent * rate, 0.002 * rate)
+    add_sample(&replica.ahead, replica.newest - waited - sent * rate, 0.002 * rate,
+               is_doubled(replica.link) * <int>INPUT_COPY_MS * rate / 1000)
     replica.rtt_seconds += (rtt - replica.rtt_seconds) / min(replica.ahead.sample_count, 16)
+
+
+cdef inline void check_inputs(Replica* replica, double seconds) noexcept nogil:
+    """They have stalled if the server still lacks one that it should have had a while ago."""
+    cdef const Baseline* baseline = &replica.baseline
+    cdef uint32_t received = baseline.inputs_received - replica.earlier_inputs
+    cdef uint32_t awaited = replica.history.sent[received % SENT_INPUTS].tick
+    cdef bint are_stalled = (
+        received > CLOCK_SAMPLES and 0 < replica.history.count - received < SENT_INPUTS
+        and ticks_after(baseline.tick, awaited) * baseline.tuning.tick_seconds
+        >= <int>STALLED_INPUT_MS / 1000.0)
+    if are_stalled and not replica.are_inputs_stalled:
+        note_stall(replica.link, seconds)
+    replica.are_inputs_stalled = are_stalled
 
 
 cdef inline bint receive(
@@ -144,6 +175,7 @@ cdef inline bint receive(
     time_snapshot(replica, seconds)
     if baseline.inputs_received != reported and not replica.pace:
         time_input(replica, seconds)
+    check_inputs(replica, seconds)
     update_props(&replica.client_props, replica.terrain, baseline, seconds)
     if was_playing:
         reconcile(&replica.prediction, &replica.tracers, seconds)
@@ -181,31 +213,51 @@ cdef inline Input pending_input(Replica* replica, double seconds) noexcept nogil
     return to_input(control, last if ticks_after(last, tick) > 0 else tick)
 
 
-cdef inline double input_due(Replica* replica, double seconds) noexcept nogil:
-    """When take_input will next have something, if nothing changes before."""
+cdef inline bint makes_inputs(const Replica* replica) noexcept nogil:
+    return replica.baseline.started and not replica.broken and not replica.pace
+
+
+cdef inline double new_input_due(Replica* replica, double seconds) noexcept nogil:
     cdef InputHistory* history = &replica.history
-    if not replica.baseline.started or replica.broken or replica.pace:
-        return seconds + 1
     history.pending = pending_input(replica, seconds)
     if not history.count:
         return seconds
+    cdef double due = due_seconds(history, replica.link.is_bad)
+    cdef double last = history.sent_seconds[(history.count - 1) % SENT_INPUTS]
     if replica.ahead.sample_count < CLOCK_SAMPLES // 2:  # learn the connection quickly
-        return min(due_seconds(history),
-                   history.sent_seconds[(history.count - 1) % SENT_INPUTS] + 1.0 / ANALOGUE_RATE)
-    return due_seconds(history)
+        return min(due, last + 1.0 / ANALOGUE_RATE)
+    return due
 
 
-cdef inline const Input* take_input(Replica* replica, double seconds) noexcept nogil:
-    """The input that must be sent now, or NULL."""
-    # The slack keeps two frames at 60 a second from just missing the analogue rate.
-    if input_due(replica, seconds) > seconds + 0.001:
+cdef inline double patience_seconds(const Replica* replica) noexcept nogil:
+    """How long a path may be silent. An overloaded server sends only every second snapshot."""
+    cdef const Tuning* tuning = &replica.baseline.tuning
+    return 2 * tuning.snapshot_ticks * tuning.tick_seconds + 0.015
+
+
+cdef inline double input_due(Replica* replica, int path, double seconds) noexcept nogil:
+    """When take_input must next be called for a path, if nothing changes before."""
+    if not makes_inputs(replica):
+        return seconds + 1
+    return min(new_input_due(replica, seconds), send_seconds(replica.link, path),
+               check_seconds(&replica.link.paths[path], patience_seconds(replica)))
+
+
+cdef inline const Input* take_input(Replica* replica, int path, double seconds) noexcept nogil:
+    """An input that must be sent on a path now, or NULL. Other paths may be wanted afterwards."""
+    cdef InputHistory* history = &replica.history
+    if not makes_inputs(replica):
         return NULL
-    if is_playing(replica):
-        record_input(&replica.history, next_input(&replica.history), seconds)
-        replica.history.pressed = False
-    else:
-        record_input(&replica.history, replica.history.pending, seconds)
-    return last_sent(&replica.history)
+    tend_link(replica.link, seconds, patience_seconds(replica))
+    # The slack keeps two frames at 60 a second from just missing the analogue rate.
+    if new_input_due(replica, seconds) <= seconds + 0.001:
+        if is_playing(replica):
+            record_input(history, next_input(history), seconds)
+            history.pressed = False
+        else:
+            record_input(history, history.pending, seconds)
+        post_input(replica.link, last_sent(history)[0], seconds)
+    return input_for(replica.link, path, seconds)
 
 
 cdef inline void summarise(
@@ -228,6 +280,8 @@ cdef inline void summarise(
     summary.delay_ms = delay * tick_ms
     summary.tick = baseline.tick + (-delay if replica.pace else lead_ticks(replica, seconds))
     summary.snapshots, summary.bytes_received = replica.interpolation.count, replica.bytes_received
+    summary.gaps, summary.loss_percent = replica.gaps, 100 * replica.link.loss
+    summary.connections, summary.is_link_bad = 1 + is_doubled(replica.link), replica.link.is_bad
     summary.corrections, summary.late_inputs = replica.prediction.corrections, replica.late_inputs
 
 

@@ -91,6 +91,18 @@ cdef inline void queue_input(
     queue.arrival_tick = next_tick
 
 
+cdef inline bint is_new_input(InputQueue* queue, uint32_t position) noexcept nogil:
+    """Whether the client's input of that number has not come yet, on either connection.
+
+    Each input has all the controls, so one that overtakes others makes those stale too.
+    """
+    if ticks_after(position, queue.received) > 0:
+        while queue.taken != queue.received:
+            take_oldest(queue)
+        queue.taken = queue.received = position
+    return position == queue.received
+
+
 cdef inline void apply_inputs(
     InputQueue* queue, Control* control, uint32_t next_tick, int32_t tick_rate
 ) noexcept nogil:

@@ -1,0 +1,38 @@
+"""The page on a link that loses packets."""
+
+import pytest
+
+from support import running
+from support.page import SPY, join, says, screenshot, stats_where, wait_for
+
+pytestmark = pytest.mark.usefixtures("no_database")
+OPEN = "sockets.filter((socket) => socket.readyState === WebSocket.OPEN)"
+
+
+def test_it_opens_a_second_connection_says_so_and_outlives_either(open_page):
+    with (
+        running("serve", "--port", 0, "--mode", "deathmatch", "--chat", "all") as server,
+        running("bench", "proxy", "--server-port", server.port, "--port", 0, "--loss", 5) as proxy,
+    ):
+        page = open_page(proxy.url, SPY, 800, 600)
+        join(page)
+        page.keyboard.press("n")
+        stats_where(page, lambda now: now["connections"] == 2 and now["lossPercent"] > 0, 60)
+        says(page, "#net-text", "connections 2")
+        says(page, "#bad-link", "Weak signal")
+        screenshot(page, "bad-link")
+        page.evaluate(
+            """() => {
+                window.statuses = [];
+                const status = document.getElementById("status");
+                new MutationObserver(() => statuses.push(status.textContent))
+                    .observe(status, { childList: true });
+            }"""
+        )
+        for which in 0, 1:
+            page.evaluate(f"{OPEN}[{which}].close(4001)")
+            stats_where(page, lambda now: now["connections"] == 1)
+            stats_where(page, lambda now: now["connections"] == 2, 60)
+        assert not any("Reconnecting" in status for status in page.evaluate("statuses"))
+        page.click("#leave")
+        wait_for(lambda: not page.evaluate(f"{OPEN}.length"))
