@@ -263,7 +263,9 @@ def _network(loss: float | None, others: dict[str, Any]) -> Network:
 @options.seed
 @options.network
 @click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
-@click.option("--model", is_flag=True, help="Model --loss in the proxy, even where TCP can be real.")
+@click.option(
+    "--model", is_flag=True, help="Model --loss in the proxy, even where TCP can be real."
+)
 def lag(seconds: float, loss: float | None, model: bool, **network: Any) -> Results:
     """Measure prediction and lag compensation over a bad network."""
     tries_real_tcp = loss is not None and not model

@@ -67,9 +67,7 @@ class Server:
         self._download_paths: set[bytes] = set()
         self._route_modes()
         sanctions = Sanctions()
-        self._admission = Admission(
-            self.lobby, self._claims, self.ticker, sanctions, self.frontend
-        )
+        self._admission = Admission(self.lobby, self._claims, self.ticker, sanctions, self.frontend)
         self._set_up_admin(sanctions)
 
     def _set_up_admin(self, sanctions: Sanctions) -> None:

@@ -60,7 +60,10 @@ async def drive_along_walls(
     """Keys that change twice a second and a mouse that never rests, on a map thick with boxes."""
     chance, scraping, count, rows = random.Random(seed), 0, 0, []
     settings = Settings(mode=("deathmatch",), map=Map.generate(1500, 60, seed), port=0, bots=0)
-    async with venue(settings.replace(max_connections=connections)) as join, join("driver") as client:
+    async with (
+        venue(settings.replace(max_connections=connections)) as join,
+        join("driver") as client,
+    ):
         async for picture in frames(client, seconds):
             own, count = picture["tanks"][0], count + 1
             across = own["vy"] * math.cos(own["heading"]) - own["vx"] * math.sin(own["heading"])
@@ -72,11 +75,15 @@ async def drive_along_walls(
             client.drive(aim=2 * math.sin(count / 40))
     figures = "snapshots", "corrections", "late_inputs", "gaps", "rtt_ms"
     means = dict(zip(AVERAGED, map(statistics.fmean, zip(*rows, strict=True)), strict=True))
-    return {name: round(picture[name]) for name in figures} | means | {
-        "loss_percent": picture["loss_percent"],
-        "corrected_percent": 100 * picture["corrections"] / picture["snapshots"],
-        "sliding_percent": 100 * scraping / count,
-    }
+    return (
+        {name: round(picture[name]) for name in figures}
+        | means
+        | {
+            "loss_percent": picture["loss_percent"],
+            "corrected_percent": 100 * picture["corrections"] / picture["snapshots"],
+            "sliding_percent": 100 * scraping / count,
+        }
+    )
 
 
 async def _cross(target: Client) -> None:

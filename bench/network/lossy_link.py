@@ -34,7 +34,7 @@ async def _carry(device: int, network: Network) -> NoReturn:
     async def deliver() -> None:
         async for due, packet in arriving:
             await trio.sleep_until(due)
-            os.write(device, packet)  # noqa: ASYNC232
+            os.write(device, packet)
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(deliver)

@@ -1,4 +1,4 @@
-"""A bad network on loopback: delay, jitter, stalls and loss, with the bytes kept in order as TCP does."""
+"""A bad network on loopback: delay, jitter, stalls and loss, with the bytes kept in order."""
 
 import math
 import random
@@ -30,7 +30,7 @@ class Network:
     loss: float = 0
     """The percentage of packets that are lost, each way."""
     outage_ms: float = 0
-    """They are lost in outages of this length, of every connection both ways, and not one by one."""
+    """They are lost in outages of this length, which hit every connection both ways."""
 
     def loses(self, sent: float, chance: random.Random) -> bool:
         if self.outage_ms:

@@ -2,7 +2,6 @@
 
 import secrets
 from collections import OrderedDict
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -15,9 +14,9 @@ from tanksim.server.game.mode_config import ModeConfig
 from tanksim.server.game.spectators import Spectator
 from tanksim.server.game.visits import Visits
 from tanksim.server.groups import Groups
-from tanksim.server.net.joining import ClientHandler, End, JoinRequest
-from tanksim.server.recording.store import ReplayStore
+from tanksim.server.net.joining import ClientHandler, JoinRequest
 from tanksim.server.net.second_connections import PlayerConnections
+from tanksim.server.recording.store import ReplayStore
 from tanksim.server.settings import Settings
 from tanksim.server.storage.stats_tracker import StatsTracker
 from tanksim.server.tick._loop import TickLoop

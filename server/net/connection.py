@@ -45,9 +45,10 @@ class Connection:
         self._handler: ClientHandler | None = None
 
     def end(self, why: Disconnected) -> None:
-        """Close the connection from outside, telling the client why."""
-        self._ending = why
-        self._scope.cancel()
+        """Close the connection from outside, telling the client the first reason given."""
+        if not self._scope.cancel_called:
+            self._ending = why
+            self._scope.cancel()
 
     async def run(self) -> None:
         """The error boundary: whatever goes wrong in here ends this connection and no other."""

@@ -1,22 +1,20 @@
 """Play from Python. The netcode is the kernel's, the same that the page runs."""
 
-import json
 import random
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import trio
-from trio_websocket import ConnectionClosed, WebSocketConnection
 
 from tanksim._netcode import Link, Replica
 from tanksim._system import use_fine_timer
-from tanksim._util.validation import error_context, explain
+from tanksim._util.validation import error_context
 from tanksim.client._connections import Connections, Listener
-from tanksim.client._errors import as_disconnection, understanding
 from tanksim.client._endpoint import NETWORK_ERRORS, Dial, Endpoint
+from tanksim.client._errors import as_disconnection, understanding
 from tanksim.client._hud_state import HudState
 from tanksim.client._server_selection import ServerSelection
 from tanksim.client._timings import (

@@ -46,7 +46,7 @@ class Connections:
         return await self._welcomed.receive()
 
     def resume(self, replica: Replica) -> None:
-        assert self._pause
+        assert self._pause is not None
         self._pause.set()
         self._replica, self._pause = replica, None
 
@@ -96,7 +96,9 @@ class Connections:
     async def _greet(self, path: int, socket: WebSocketConnection) -> None:
         hello, self._sockets[path] = self._listener.hello(), socket
         if second := self._link.greet(path):
-            hello = Hello(type="hello", name=hello.name, resume=hello.resume, second=Second(**second))
+            hello = Hello(
+                type="hello", name=hello.name, resume=hello.resume, second=Second(**second)
+            )
         else:
             self._listener.on_open()
         with suppress(ConnectionClosed):  # reading tells why
@@ -105,7 +107,7 @@ class Connections:
     async def _read(self, path: int, socket: WebSocketConnection) -> NoReturn:
         while True:
             message = await socket.get_message()
-            while self._pause:
+            while self._pause is not None:
                 await self._pause.wait()
             snapshot = None if isinstance(message, str) else message
             if not self._link.is_news(path, snapshot, trio.current_time()):
@@ -130,8 +132,10 @@ class Connections:
                 with trio.CancelScope() as self._sleeps[path]:
                     self.reschedule()
                     await trio.sleep_forever()
-                while self._replica and (
-                    message := self._replica.take_input(trio.current_time(), path)
-                ):
+                while message := self._take_input(path):
                     await socket.send_message(message)
-                self._follow_link()
+
+    def _take_input(self, path: int) -> bytes | None:
+        message = self._replica.take_input(trio.current_time(), path) if self._replica else None
+        self._follow_link()
+        return message

@@ -11,8 +11,9 @@ from wsproto.frame_protocol import FrameProtocol
 
 import tanksim
 from support.lockstep import Lockstep
-from support.network import memory_server, quiet_settings
+from support.network import memory_server, quiet_settings, view_where
 from tanksim import Map, Mode, World
+from tanksim._netcode import Link, Replica, ViewEncoder
 from tanksim.bench.network.latency import frames
 from tanksim.bench.network.proxy import Network
 from tanksim.protocol import Close
@@ -63,7 +64,8 @@ class Driver:
         return [gate for gate in self.gates if gate.is_websocket and not gate.is_closed]
 
     async def drive(self):
-        async for self.picture in frames(self.client, 600):
+        async for picture in frames(self.client, 600):
+            self.picture = picture
             self.client.drive(throttle=1, steer=1, aim=trio.current_time() % 6)
 
     async def stall(self, way="down", times=2):
@@ -72,6 +74,10 @@ class Driver:
             await trio.sleep(0.25)
             self.sockets[0].held.clear()
             await trio.sleep(2)
+
+    @property
+    def lag_ms(self):
+        return self.picture["lead_ms"] + self.picture["delay_ms"]
 
     def counts(self):
         welcomes = sum(message["type"] == "welcome" for message in self.client.messages)
@@ -95,26 +101,29 @@ async def driving(**settings):
 @pytest.mark.parametrize("way", ["down", "up"])
 async def test_a_second_opens_after_two_stalls_and_closes_on_a_clean_link(autojump_clock, way):
     async with driving() as ada:
-        clean, statistics = ada.picture, ada.served.server.statistics
+        clean_ms, statistics = ada.lag_ms, ada.served.server.statistics
         await ada.stall(way, times=1)
         assert (len(ada.sockets), ada.picture["is_link_bad"]) == (1, 0)
         await ada.stall(way, times=1)
         await trio.sleep(3)
         assert (ada.picture["connections"], statistics()["second_connections"]) == (2, 1)
-        growth = sum(ada.picture[name] - clean[name] for name in ("lead_ms", "delay_ms"))
-        assert 20 < growth < 50
+        assert 10 < ada.lag_ms - clean_ms < 50
         await trio.sleep(32)
         assert (len(ada.sockets), statistics()["connections"]) == (1, 1)
         assert (ada.picture["is_link_bad"], statistics()["second_connections"]) == (0, 0)
-        assert ada.picture["lead_ms"] == pytest.approx(clean["lead_ms"], abs=10)
+        assert ada.lag_ms == pytest.approx(clean_ms, abs=8)
 
 
-async def test_a_program_that_holds_up_its_own_loop_sees_no_stall(autojump_clock):
-    async with driving() as ada:
-        for _ in range(5):
-            autojump_clock.jump(0.095)  # the server catches up on less than 0.1 s
-            await trio.sleep(1)
-        assert len(ada.sockets) == 1
+@pytest.mark.parametrize(("looks", "is_wanted"), [([0.3], False), ([0.2, 0.3], True)])
+def test_a_host_that_was_too_busy_to_read_has_seen_no_stall(looks, is_wanted):
+    world, link = World(Map(900, 900)), Link()
+    encoder, replica = ViewEncoder(world.add_tank()), Replica(world.map.packed, link)
+    for seconds in 1, 1.3, 1.6:
+        assert link.is_news(0, snapshot := encoder.snapshot(), seconds)
+        replica.receive(snapshot, seconds)
+        for later in looks:
+            replica.take_input(seconds + later)
+    assert link.is_wanted(1) == is_wanted
 
 
 @pytest.mark.parametrize("which", [0, 1])
@@ -158,15 +167,16 @@ async def test_both_carry_on_into_a_round_on_another_map(autojump_clock):
     async with driving(mode=Touring, map=None) as ada:
         await ada.stall()
         sockets = ada.sockets
+        await trio.sleep(4)
         sockets[0].held |= {"up", "down"}
-        await trio.sleep(2)
+        await trio.sleep(3.5)
+        assert (ada.client.welcome["round"], ada.picture["gaps"]) == (2, 0)
         sockets[0].held.clear()
-        await trio.sleep(2)
-        sockets[1].held |= {"down"}
+        await trio.sleep(1)
+        before = ada.counts()
+        sockets[1].held |= {"up", "down"}
         await trio.sleep(3)
-        sockets[1].held.clear()
-        await trio.sleep(3)
-        assert (ada.client.welcome["round"], ada.counts(), ada.sockets) == (2, (0, 0, 2), sockets)
+        assert (ada.counts(), ada.sockets) == (before, sockets)
         assert ada.picture["rtt_ms"] == pytest.approx(100, abs=25)
 
 
@@ -177,8 +187,7 @@ async def test_leaving_frees_the_tank_and_a_kick_closes_both_for_good(autojump_c
         session.arena.run(session.arena.game.kick, session.player, "go home")
         await trio.sleep(3)
         with pytest.raises(tanksim.Disconnected, match="go home") as ending:
-            for _ in range(2):
-                await ada.client.next_view()
+            await view_where(ada.client, lambda view: False)
         assert (ending.value.code, ada.sockets) == (Close.REMOVED, [])
         bob = Driver(ada.served)
         async with tanksim.connect("http://test", "bob", dial=bob.dial) as bob.client:

@@ -78,7 +78,11 @@ def test_saving_a_mode_its_module_map_or_rules_restarts_the_round_on_one_connect
         (tmp_path / "test_other.py").write_text("")
         (tmp_path / "rules.toml").write_text("hit_points = 7")
         plays("two b 1100 7")
-        assert (bob.welcome["resume"], bob._connections, bob.welcome["round"]) == (resume, socket, 5)
+        assert (bob.welcome["resume"], bob._connections, bob.welcome["round"]) == (
+            resume,
+            socket,
+            5,
+        )
         assert len(bob.names) == 2
 
 

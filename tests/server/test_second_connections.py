@@ -24,7 +24,8 @@ async def ask_for_second(served, first, peer="", **changes):
 
 
 async def paired(served, first):
-    assert (second := await ask_for_second(served, first)).answer.data == PAIRED
+    second = await ask_for_second(served, first)
+    assert second.answer.data == PAIRED
     return second
 
 

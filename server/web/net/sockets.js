@@ -35,16 +35,17 @@ export class Sockets {
 
   /** Those that are due. @param {number} now */
   sendInputs(now) {
-    let due = Infinity;
     for (let path = 0; path < PATHS; path++) {
-      const socket = this.#sockets[path];
-      if (socket?.readyState !== WebSocket.OPEN) continue;
-      for (let input; (input = this.kernel.takeInput(now, path)); ) socket.send(input);
+      while (this.#sockets[path]?.readyState === WebSocket.OPEN) {
+        const input = this.kernel.takeInput(now, path);
+        this.#followLink();
+        if (!input) break;
+        this.#sockets[path]?.send(input);
+      }
     }
-    for (let path = 0; path < PATHS; path++) due = Math.min(due, this.kernel.call.send_seconds(path));
     // On a slow machine, the next frame would be too late for a copy.
-    if (due > now && due < now + 1) this.#copyTimer ||= setTimeout(this.#sendCopies, 1000 * (due - now));
-    this.#followLink();
+    const wait = Math.min(this.kernel.call.send_seconds(0), this.kernel.call.send_seconds(1)) - now;
+    if (wait > 0 && wait < 1) this.#copyTimer ||= setTimeout(this.#sendCopies, 1000 * wait);
   }
 
   #sendCopies = () => {

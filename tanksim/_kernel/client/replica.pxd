@@ -244,7 +244,7 @@ cdef inline double input_due(Replica* replica, int path, double seconds) noexcep
 
 
 cdef inline const Input* take_input(Replica* replica, int path, double seconds) noexcept nogil:
-    """An input that must be sent on a path now, or NULL. Other paths may be wanted afterwards."""
+    """An input that must be sent on a path now, or NULL. Ask `is_wanted` after each call."""
     cdef InputHistory* history = &replica.history
     if not makes_inputs(replica):
         return NULL
