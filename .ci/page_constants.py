@@ -19,7 +19,6 @@ CONSTANTS = {
     "PROTOCOL_VERSION": PROTOCOL_VERSION,
     "CLOSE": {code.name: code for code in Close},
     "RETRIED": sorted(RETRIED),
-    "ENDS_ONE_CONNECTION": sorted(protocol.ENDS_ONE_CONNECTION),
     "MAX_NAME_LENGTH": MAX_NAME_LENGTH,
     "MAX_CHAT_LENGTH": protocol.MAX_CHAT_LENGTH,
     "MAX_PASSWORD_LENGTH": protocol.MAX_PASSWORD_LENGTH,

@@ -94,8 +94,7 @@ class Frontend:
             raise Disconnected(Close.TRY_LATER, NO_ROOM)
 
     def _is_over_full(self) -> bool:
-        websockets = len(self._connections) - self._services.rate_limits.requests_under_way
-        return websockets > self._settings.max_connections
+        return self._services.rate_limits.websockets > self._settings.max_connections
 
     def _note_tick(self, lateness: float, duration: float) -> None:
         self.metrics.note_tick(lateness, duration)

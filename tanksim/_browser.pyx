@@ -106,12 +106,16 @@ cdef public int is_wanted(int path) noexcept nogil:
     return paths.is_wanted(&link, path)
 
 
+cdef public int is_opening(int path) noexcept nogil:
+    return paths.is_opening(&link, path)
+
+
 cdef public const void* greet(int path) noexcept nogil:
     return paths.greet(&link, path)
 
 
 cdef public int is_news(int path, size_t size, double seconds) noexcept nogil:
-    """Of the binary message in the inbox, or with no size, of a text."""
+    """Of the message in the inbox, or with no size, of one that is only to be counted."""
     return paths.is_news(&link, path, inbox, size, seconds)
 
 

@@ -200,6 +200,9 @@ cdef class Link:
     def is_wanted(self, path):
         return paths.is_wanted(&self.link, path_index(path))
 
+    def is_opening(self, path):
+        return paths.is_opening(&self.link, path_index(path))
+
     def greet(self, path):
         cdef const paths.Greeting* greeting = paths.greet(&self.link, path_index(path))
         return <dict>greeting[0] if greeting else None

@@ -20,7 +20,10 @@ BANNED = "you are banned"
 
 
 class Close(IntEnum):
-    """WebSocket close codes. A client reconnects only after those in RETRIED."""
+    """WebSocket close codes. A client reconnects only after those in RETRIED.
+
+    Those end only one of a player's two connections, and any other ends both.
+    """
 
     NORMAL = 1000
     GOING_AWAY = 1001
@@ -43,8 +46,6 @@ RETRIED = frozenset(
     {Close.GOING_AWAY, Close.DROPPED, Close.SERVER_ERROR, Close.TIMED_OUT}
     | {Close.ELSEWHERE, Close.REPLACED}
 )
-ENDS_ONE_CONNECTION = RETRIED | {Close.TRY_LATER}
-"""With any other code, a player's two connections both end."""
 
 
 class Disconnected(ConnectionError):  # noqa: N818

@@ -43,6 +43,7 @@ class Connection:
         self._transport: Transport | None = None
         self._protocol: WSConnection | None = None
         self._handler: ClientHandler | None = None
+        self._is_second = False
 
     def end(self, why: Disconnected) -> None:
         """Close the connection from outside, telling the client the first reason given."""
@@ -74,7 +75,7 @@ class Connection:
         stream = websocket_stream(self._services.ticker.loop.transports, self._handshake.stream)
         stream.begin_with(upgrade.request.head, upgrade.request.early)
         self._transport, address = stream.transport, upgrade.address
-        host_header = upgrade.request.host
+        host_header, self._is_second = upgrade.request.host, "second" in upgrade.request.parameters
         del upgrade  # it would be kept for as long as the game
         self._scope = trio.CancelScope()
         async with trio.open_nursery() as nursery:
@@ -104,9 +105,10 @@ class Connection:
         transport, metrics = stream.transport, self._services.metrics
         try:
             socket = await self._accept(nursery, stream)
-            with self._services.rate_limits.playing(address):
+            with self._services.rate_limits.playing(address, self.end, is_second=self._is_second):
                 hello = await _read_hello(socket, transport)
-                self._services.rate_limits.make_room(address, is_second=bool(hello.second))
+                if self._is_second != bool(hello.second):
+                    raise Disconnected(Close.REFUSED, "bad hello: second goes with ws?second=1")
                 request = JoinRequest(hello, transport, self.end, address, host_header)
                 self._handler = await self._admit(request)
                 del hello, request

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from http import HTTPStatus
 
 from tanksim.protocol import Close, Disconnected
 from tanksim.server.http.client_address import client_address, is_within
 from tanksim.server.http.core import HttpError, Request
-from tanksim.server.net.second_connections import NO_ROOM, SpareConnections
+from tanksim.server.net.joining import End
+from tanksim.server.net.second_connections import SpareConnections
 from tanksim.server.settings import Settings
 from tanksim.server.token_bucket import TokenBuckets
 
@@ -18,7 +19,6 @@ MAX_PENDING = 4096  # requests and handshakes under way, from all addresses
 PENDING_A_PLAYER = 8
 REQUESTS_A_PLAYER, REQUESTS_REFILL_SECONDS = 128, 60
 JOINS_A_PLAYER, JOINS_REFILL_SECONDS = 4, 30
-TOO_MANY = "too many connections from your address"
 
 
 class _Count:
@@ -26,8 +26,8 @@ class _Count:
         self.most = 0
         self._held: Counter[str] = Counter()
 
-    def is_full(self, address: str, but_for: int = 0) -> bool:
-        return 0 < self.most <= self._held[address] - but_for
+    def is_full(self, address: str) -> bool:
+        return 0 < self.most <= self._held[address]
 
     @contextmanager
     def holding(self, address: str) -> Iterator[None]:
@@ -46,7 +46,7 @@ class RateLimits:
         self._sockets, self._pending = _Count(), _Count()
         self._requests = TokenBuckets(0, REQUESTS_REFILL_SECONDS)
         self._joins = TokenBuckets(0, JOINS_REFILL_SECONDS)
-        self.requests_under_way = 0
+        self.requests_under_way = self.websockets = 0
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -77,18 +77,19 @@ class RateLimits:
         if not self._requests.allows(address):
             raise HttpError(HTTPStatus.TOO_MANY_REQUESTS, "too many requests from your address")
 
-    def playing(self, address: str) -> AbstractContextManager[None]:
-        """For as long as a WebSocket is open. `make_room` must follow its hello."""
-        if self._sockets.is_full(address, but_for=self._spares.count(address)):
-            raise Disconnected(Close.TRY_LATER, TOO_MANY)
+    @contextmanager
+    def playing(self, address: str, end: End, *, is_second: bool) -> Iterator[None]:
+        """For as long as a WebSocket is open. A second connection gives way to any other."""
+        if self._sockets.is_full(address) and (is_second or not self._spares.close_one(address)):
+            raise Disconnected(Close.TRY_LATER, "too many connections from your address")
         if not self._joins.allows(address):
             raise Disconnected(Close.TRY_LATER, "too many joins from your address")
-        return self._sockets.holding(address)
-
-    def make_room(self, address: str, *, is_second: bool) -> None:
-        """At an address that is full, a player takes the place of another's second connection."""
-        if self._sockets.is_full(address, but_for=1):
-            if is_second:
-                raise Disconnected(Close.TRY_LATER, NO_ROOM)
-            if not self._spares.close_one(address):
-                raise Disconnected(Close.TRY_LATER, TOO_MANY)
+        if is_second:
+            self._spares.add(address, end)
+        self.websockets += 1
+        try:
+            with self._sockets.holding(address):
+                yield
+        finally:
+            self.websockets -= 1
+            self._spares.remove(address, end)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tanksim.protocol import ENDS_ONE_CONNECTION, Close, Disconnected, Second
+from tanksim.protocol import RETRIED, Close, Disconnected, Second
 from tanksim.server.groups import Groups
 from tanksim.server.net.joining import End, JoinRequest
 from tanksim.server.tick._seats import PlayerSeat
@@ -15,7 +15,7 @@ NO_ROOM = "there is no room for a second connection"
 
 
 class SpareConnections:
-    """A node's second connections. Each gives way to a player who has none."""
+    """A node's second connections, from their handshake on. Each gives way to a newcomer."""
 
     def __init__(self) -> None:
         self._by_address = Groups[str, End]()
@@ -38,7 +38,7 @@ class SpareConnections:
             return False
         *_, newest = self._by_address[address]
         self.remove(address, newest)
-        newest(Disconnected(Close.TRY_LATER, NO_ROOM))
+        newest(Disconnected(Close.TIMED_OUT, NO_ROOM))  # retried, should the first be dead
         return True
 
 
@@ -74,6 +74,8 @@ class PlayerConnections:
         kept = next((each for each in self._members if each.number == second.beside), None)
         if kept is None or second.number == second.beside:
             raise Disconnected(Close.REFUSED, "the player has no such first connection")
+        if request.address != kept.address:  # bans and limits know a player by one address
+            raise Disconnected(Close.REFUSED, "the player's first connection has another address")
         for stale in [each for each in self._members if each is not kept]:
             self._remove(stale)
             stale.end(Disconnected(Close.TIMED_OUT, "another connection has replaced it"))
@@ -82,7 +84,6 @@ class PlayerConnections:
         pair.open()
         self._move_to(pair)
         self._members.append(_Member(second.number, new, request.end, request.address))
-        self._spares.add(request.address, request.end)
         return partial(self.part, new)
 
     def part(self, transport: Transport, code: int) -> None:
@@ -92,8 +93,9 @@ class PlayerConnections:
             if not self._members and (on_end := self.on_end):
                 self.on_end = None
                 on_end(code)
-            elif code not in ENDS_ONE_CONNECTION:
-                self.end(Disconnected(code, "the player's other connection was closed"))
+            elif code not in RETRIED:
+                fault, closed = transport.fault, Disconnected(code, "the other connection closed")
+                self.end(fault if fault and fault.code == code else closed)
 
     def _remove(self, member: _Member) -> None:
         newest = self._members[-1]

@@ -27,15 +27,6 @@ export const RETRIED = [
   4004,
   4005
 ];
-export const ENDS_ONE_CONNECTION = [
-  1001,
-  1006,
-  1011,
-  1013,
-  4001,
-  4004,
-  4005
-];
 export const MAX_NAME_LENGTH = 20;
 export const MAX_CHAT_LENGTH = 200;
 export const MAX_PASSWORD_LENGTH = 64;

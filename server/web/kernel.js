@@ -48,6 +48,7 @@ export const LAYOUTS = { tanks: TANK, bullets: BULLET, props: PROP, bodies: BODY
 
 const PAGE_BYTES = 65536;
 const EDGE_WALLS = 4;
+const LONGEST_SIGNAL_BYTES = 8; // the link reads no longer message, but only counts it
 
 /**
  * @typedef {{points: number[][], stopsBullets: boolean}} Wall
@@ -162,7 +163,7 @@ export class Kernel {
    * @param {number} seconds
    */
   isNews(path, binary, seconds) {
-    const size = binary && binary.length <= this.call.inbox_size() ? binary.length : 0;
+    const size = binary && binary.length < LONGEST_SIGNAL_BYTES ? binary.length : 0;
     if (binary && size) this.bytes.set(binary, this.call.inbox_address());
     return this.call.is_news(path, size, seconds) !== 0;
   }

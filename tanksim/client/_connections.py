@@ -11,7 +11,7 @@ from trio_websocket import ConnectionClosed, WebSocketConnection
 from tanksim._netcode import Link, Replica
 from tanksim.client._endpoint import NETWORK_ERRORS, Endpoint
 from tanksim.client._errors import as_disconnection, understanding
-from tanksim.protocol import ENDS_ONE_CONNECTION, Hello, Second, encode
+from tanksim.protocol import RETRIED, Hello, Second, encode
 
 PATHS = 0, 1
 
@@ -77,10 +77,10 @@ class Connections:
                 self._nursery.start_soon(self._carry, path)
 
     async def _carry(self, path: int) -> None:
-        why = None
+        why, query = None, "?second=1" if self._link.is_opening(path) else ""
         try:
             with self._scopes[path]:
-                async with self._node.websocket() as socket, trio.open_nursery() as nursery:
+                async with self._node.websocket(query) as socket, trio.open_nursery() as nursery:
                     await self._greet(path, socket)
                     nursery.start_soon(self._send_inputs, path, socket)
                     await self._read(path, socket)
@@ -89,7 +89,7 @@ class Connections:
         finally:
             for held in self._scopes, self._sockets, self._sleeps:
                 held.pop(path, None)
-        if why and not self._link.goes_on_without(path, why.code in ENDS_ONE_CONNECTION):
+        if why and not self._link.goes_on_without(path, why.code in RETRIED):
             raise why
         self.reschedule()
 

@@ -66,7 +66,7 @@ class Endpoint:
             await trio.aclose_forcefully(stream)
 
     @asynccontextmanager
-    async def websocket(self) -> AsyncIterator[WebSocketConnection]:
+    async def websocket(self, query: str = "") -> AsyncIterator[WebSocketConnection]:
         """The stream is ours, because the library leaks its own when the server closes first."""
         async with self._stream() as stream, trio.open_nursery() as nursery:
             reader = _ReaderWatch(nursery)
@@ -74,7 +74,7 @@ class Endpoint:
                 cast(Any, reader),
                 cast(Any, stream),
                 self._authority,
-                self._prefix + "ws",
+                self._prefix + "ws" + query,
                 message_queue_size=64,
             )
             reader.is_open = True

@@ -12,7 +12,7 @@ from wsproto.frame_protocol import FrameProtocol
 import tanksim
 from support.lockstep import Lockstep
 from support.network import memory_server, quiet_settings, view_where
-from tanksim import Map, Mode, World
+from tanksim import Map, Mode, Rules, World
 from tanksim._netcode import Link, Replica, ViewEncoder
 from tanksim.bench.network.latency import frames
 from tanksim.bench.network.proxy import Network
@@ -46,7 +46,8 @@ class Gate(trio.abc.Stream):
 
     async def aclose(self):
         self.is_closed = True
-        await self.stream.aclose()
+        if "up" not in self.held:
+            await self.stream.aclose()
 
 
 class Driver:
@@ -119,7 +120,8 @@ def test_a_host_that_was_too_busy_to_read_has_seen_no_stall(looks, is_wanted):
     world, link = World(Map(900, 900)), Link()
     encoder, replica = ViewEncoder(world.add_tank()), Replica(world.map.packed, link)
     for seconds in 1, 1.3, 1.6:
-        assert link.is_news(0, snapshot := encoder.snapshot(), seconds)
+        snapshot = encoder.snapshot()
+        assert link.is_news(0, snapshot, seconds)
         replica.receive(snapshot, seconds)
         for later in looks:
             replica.take_input(seconds + later)
@@ -160,10 +162,31 @@ async def test_when_both_die_the_tank_is_resumed(autojump_clock):
         assert ada.served.server.statistics()["second_connections"] == 0
 
 
-async def test_both_carry_on_into_a_round_on_another_map(autojump_clock):
-    class Touring(Mode):
-        maps, round_seconds, pause_seconds, bots = [Map(900, 900), Map(1200, 700)], 12, 1, 0
+class Touring(Mode):
+    maps, round_seconds, pause_seconds, bots = [Map(900, 900), Map(1200, 700)], 12, 1, 0
 
+
+@pytest.mark.parametrize("rate", [5, 20, 60])
+async def test_a_clean_link_needs_one_at_any_rate_and_on_every_map(autojump_clock, rate):
+    async with driving(mode=Touring, map=None, rules=Rules(snapshot_rate=rate)) as ada:
+        await trio.sleep(26)
+        opened = sum(gate.is_websocket for gate in ada.gates)
+        assert (ada.client.welcome["round"], ada.picture["gaps"], opened) == (3, 0, 1)
+
+
+async def test_a_player_whose_only_live_one_is_shed_comes_back(autojump_clock):
+    async with driving() as ada:
+        await ada.stall()
+        ada.sockets[0].held |= {"up", "down"}
+        ada.served.reachable = False
+        await trio.sleep(7)
+        ada.served.reachable = True
+        assert ada.served.server.frontend.spares.close_one()
+        await trio.sleep(3)
+        assert (ada.client.welcome["resumed"], bool(await ada.client.next_view())) == (True, True)
+
+
+async def test_both_carry_on_into_a_round_on_another_map(autojump_clock):
     async with driving(mode=Touring, map=None) as ada:
         await ada.stall()
         sockets = ada.sockets

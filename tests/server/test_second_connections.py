@@ -15,8 +15,8 @@ from tanksim.server.transport._pair import PairedTransport
 PAIRED = b"\x03\x01\x00\x00\x00"
 
 
-async def ask_for_second(served, first, peer="", **changes):
-    second = await RawClient.opened(await served.dial(peer))
+async def ask_for_second(served, first, peer="", path="/ws?second=1", **changes):
+    second = await RawClient.opened(await served.dial(peer), path=path)
     given = {"number": 1, "beside": 0, "inputs": 0} | changes
     await second.hello(resume=given.pop("resume", first.welcome["resume"]), second=given)
     second.answer = await second.event()
@@ -38,6 +38,8 @@ def count(served, *names):
     [
         ({"resume": "A" * 22}, "no connected player has that secret"),
         ({"resume": None}, "no connected player has that secret"),
+        ({"peer": "203.0.113.9"}, "has another address"),
+        ({"path": "/ws"}, "ws?second=1"),
         ({"beside": 7}, "no such first connection"),
         ({"number": 0}, "no such first connection"),
         ({"inputs": 2**31}, "the count of inputs"),
@@ -105,6 +107,15 @@ async def test_a_class_fits_with_two_each_and_latecomers_take_their_places(autoj
         assert count(served, "players", "connections", "second_connections") == [64, 64, 0]
 
 
+@pytest.mark.parametrize("limit", ["max_per_address", "max_connections"])
+async def test_one_that_has_not_said_hello_keeps_nobody_out(autojump_clock, limit):
+    async with memory_server(quiet_settings(**{"max_per_address": 0, limit: 2})) as served:
+        await served.raw()
+        silent = await RawClient.opened(await served.dial(), path="/ws?second=1")
+        await served.raw()
+        assert "no room" in (await silent.close_frame()).reason
+
+
 async def test_a_busy_node_refuses_them_before_newcomers_and_an_overloaded_one_sheds_them(
     autojump_clock, monkeypatch
 ):
@@ -116,7 +127,7 @@ async def test_a_busy_node_refuses_them_before_newcomers_and_an_overloaded_one_s
         assert (await ask_for_second(served, await served.raw())).answer.code == Close.TRY_LATER
         assert count(served, "second_connections") == [1]
         monkeypatch.setattr(ticker, "_note_duration", lambda _: note(1 / 60))
-        assert (await second.close_frame()).code == Close.TRY_LATER
+        assert (await second.close_frame()).code == Close.TIMED_OUT
         assert count(served, "players", "second_connections") == [2, 0]
 
 

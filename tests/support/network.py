@@ -77,9 +77,9 @@ class RawClient:
         self.stream, self.protocol, self.text = stream, WSConnection(ConnectionType.CLIENT), ""
 
     @classmethod
-    async def opened(cls, stream, headers=()):
+    async def opened(cls, stream, headers=(), path="/ws"):
         client = cls(stream)
-        await client.send(events.Request("test", "/ws", extra_headers=list(headers)))
+        await client.send(events.Request("test", path, extra_headers=list(headers)))
         assert isinstance(await client.event(), events.AcceptConnection)
         return client
 

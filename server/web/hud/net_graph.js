@@ -37,14 +37,15 @@ export class NetGraph {
     graph.fillRect(width - 1, height, 1, hadGap || wasCorrected ? -height : -1 - (height * rttMs) / FULL_HEIGHT_MS);
     byId("net-text").textContent = [
       `round trip  ${rttMs.toFixed(0)} ms`,
-      `loss        ${figures.lossPercent.toFixed(1)}%, ${figures.gaps} gaps`,
+      `loss        ${figures.lossPercent.toFixed(1)}%`,
+      `gaps        ${figures.gaps}`,
       `connections ${figures.connections}`,
       `you lead by ${leadMs.toFixed(0)} ms`,
       `others lag  ${delayMs.toFixed(0)} ms`,
       `corrections ${corrections} of ${snapshots}`,
       `late inputs ${lateInputs}`,
       `snapshot    ${(bytesReceived / snapshots).toFixed(0)} bytes`,
-      `frame       ${frameMs.toFixed(2)} ms of script`,
+      `frame       ${frameMs.toFixed(2)} ms`,
     ].join("\n");
   }
 }

@@ -1,6 +1,6 @@
 // The sockets of one stay on a server. The kernel's link says when there should be a second.
 
-import { CLOSE, ENDS_ONE_CONNECTION } from "../constants.js";
+import { CLOSE, RETRIED } from "../constants.js";
 import { seconds } from "../dom.js";
 /** @import { Kernel } from "../kernel.js" */
 
@@ -73,7 +73,7 @@ export class Sockets {
 
   /** @param {number} path */
   #open(path) {
-    const { kernel, listener } = this, socket = new WebSocket(this.url);
+    const { kernel, listener } = this, socket = new WebSocket(this.url + (kernel.call.is_opening(path) ? "?second=1" : ""));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       const hello = listener.hello(), second = kernel.greet(path);
@@ -86,7 +86,7 @@ export class Sockets {
     };
     socket.onclose = ({ code, reason }) => {
       this.#sockets[path] = null;
-      if (!kernel.call.goes_on_without(path, Number(ENDS_ONE_CONNECTION.includes(code)))) listener.onLost(code, reason);
+      if (!kernel.call.goes_on_without(path, Number(RETRIED.includes(code)))) listener.onLost(code, reason);
     };
     return socket;
   }

@@ -86,6 +86,11 @@ cdef inline bint is_wanted(const Link* link, int path) noexcept nogil:
     return link.paths[path].state != CLOSED
 
 
+cdef inline bint is_opening(const Link* link, int path) noexcept nogil:
+    """As a second connection."""
+    return link.paths[path].state == OPENING
+
+
 cdef inline bint close_path(Link* link, int path) noexcept nogil:
     """Returns whether the link goes on without it."""
     if path == link.first:
@@ -103,7 +108,7 @@ cdef inline bint goes_on_without(Link* link, int path, bint is_only_connection) 
 
 cdef inline const Greeting* greet(Link* link, int path) noexcept nogil:
     """As a socket's hello is sent: what that must say if it is a second one, or else NULL."""
-    if link.paths[path].state != OPENING:
+    if not is_opening(link, path):
         return NULL
     link.paths[path].state, link.paths[path].inputs = GREETED, link.inputs
     link.greeting = Greeting(link.paths[path].number, link.paths[link.first].number, link.inputs)

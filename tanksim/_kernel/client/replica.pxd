@@ -111,6 +111,12 @@ cdef inline double catch_up(Replica* replica, double seconds) noexcept nogil:
     return max(lead - ticks_after(replica.prediction.tick, replica.baseline.tick), 0.0)
 
 
+cdef inline double patience_seconds(const Replica* replica) noexcept nogil:
+    """How long a path may be silent. An overloaded server sends only every second snapshot."""
+    cdef const Tuning* tuning = &replica.baseline.tuning
+    return max(2.0 * tuning.snapshot_ticks * tuning.tick_seconds, 0.1) + 0.015
+
+
 cdef inline void time_snapshot(Replica* replica, double seconds) noexcept nogil:
     """Snapshots that come in a burst were held up together, so only the last one counts."""
     cdef double rate = replica.baseline.tuning.tick_rate
@@ -120,7 +126,8 @@ cdef inline void time_snapshot(Replica* replica, double seconds) noexcept nogil:
                replica.baseline.tuning.snapshot_ticks + 0.005 * rate,
                is_doubled(replica.link) * <int>SNAPSHOT_COPY_MS * rate / 1000)
     if is_predicting(replica):
-        replica.gaps += seconds - replica.received_seconds > <int>GAP_MS / 1000.0
+        replica.gaps += (seconds - replica.received_seconds
+                         > max(<int>GAP_MS / 1000.0, patience_seconds(replica)))
     replica.received_seconds = seconds
 
 
@@ -149,7 +156,8 @@ cdef inline void check_inputs(Replica* replica, double seconds) noexcept nogil:
     cdef uint32_t received = baseline.inputs_received - replica.earlier_inputs
     cdef uint32_t awaited = replica.history.sent[received % SENT_INPUTS].tick
     cdef bint are_stalled = (
-        received > CLOCK_SAMPLES and 0 < replica.history.count - received < SENT_INPUTS
+        ticks_after(received, 0) > CLOCK_SAMPLES
+        and 0 < replica.history.count - received < SENT_INPUTS
         and ticks_after(baseline.tick, awaited) * baseline.tuning.tick_seconds
         >= <int>STALLED_INPUT_MS / 1000.0)
     if are_stalled and not replica.are_inputs_stalled:
@@ -227,12 +235,6 @@ cdef inline double new_input_due(Replica* replica, double seconds) noexcept nogi
     if replica.ahead.sample_count < CLOCK_SAMPLES // 2:  # learn the connection quickly
         return min(due, last + 1.0 / ANALOGUE_RATE)
     return due
-
-
-cdef inline double patience_seconds(const Replica* replica) noexcept nogil:
-    """How long a path may be silent. An overloaded server sends only every second snapshot."""
-    cdef const Tuning* tuning = &replica.baseline.tuning
-    return 2 * tuning.snapshot_ticks * tuning.tick_seconds + 0.015
 
 
 cdef inline double input_due(Replica* replica, int path, double seconds) noexcept nogil:
