@@ -20,7 +20,7 @@ from tanksim.bench.harness.server_process import child_calling
 from tanksim.bench.network import lossy_link
 from tanksim.bench.network.proxy import Network, open_proxy
 from tanksim.client._client import Client, connect
-from tanksim.server import Settings, open_server
+from tanksim.server import Settings, open_server, process
 
 Joiner = Callable[[str], AbstractAsyncContextManager[Client]]
 Venue = Callable[[Settings], AbstractAsyncContextManager[Joiner]]
@@ -131,6 +131,7 @@ async def shoot_crossing_target(venue: Venue, seconds: float, max_lag_seconds: f
 
 async def _play_scenes(venue: Venue, network: Network, seconds: float) -> Results:
     """They run at once, each on a server of its own."""
+    process.collect_only_young_garbage()  # a full collection would hold up the link too
     scenes = {
         "driving": partial(drive_along_walls, venue, seconds, network.seed),
         "on": partial(shoot_crossing_target, venue, seconds, Rules().max_lag_seconds),

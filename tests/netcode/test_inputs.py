@@ -75,14 +75,14 @@ def test_a_silent_clients_controls_go_neutral(seat):
     assert (seat.tank.vx, seat.tank.shots) == (0, 5)
 
 
-def test_a_client_sends_keys_at_once_the_mouse_thirty_times_a_second_and_never_falls_silent(seat):
+def test_a_client_sends_keys_at_once_the_mouse_twenty_times_a_second_and_never_falls_silent(seat):
     table, seat.sending = seat.table, True
     table.tick(120)
     start = len(seat.sent)
     for tick in range(120):
         seat.replica.drive(aim=tick / 50)
         table.tick()
-    assert len(seat.sent) - start == 60
+    assert len(seat.sent) - start == 40
     for throttle in 1, 0, -1:
         seat.replica.drive(throttle=throttle)
         table.tick()

@@ -11,10 +11,8 @@ cdef enum:
     SENT_INPUTS = 256  # more than can be sent while one is on its way
     # The most inputs a second: for keys and buttons, for sticks and the mouse, and for no change.
     URGENT_RATE = 120
-    ANALOGUE_RATE = 30
+    ANALOGUE_RATE = 20  # with more packets on their way, TCP holds some back, and more stall
     IDLE_RATE = 4
-    # A stall holds up every packet that follows the lost one, so with fewer it is rarer.
-    ANALOGUE_RATE_ON_BAD_LINK = 20
 
 cdef struct InputHistory:
     Input pending  # the controls as they are now
@@ -38,7 +36,7 @@ cdef inline Input next_input(const InputHistory* history) noexcept nogil:
     return given
 
 
-cdef inline double due_seconds(const InputHistory* history, bint is_link_bad) noexcept nogil:
+cdef inline double due_seconds(const InputHistory* history) noexcept nogil:
     """When the next input should go."""
     cdef const Input* last = last_sent(history)
     cdef Input given = next_input(history)
@@ -48,7 +46,7 @@ cdef inline double due_seconds(const InputHistory* history, bint is_link_bad) no
         rate = URGENT_RATE
     elif (given.throttle != last.throttle or given.steer != last.steer or given.aim != last.aim
           or (given.buttons and given.lag_ticks != last.lag_ticks)):
-        rate = ANALOGUE_RATE_ON_BAD_LINK if is_link_bad else ANALOGUE_RATE
+        rate = ANALOGUE_RATE
     return history.sent_seconds[(history.count - 1) % SENT_INPUTS] + 1 / rate
 
 

@@ -7,7 +7,7 @@ from tanksim._kernel.base.maths cimport step_angle, ticks_after, whole
 from tanksim._kernel.base.tuning cimport Tuning
 from tanksim._kernel.client.clock cimport CLOCK_SAMPLES, Clock, add_sample, clock_offset
 from tanksim._kernel.client.input_history cimport (
-    ANALOGUE_RATE, SENT_INPUTS, InputHistory, due_seconds, last_sent, next_input, record_input,
+    SENT_INPUTS, InputHistory, due_seconds, last_sent, next_input, record_input,
 )
 from tanksim._kernel.client.interpolation cimport (
     Interpolation, draw_followed, draw_others, remember,
@@ -34,10 +34,11 @@ from tanksim._kernel.sim.body cimport FROZEN, Body, Control, clean_aim, clean_ax
 
 cdef enum:
     GAP_MS = 150  # between two snapshots, after which the other tanks stand still
+    LEARNING_RATE = 30  # inputs a second, until the clock that runs ahead is set
     STALLED_INPUT_MS = 50  # late
     # What the clocks allow for the copy of a message whose first was lost.
-    INPUT_COPY_MS = 30
-    SNAPSHOT_COPY_MS = 5
+    INPUT_COPY_MS = 35
+    SNAPSHOT_COPY_MS = 2  # other tanks coast over the rest, unseen
 
 cdef struct Replica:
     Baseline baseline
@@ -230,10 +231,10 @@ cdef inline double new_input_due(Replica* replica, double seconds) noexcept nogi
     history.pending = pending_input(replica, seconds)
     if not history.count:
         return seconds
-    cdef double due = due_seconds(history, replica.link.is_bad)
+    cdef double due = due_seconds(history)
     cdef double last = history.sent_seconds[(history.count - 1) % SENT_INPUTS]
     if replica.ahead.sample_count < CLOCK_SAMPLES // 2:  # learn the connection quickly
-        return min(due, last + 1.0 / ANALOGUE_RATE)
+        return min(due, last + 1.0 / LEARNING_RATE)
     return due
 
 
@@ -251,7 +252,7 @@ cdef inline const Input* take_input(Replica* replica, int path, double seconds) 
     if not makes_inputs(replica):
         return NULL
     tend_link(replica.link, seconds, patience_seconds(replica))
-    # The slack keeps two frames at 60 a second from just missing the analogue rate.
+    # The slack keeps three frames at 60 a second from just missing the analogue rate.
     if new_input_due(replica, seconds) <= seconds + 0.001:
         if is_playing(replica):
             record_input(history, next_input(history), seconds)
