@@ -270,7 +270,8 @@ cdef class Replica:
 
     def take_input(self, seconds, path=0):
         """A message that must be sent on that path now, or None."""
-        cdef const Input* given = netcode.take_input(self.replica, path_index(path), moment(seconds))
+        cdef const Input* given = netcode.take_input(self.replica, path_index(path),
+                                                     moment(seconds))
         return (<const char*>given)[:sizeof(Input)] if given else None
 
     def view(self, names, zones=(), markers=()):

@@ -36,7 +36,8 @@ cdef class PairedTransport(Transport):
                   uint32_t number, uint32_t earlier_inputs):
         """The client sent `earlier_inputs` before the first one that it copied to `second`."""
         cdef uint32_t position = second.websocket.input_position + earlier_inputs
-        if abs(<long long>ticks_after(position, first.websocket.inputs.received)) > MOST_INPUTS_APART:
+        cdef int apart = ticks_after(position, first.websocket.inputs.received)
+        if not -MOST_INPUTS_APART <= apart <= MOST_INPUTS_APART:
             raise Disconnected(Close.REFUSED, "the count of inputs is not this player's")
         self.first, self.second, self.number = first, second, number
         second.websocket.input_position = position
