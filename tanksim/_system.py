@@ -305,19 +305,19 @@ def allow_sampling_by(pid: int) -> None:
 
 def enter_own_network(near: str, far: str) -> int:
     """Leave the machine's network for one with a single link, whose packets this descriptor has."""
-    if sys.platform != "linux":
-        raise OSError("only Linux has them")
-    new_network, new_user, libc = 0x40000000, 0x10000000, ctypes.CDLL(None, use_errno=True)
-    if libc.unshare(new_network) and libc.unshare(new_network | new_user):
-        raise OSError(os.strerror(ctypes.get_errno()))
-    make_device, set_address, set_peer, set_flags = 0x400454CA, 0x8916, 0x8918, 0x8914
-    bare_ip_packets, up = 0x1001, 1
-    device = os.open("/dev/net/tun", os.O_RDWR)
-    fcntl.ioctl(device, make_device, struct.pack("16sH22x", b"link", bare_ip_packets))
-    with socket.socket() as control:
-        for request, address in (set_address, near), (set_peer, far):
-            fields = b"link", socket.AF_INET, socket.inet_aton(address)
-            fcntl.ioctl(control, request, struct.pack("16sH2x4s16x", *fields))
-        for name in b"lo", b"link":
-            fcntl.ioctl(control, set_flags, struct.pack("16sH22x", name, up))
-    return device
+    if sys.platform == "linux":
+        new_network, new_user, libc = 0x40000000, 0x10000000, ctypes.CDLL(None, use_errno=True)
+        if libc.unshare(new_network) and libc.unshare(new_network | new_user):
+            raise OSError(os.strerror(ctypes.get_errno()))
+        make_device, set_address, set_peer, set_flags = 0x400454CA, 0x8916, 0x8918, 0x8914
+        bare_ip_packets, up = 0x1001, 1
+        device = os.open("/dev/net/tun", os.O_RDWR)
+        fcntl.ioctl(device, make_device, struct.pack("16sH22x", b"link", bare_ip_packets))
+        with socket.socket() as control:
+            for request, address in (set_address, near), (set_peer, far):
+                fields = b"link", socket.AF_INET, socket.inet_aton(address)
+                fcntl.ioctl(control, request, struct.pack("16sH2x4s16x", *fields))
+            for name in b"lo", b"link":
+                fcntl.ioctl(control, set_flags, struct.pack("16sH22x", name, up))
+        return device
+    raise OSError("only Linux has them")
