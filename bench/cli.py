@@ -1,5 +1,6 @@
 """`tanksim bench`."""
 
+import math
 import os
 import signal
 from functools import partial
@@ -253,6 +254,8 @@ def replays_command(players: int, seconds: float, length: float, seed: int) -> R
 
 
 def _network(loss: float | None, others: dict[str, Any]) -> Network:
+    if loss is not None and math.isnan(loss):
+        raise click.UsageError("--loss must be a percentage, such as 2")
     if others["outage_ms"] and not loss:
         raise click.UsageError("--outage-ms needs a --loss, which says how many outages there are")
     return Network(loss=loss or 0, **others)
@@ -269,7 +272,9 @@ def _network(loss: float | None, others: dict[str, Any]) -> Network:
 def lag(seconds: float, loss: float | None, model: bool, **network: Any) -> Results:
     """Measure prediction and lag compensation over a bad network."""
     tries_real_tcp = loss is not None and not model
-    return latency.measure(_network(loss, network), seconds, tries_real_tcp=tries_real_tcp)
+    link = _network(loss, network)
+    click.echo(f"Playing for {seconds:g} s.", err=True)
+    return latency.measure(link, seconds, tries_real_tcp=tries_real_tcp)
 
 
 @bench.command()
@@ -282,8 +287,9 @@ def proxy(server_port: int, port: int, seconds: float, loss: float | None, **net
 
     async def run() -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            async with open_proxy(server_port, _network(loss, network), port) as url:
-                print(f"the proxy is at {url}", flush=True)
+            async with open_proxy(server_port, link := _network(loss, network), port) as url:
+                adds = f"{link.rtt_ms:g} ms and {link.loss:g}% loss"
+                print(f"the proxy is at {url} and adds {adds} to port {server_port}", flush=True)
                 with trio.move_on_after(seconds):
                     await anext(signals)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import trio
 
-from tanksim import Map, Rules
+from tanksim import Disconnected, Map, Rules
 from tanksim import _system as system
 from tanksim._util.channel import Channel
 from tanksim.bench.harness.report import Results
@@ -20,6 +20,7 @@ from tanksim.bench.harness.server_process import child_calling
 from tanksim.bench.network import lossy_link
 from tanksim.bench.network.proxy import Network, open_proxy
 from tanksim.client._client import Client, connect
+from tanksim.client._errors import as_disconnection
 from tanksim.server import Settings, open_server, process
 
 Joiner = Callable[[str], AbstractAsyncContextManager[Client]]
@@ -144,17 +145,26 @@ async def _play_scenes(venue: Venue, network: Network, seconds: float) -> Result
     async def run(name: str) -> None:
         found[name] = await scenes[name]()
 
-    async with trio.open_nursery() as nursery:
-        for name in scenes:
-            nursery.start_soon(run, name)
+    failure = None
+    try:
+        async with trio.open_nursery() as nursery:
+            for name in scenes:
+                nursery.start_soon(run, name)
+    except* Disconnected as errors:
+        failure = as_disconnection(errors)
+    if failure:
+        raise ValueError(f"the link is too bad to play on: {failure.reason}")
     shooting = {name: found.pop(name) for name in ("on", "off")}
     return dict(sorted(found.items())) | {"lag_compensation": shooting}
 
 
 def _play_on_real_tcp(harness: Channel, network: Network, seconds: float) -> None:
-    async def play() -> Results:
+    async def play() -> Results | ValueError:
         async with lossy_link.carrying(device, network):
-            return await _play_scenes(over_lossy_link, network, seconds)
+            try:
+                return await _play_scenes(over_lossy_link, network, seconds)
+            except ValueError as error:
+                return error
 
     try:
         device = system.enter_own_network(lossy_link.NEAR, lossy_link.FAR)
@@ -171,8 +181,11 @@ def measure(network: Network, seconds: float, *, tries_real_tcp: bool) -> Result
         with child_calling(_play_on_real_tcp, network, seconds) as child:
             try:
                 found = child.channel.receive()
-            finally:
+            except KeyboardInterrupt:
                 child.process.kill()
+                raise
+        if isinstance(found, ValueError):
+            raise found
     scene = asdict(network) | {"seconds": seconds, "link": "real TCP" if found else "proxy"}
     venue = partial(through_proxy, network)
     return {"scene": scene, **(found or trio.run(_play_scenes, venue, network, seconds))}

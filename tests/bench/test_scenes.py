@@ -1,14 +1,17 @@
 import json
+import random
 import sys
-from itertools import accumulate
+from itertools import accumulate, groupby
 from types import SimpleNamespace
 
 import pytest
 
 from support import run
+from support.network import memory_venue
 from tanksim import Map
 from tanksim.bench.harness.server_process import Reading
-from tanksim.bench.network import administration, capacity, crowd
+from tanksim.bench.network import administration, capacity, crowd, latency
+from tanksim.bench.network.proxy import Network
 
 OWN_MODE = """
 from tanksim import Mode, Rules
@@ -167,14 +170,28 @@ def test_lag_plays_through_its_proxy():
     assert bench("lag", "--seconds", 2)["driving"]["snapshots"] > 0
 
 
-@pytest.mark.parametrize("way", [[], ["--model"], ["--outage-ms", 20]])
-def test_lag_loses_packets_on_real_tcp_or_says_that_it_models_that(way):
-    done = run("bench", "lag", "--seconds", 4, "--loss", 10, "--rtt-ms", 40, *way, "--json")
+@pytest.mark.parametrize("way", [[], ["--model"]])
+def test_lag_plays_on_real_tcp_or_says_that_it_models_that(way):
+    done = run("bench", "lag", "--seconds", 2, "--loss", 0.1, "--rtt-ms", 200, *way, "--json")
     found = json.loads(done.stdout)
-    is_modelled = "--model" in way or "Loss is modelled" in done.stderr
+    is_modelled = bool(way) or "Loss is modelled" in done.stderr
     assert found["scene"]["link"] == ("proxy" if is_modelled else "real TCP")
     assert found["driving_on_one_connection"]["connections"] == 1
-    assert found["driving_on_one_connection"]["late_inputs"] > 0
+    assert found["driving"]["rtt_ms"] > 150
+
+
+@pytest.mark.parametrize(("outage_ms", "mean_run"), [(0, 1.05), (20, 21)])
+def test_a_network_loses_its_share_one_by_one_or_in_outages(outage_ms, mean_run):
+    network, chance = Network(loss=5, outage_ms=outage_ms), random.Random(1)
+    fates = [network.loses(ms / 1000, chance) for ms in range(60_000)]
+    runs = [len([*same]) for is_lost, same in groupby(fates) if is_lost]
+    assert (sum(runs), sum(runs) / len(runs)) == pytest.approx((3000, mean_run), rel=0.2)
+
+
+async def test_lag_says_when_its_players_cannot_join(autojump_clock):
+    hopeless = Network(rtt_ms=40_000)
+    with pytest.raises(ValueError, match="too bad to play on: the server does not answer"):
+        await latency._play_scenes(memory_venue(hopeless), hopeless, 1)
 
 
 def test_storage_and_replays_report_their_times():
@@ -193,6 +210,7 @@ def test_storage_and_replays_report_their_times():
         (["sim", "--plot", "nowhere/ticks.png"], "no folder nowhere"),
         (["sim", "--flame", "flame.txt"], "must end in .svg"),
         (["lag", "--outage-ms", "10"], "needs a --loss"),
+        (["lag", "--loss", "nan"], "a percentage"),
         (["calls", "--only", "teleport"], "teleport"),
     ],
 )

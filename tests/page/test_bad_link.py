@@ -39,8 +39,8 @@ def test_it_opens_a_second_connection_says_so_and_outlives_either(open_page, tmp
             }"""
         )
         for which in 0, 1:
-            page.evaluate(f"{OPEN}[{which}].close(4001)")
-            stats_where(page, lambda now: now["connections"] == 1)
+            opened = page.evaluate(f"{OPEN}[{which}].close(4001), sockets.length")
+            wait_for(lambda opened=opened: page.evaluate("sockets.length") > opened, 60)
             stats_where(page, lambda now: now["connections"] == 2, 60)
         assert not any("Reconnecting" in status for status in page.evaluate("statuses"))
         page.click("#leave")
