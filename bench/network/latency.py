@@ -132,7 +132,6 @@ async def shoot_crossing_target(venue: Venue, seconds: float, max_lag_seconds: f
 
 async def _play_scenes(venue: Venue, network: Network, seconds: float) -> Results:
     """They run at once, each on a server of its own."""
-    process.collect_only_young_garbage()  # a full collection would hold up the link too
     scenes = {
         "driving": partial(drive_along_walls, venue, seconds, network.seed),
         "on": partial(shoot_crossing_target, venue, seconds, Rules().max_lag_seconds),
@@ -172,6 +171,7 @@ def _play_on_real_tcp(harness: Channel, network: Network, seconds: float) -> Non
         print(f"Loss is modelled, as no network namespace can be made: {error}", file=sys.stderr)
         harness.send(None)
     else:
+        process.collect_only_young_garbage()  # a full collection would hold up the link too
         harness.send(trio.run(play))
 
 
@@ -188,4 +188,5 @@ def measure(network: Network, seconds: float, *, tries_real_tcp: bool) -> Result
             raise found
     scene = asdict(network) | {"seconds": seconds, "link": "real TCP" if found else "proxy"}
     venue = partial(through_proxy, network)
+    process.collect_only_young_garbage()
     return {"scene": scene, **(found or trio.run(_play_scenes, venue, network, seconds))}
