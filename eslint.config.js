@@ -6,7 +6,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   {
-    files: ["server/web/**"],
+    files: ["server/web/**", "tanksim/bots/**"],
     languageOptions: { globals: globals.browser },
     rules: {
       // Names come from other players, and must only ever be text.

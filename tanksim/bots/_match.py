@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from tanksim import Game, Map, Mode, Player, Rules
 from tanksim._netcode import ViewEncoder
 from tanksim.bots._launcher import Launcher, new_launcher
-from tanksim.bots._process import BotProcess, Report, bot_processes
+from tanksim.bots._output import Echo, Report
+from tanksim.bots._process import BotProcess, Contestant, bot_processes
 from tanksim.bots._script import TURNS_A_SECOND, name_of
 from tanksim.replays._recorder import Recorder, recording
 
@@ -125,39 +126,23 @@ def _outcome(game: Game, seats: list[_Seat], seed: int) -> dict[str, Any]:
     }
 
 
-def _seat(process: BotProcess, game: Game, on_unfit: Report | None) -> _Seat:
-    try:
-        process.wait_until_loaded()
-    except ValueError as error:
-        if on_unfit is None:
-            raise
-        on_unfit(str(error))
+def _seat(process: BotProcess, game: Game) -> _Seat:
+    process.wait_until_loaded()
     player = game.join(process.name)
     return _Seat(process, player, ViewEncoder(player.tank))
 
 
-def play_match(
-    bots: Sequence[str],
+def run_match(
+    launcher: Launcher,
+    contestants: Sequence[Contestant],
     setup: Setup,
     seed: int,
-    report: Report,
-    *,
     record: str | PathLike[str] | None = None,
-    names: Sequence[str] | None = None,
-    on_unfit: Report | None = None,
-    launcher: Launcher | None = None,
 ) -> dict[str, Any]:
-    """Play one round, and return what `tanksim match --json` prints.
-
-    A bot that cannot be loaded is a ValueError, or with `on_unfit` is told of and stands still.
-    Matches that share a `launcher` wait for Python to start only once.
-    """
-    named = dict(zip(names or distinct_names(bots), bots, strict=True))
     with ExitStack() as stack:
-        launcher = launcher or stack.enter_context(closing(new_launcher()))
-        game = stack.enter_context(closing(setup.new_game(seed, len(bots))))
-        running = bot_processes(launcher, named, seed, game.world, report)
-        seats = [_seat(process, game, on_unfit) for process in stack.enter_context(running)]
+        game = stack.enter_context(closing(setup.new_game(seed, len(contestants))))
+        running = bot_processes(launcher, contestants, seed, game.world)
+        seats = [_seat(process, game) for process in stack.enter_context(running)]
         if game.is_waiting:
             kind = type(game.mode)
             raise ValueError(f"the mode {kind.name} needs {kind.min_players} tanks: add --bots")
@@ -168,3 +153,26 @@ def play_match(
         outcome = _outcome(game, seats, seed)
         match.record_ending()
         return outcome
+
+
+def play_match(
+    bots: Sequence[str],
+    setup: Setup,
+    seed: int,
+    report: Report,
+    *,
+    record: str | PathLike[str] | None = None,
+    launcher: Launcher | None = None,
+) -> dict[str, Any]:
+    """Play one round, and return what `tanksim match --json` prints.
+
+    `report` is given each line that a bot prints, and its tracebacks. A bot that cannot be loaded
+    is a ValueError. Matches that share a `launcher` wait for Python to start only once.
+    """
+    contestants = [
+        Contestant(bot, name, Echo(bot, name, report))
+        for bot, name in zip(bots, distinct_names(bots), strict=True)
+    ]
+    with ExitStack() as stack:
+        launcher = launcher or stack.enter_context(closing(new_launcher()))
+        return run_match(launcher, contestants, setup, seed, record)

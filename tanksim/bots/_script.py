@@ -14,6 +14,7 @@ from tanksim._util.player_names import MAX_NAME_LENGTH
 from tanksim._util.sampling import sampling
 from tanksim._util.user_code import run_file
 from tanksim._util.validation import error_context
+from tanksim.bots._output import Fault, printable
 
 TURNS_A_SECOND = 20
 STUCK_SECONDS = 1
@@ -26,11 +27,6 @@ def locate(bot: str) -> Path:
     if not path.is_file():
         raise ValueError(f"{bot}: no such file, and the built-in bot is {', '.join(BUILTIN_BOTS)}")
     return path
-
-
-def printable(text: str) -> str:
-    """Without the characters that would command a terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def name_of(bot: str) -> str:
@@ -62,21 +58,30 @@ def _checked(answer: object) -> Controls:
     )
 
 
-def _own_frames(frames: traceback.StackSummary) -> str:
+def _own_frames(frames: traceback.StackSummary) -> list[traceback.FrameSummary]:
     """Those below this module's call of `act`."""
     ours = [index for index, frame in enumerate(frames) if frame.filename == __file__]
-    return "".join(traceback.format_list(frames[ours[-1] + 1 :]))
+    return frames[ours[-1] + 1 :]
+
+
+def _fault_of(error: BaseException, frames: list[traceback.FrameSummary], path: Path) -> Fault:
+    stack = "".join(traceback.format_list(frames))
+    heading = "Traceback (most recent call last):\n" if frames else ""
+    cause = "".join(traceback.format_exception_only(error)).rstrip()
+    lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(path)]
+    summary = "".join(lines[-1:]) + cause.partition("\n")[0]
+    return Fault(type(error).__name__ + stack, summary, heading + stack + cause)
 
 
 class Script:
-    """Loading it runs the file. `report` is given its tracebacks."""
+    """Loading it runs the file. `report` is given its first few distinct errors."""
 
-    def __init__(self, bot: str, report: Callable[[str], object]) -> None:
-        path, self._report = locate(bot), report
+    def __init__(self, bot: str, report: Callable[[Fault], object]) -> None:
+        self._path, self._report = locate(bot), report
         self._shown: set[str] = set()
         self._acting_since = math.inf
         with error_context(bot):
-            self._act = _load(path)
+            self._act = _load(self._path)
 
     def turn(self, view: View) -> Controls | None:
         """None if it raised, or gave a bad answer."""
@@ -84,8 +89,7 @@ class Script:
             return _checked(self._watched_act(view))
         except (Exception, SystemExit) as error:
             frames = _own_frames(traceback.extract_tb(error.__traceback__))
-            heading = "Traceback (most recent call last):\n" if frames else ""
-            self._show(heading + frames, "".join(traceback.format_exception_only(error)))
+            self._show(_fault_of(error, frames, self._path))
             return None
 
     def _watched_act(self, view: View) -> object:
@@ -102,10 +106,11 @@ class Script:
     def _tell_if_stuck(self, frame: FrameType | None) -> None:
         is_stuck = time.perf_counter() - self._acting_since > STUCK_SECONDS
         if is_stuck and frame and (frames := _own_frames(traceback.extract_stack(frame))):
-            self._show(f"act has taken over {STUCK_SECONDS} s, and is at:\n", frames)
+            summary, stack = f"act has taken over {STUCK_SECONDS} s", traceback.format_list(frames)
+            self._show(Fault(summary, summary, f"{summary}, and is at:\n{''.join(stack).rstrip()}"))
 
-    def _show(self, place: str, detail: str) -> None:
-        """Once for each place, as a fault is apt to come again on every turn."""
-        if place not in self._shown and len(self._shown) < SHOWN_TRACEBACKS:
-            self._shown.add(place)
-            self._report((place + detail).rstrip())
+    def _show(self, fault: Fault) -> None:
+        """Once for each, as a fault is apt to come again on every turn."""
+        if fault.identity not in self._shown and len(self._shown) < SHOWN_TRACEBACKS:
+            self._shown.add(fault.identity)
+            self._report(fault)

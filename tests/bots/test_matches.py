@@ -1,8 +1,5 @@
-import csv
-import io
 import json
 import re
-import shutil
 import subprocess
 from contextlib import closing
 from functools import partial
@@ -18,7 +15,6 @@ from tanksim._system import CAN_FORK
 from tanksim.bots import Setup, _process, play_match
 from tanksim.bots._launcher import new_launcher
 from tanksim.bots._script import Script
-from tanksim.bots._tournament import write_csv
 from tanksim.modes import BUILTIN_MODES
 from tanksim.replays import Replay, verify
 
@@ -194,37 +190,6 @@ def test_the_manuals_first_bot_plays_and_leaves_a_replay(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     watched = re.search(r"^tanksim replay watch (\S+)", manual, re.MULTILINE)[1]
     assert verify(tmp_path / watched).is_whole
-
-
-def test_a_tournament_swaps_spawns_and_keeps_names_as_text(tmp_path, write_bot):
-    shutil.copy(EXAMPLES / "rammer.py", tmp_path)
-    shutil.copy(EXAMPLES / "turret.py", tmp_path / "[bold]turret.py")
-    write_bot("=1+1", "def act(view): return Controls()")
-    write_bot("helper", "")
-    Map(900, 600).save(tmp_path / "field.json")
-    options = "--map", "field.json", "--seconds", 20, "--csv", "table.csv", "--record", "out"
-    done = run("tournament", ".", *options, cwd=tmp_path)
-    assert "Left out: helper.py" in done.stderr
-    assert "[bold]turret" in done.stdout
-    rows = list(csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
-    assert {row["name"] for row in rows} == {"rammer", "'[bold]turret", "'=1+1"}
-    assert [rows[-1][key] for key in ("place", "name", "played", "lost")] == [
-        "3",
-        "'=1+1",
-        "4",
-        "4",
-    ]
-    starts = []
-    for pair in "rammer v =1+1", "=1+1 v rammer":
-        with Replay(tmp_path / "out" / f"{pair}, seed 1.replay") as replay:
-            starts.append(replay.stretch(0).rows("poses", 2).between(0, 0).values.tolist())
-    assert starts[0] == starts[1]
-
-
-def test_names_that_a_spreadsheet_would_convert_are_marked_as_text():
-    sheet = io.StringIO()
-    write_csv(sheet, [(1, name) for name in ("@ada", "007", "TRUE", "sept2", "marvin")])
-    assert sheet.getvalue().split()[1:] == ["1,'@ada", "1,'007", "1,'TRUE", "1,'sept2", "1,marvin"]
 
 
 def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bot):

@@ -1,0 +1,1 @@
+"""`tanksim tournament`: a round robin of the bot files in a folder."""

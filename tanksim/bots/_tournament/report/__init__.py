@@ -1,0 +1,1 @@
+"""What `--report` writes: a page, a log for each file, and the replays."""
