@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import program
-from support.page import DRAW_ON_DEMAND, SPY
+from support.page import DRAW_ON_DEMAND, SPY, THRIFT
 
 FLAGS = [
     "--use-angle=swiftshader",
@@ -38,7 +38,7 @@ def new_context(browser, request):
     def opener(**options):
         context = browser.new_context(**options)
         if not request.node.get_closest_marker("draws_every_frame"):
-            context.add_init_script(DRAW_ON_DEMAND)
+            context.add_init_script(THRIFT + DRAW_ON_DEMAND)
         return context
 
     return opener

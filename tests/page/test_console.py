@@ -6,7 +6,7 @@ from support import running
 from support.admin import KEY, admin_now
 from support.databases import free_port
 from support.nginx import PREFIX, nginx_before
-from support.page import join, python_player, says, screenshot, stats_where, wait_for
+from support.page import join, python_player, says, screenshot, served_fleet, stats_where, wait_for
 
 NAME = "<img src=x onerror=>"
 LINE = '<script>window.broken = true</script><b id="injected">hi</b> & "bye"'
@@ -36,7 +36,7 @@ def chat(page, line):
 
 
 def test_the_console_shows_markup_as_text_and_acts_on_a_fleet(new_player):
-    with running("serve", "--port", 0, "--workers", 2, "--admin-key", KEY) as server:
+    with served_fleet("--admin-key", KEY) as server:
         console, player, urls = new_player(1280, 900), new_player(), []
         console.on("request", lambda request: urls.append(request.url))
         console.goto(server.url + "admin")

@@ -6,7 +6,17 @@ import pytest
 
 from support import running
 from support.fleet import get, worker_on
-from support.page import join, python_player, says, screenshot, sees, stats, stats_where, wait_for
+from support.page import (
+    join,
+    python_player,
+    says,
+    screenshot,
+    sees,
+    served_fleet,
+    stats,
+    stats_where,
+    wait_for,
+)
 from tanksim import Map
 
 NAME = "<img src=x><b>&amp;"
@@ -21,7 +31,7 @@ def page(new_player):
 def fleet(tmp_path):
     Map(900, 300, spawns=[(200, 150), (700, 150)]).save(tmp_path / "facing.json")
     games = "--mode", "duel", "--mode", "deathmatch", "--map", tmp_path / "facing.json", "--bots", 0
-    with running("serve", "--port", 0, "--workers", 2, "--region", "eu", *games) as supervisor:
+    with served_fleet("--region", "eu", *games) as supervisor:
         yield supervisor
 
 

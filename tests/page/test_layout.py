@@ -29,6 +29,7 @@ CUT_OFF = """() => [...document.querySelectorAll(`dialog, th, button, h2, p, lab
   .filter((each) => each.scrollWidth > each.clientWidth + 1 ||
     (each.matches("#result, dialog") && each.scrollHeight > each.clientHeight + 1))
   .map((each) => each.id || each.textContent)"""
+TWO_FRAMES = "new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))"
 CROWDED = """
 class Crowded(Mode):
     map, teams, bots, round_seconds, pause_seconds = "forts", 2, 14, 600, 100
@@ -67,6 +68,7 @@ def show(request, open_page):
         def check(name):
             for width, height in *sizes[1:], sizes[0]:
                 page.set_viewport_size({"width": width, "height": height})
+                page.evaluate(TWO_FRAMES)  # in which the page fits itself to the new size
                 screenshot(page, f"{name}-{width}x{height}")
                 assert_tidy(page, shapely.box(0, 0, width, height), name)
 

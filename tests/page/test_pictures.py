@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import running
-from support.page import join, python_player, screenshot, stats_where, wait_for
+from support.page import join, picture_of, python_player, served_fleet, stats_where, wait_for
 from support.pictures import mode_with, png, svg
 from tanksim import Game
 from tanksim.replays import recording
@@ -58,7 +58,7 @@ EXTENTS = """async ([png, colours]) => {
 
 
 def extents(page, name):
-    return page.evaluate(EXTENTS, [base64.b64encode(screenshot(page, name)).decode(), COLOURS])
+    return page.evaluate(EXTENTS, [base64.b64encode(picture_of(page, name)).decode(), COLOURS])
 
 
 def all_shown(page, name):
@@ -67,7 +67,7 @@ def all_shown(page, name):
 
 def test_pictures_come_from_the_games_node_which_is_not_the_pages(tmp_path, new_player):
     mode = mode_with(tmp_path, FILES, SHOW)
-    with running("serve", "--port", 0, "--workers", 2, "--mode", mode) as fleet:
+    with served_fleet("--mode", mode) as fleet:
         page, asked = new_player(width=960, height=540), []
         page.on("request", lambda request: "/looks/" in request.url and asked.append(request.url))
         with python_player(fleet.url):  # so that the page is sent to this node

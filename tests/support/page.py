@@ -5,6 +5,8 @@ import textwrap
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
+from itertools import permutations
 from pathlib import Path
 
 import trio
@@ -40,19 +42,45 @@ DRAW_ON_DEMAND = """{
   };
 }"""
 
+# What a page spends between a test's steps: 20 frames a second in place of 60, and no thread that
+# polls for gamepads.
+THRIFT = """{
+  const real = requestAnimationFrame;
+  const waiting = [];
+  const frame = (time) => waiting.splice(0).forEach((callback) => callback(time));
+  window.requestAnimationFrame = (callback) => {
+    if (waiting.push(callback) === 1) setTimeout(real, 35, frame);
+  };
+  navigator.getGamepads = () => [];
+}"""
+
 
 def wait_for(read, seconds=30):
     """Playwright's own polling evaluates a string in the page, which the page's policy forbids."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := read()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, "it did not happen"
+        time.sleep(min(0.05 + waited / 4, 0.25))  # each look at a page costs about 10 ms of CPU
     return value
 
 
 def wait_for_database(server):
     """On a busy machine, the start screen could ask before the worker is up, and log a 503."""
     wait_for(lambda: get(server.url + "api/leaderboard")[0] == 200, 60)
+
+
+@contextmanager
+def served_fleet(*options):
+    """Two workers, once each knows the other. A page may reach only those known as it loads."""
+    with running("serve", "--port", 0, "--workers", 2, *options) as supervisor:
+        for own, other in permutations([supervisor.port, supervisor.port + 1]):
+            wait_for(partial(_admits, own, other), 60)
+        yield supervisor
+
+
+def _admits(port, other):
+    return f":{other}" in get(f"http://127.0.0.1:{port}/")[1]["Content-Security-Policy"]
 
 
 def stats(page):
@@ -86,11 +114,17 @@ def drop(page):
     page.evaluate("sockets.at(-1).close(4001)")
 
 
-def screenshot(page, name):
-    """Kept in TANKSIM_SCREENSHOTS, if that names a folder. Returns the PNG."""
+def picture_of(page, name):
+    """A PNG, which is also kept in TANKSIM_SCREENSHOTS if that names a folder."""
     folder = os.environ.get("TANKSIM_SCREENSHOTS")
     page.evaluate("window.drawOneFrame?.()")
     return page.screenshot(path=Path(folder, f"{name}.png") if folder else None)
+
+
+def screenshot(page, name):
+    """For people to look at. It costs up to a second of CPU, so it is taken only to be kept."""
+    if os.environ.get("TANKSIM_SCREENSHOTS"):
+        picture_of(page, name)
 
 
 @contextmanager
