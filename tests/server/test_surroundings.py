@@ -24,7 +24,7 @@ from tanksim.server.storage.database_url import sqlite_path
 from tanksim.server.tick._loop import TickLoop
 from tanksim.server.transport._transport import StreamTransport
 
-LINES = 6000
+LINES = 1200  # few and long, or on a busy machine the watchdog would interrupt the mode
 NOISY = f"""
 import logging, warnings, tanksim
 
@@ -36,10 +36,10 @@ class Noisy(tanksim.Mode):
         self.game.every(0.02, self.chatter)
 
     def chatter(self):
-        for _ in range(min(self.left, 100)):
+        for _ in range(min(self.left, 20)):
             self.left -= 1
-            print("printed", "x" * 500)
-            logging.getLogger("noisy").warning("logged %s", "x" * 500)
+            print("printed", "x" * 2500)
+            logging.getLogger("noisy").warning("logged %s", "x" * 2500)
             warnings.warn(f"warned {{self.left}}")
 """
 EMBEDDED = """
