@@ -1,6 +1,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tanksim._world.handles import Tank
 from tanksim.maps import Zone
 from tanksim.views import PropView, View
@@ -13,6 +16,7 @@ class ViewEncoder:
     def wall_distance(
         self, x: float, y: float, angle: float, reach: float, low_walls_too: bool
     ) -> float: ...
+    def observe(self, view: View, sizes: Mapping[str, int]) -> NDArray[np.float32]: ...
 
 @final
 class Link:
@@ -55,4 +59,5 @@ class Replica:
     def wall_distance(
         self, x: float, y: float, angle: float, reach: float, low_walls_too: bool
     ) -> float: ...
+    def observe(self, view: View, sizes: Mapping[str, int]) -> NDArray[np.float32]: ...
     def render_state_at(self, seconds: float) -> dict[str, Any]: ...

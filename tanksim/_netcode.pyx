@@ -6,31 +6,36 @@ from libc.stdint cimport uint8_t, uint32_t
 
 from functools import lru_cache
 
+import numpy as np
+
 from tanksim.views import (
     BodyView, BulletView, KitView, PropView, SightedTank, TankView, View, WeaponView, look_names,
     own_look_names, perk_names,
 )
 
-from tanksim._world.arguments cimport finite, position, set_controls
+from tanksim._world.arguments cimport finite, observation_layout, position, set_controls
 from tanksim._world.handles cimport Tank
 cimport tanksim._kernel.client.link as paths
 cimport tanksim._kernel.client.replica as netcode
+from tanksim._kernel.ai.observation cimport (
+    Layout, Observation, Sighting, begin_observation, row_width, see_bullet, see_tank,
+    write_observation,
+)
 from tanksim._kernel.base.bits cimport BITS_SLACK
-from tanksim._kernel.base.maths cimport Vec, along, direction, step_angle, ticks_after, wrap_angle
+from tanksim._kernel.base.maths cimport Vec, direction, step_angle, wrap_angle
 from tanksim._kernel.base.tuning cimport MAX_KITS, Kit, hull_scale
 from tanksim._kernel.client.render_state cimport RenderState
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Terrain, first_wall, is_clear_between
 from tanksim._kernel.net.baseline cimport (
     MAX_SEEN_PROPS, OWN_DEATHS, OWN_ID, OWN_KILLS, OWN_SCORE, Baseline, SeenBullet, SeenDisc,
-    SeenProp, SeenTank, Status, disc_place, disc_velocity, other_body, own_body, own_status,
-    seen_shot, seen_units, snapshot_seconds,
+    SeenProp, SeenTank, Status, disc_place, disc_velocity, is_in_flight, other_body, own_body,
+    own_status, seen_units, snapshot_seconds,
 )
 from tanksim._kernel.net.inputs cimport Input
 from tanksim._kernel.net.interest cimport Interest, write_snapshot
 from tanksim._kernel.net.snapshot cimport SNAPSHOT_BYTES
 from tanksim._kernel.sim.body cimport Body, Control
-from tanksim._kernel.sim.shots cimport BLAST, Shot
-from tanksim.maps._native cimport NativeMap
+from tanksim.maps._native cimport NativeMap, address_of
 
 cdef extern from "Python.h":
     void* PyMem_Calloc(size_t count, size_t size)
@@ -91,20 +96,13 @@ cdef list tank_views(const Baseline* baseline, names, tuple looks, Vec eye, cons
 
 
 cdef list bullet_views(const Baseline* baseline):
-    cdef float stride, speed, flown
     cdef list views = []
     cdef SeenBullet seen
-    cdef Shot shot
-    cdef Vec at
+    cdef Vec at, velocity
     for seen in baseline.bullets[:baseline.bullet_count]:
-        shot = seen_shot(&seen)
-        stride = known_kit(baseline, shot.kit).bullet_stride
-        speed = stride * baseline.tuning.tick_rate
-        flown = ticks_after(baseline.tick, shot.born) * stride
-        if flown < shot.reach and shot.style != BLAST:
-            at = along(shot.muzzle, shot.forward, flown)
-            views.append(BulletView(at.x, at.y, shot.forward.x * speed, shot.forward.y * speed,
-                                    seen.mine != 0))
+        if is_in_flight(&seen, known_kit(baseline, seen.kit), &baseline.tuning, baseline.tick, &at,
+                        &velocity):
+            views.append(BulletView(at.x, at.y, velocity.x, velocity.y, seen.mine != 0))
     return views
 
 
@@ -150,6 +148,30 @@ cdef object wall_distance(const Terrain* terrain, x, y, angle, reach, bint low_w
     return min(distance, most)
 
 
+cdef Sighting tank_sighting(tank) except *:
+    return Sighting(position(tank.x, tank.y), Vec(tank.vx, tank.vy), tank.turret,
+                    <float>tank.hp / <float>tank.kit.hit_points)
+
+
+cdef object observe(const Terrain* terrain, view, sizes):
+    cdef Layout layout = observation_layout(sizes)
+    cdef Observation seen
+    cdef Sighting sighting
+    me = view.me
+    begin_observation(&seen, layout, tank_sighting(me), me.heading, view.reload_seconds,
+                      "shield" in me.perks, me.team)
+    for tank in view.tanks:
+        sighting = tank_sighting(tank)
+        see_tank(&seen, &sighting, tank.team)
+    for bullet in view.bullets:
+        if not bullet.mine:
+            sighting = Sighting(Vec(bullet.x, bullet.y), Vec(bullet.vx, bullet.vy), 0, 0)
+            see_bullet(&seen, &sighting)
+    row = np.empty(row_width(layout), np.float32)
+    write_observation(&seen, terrain, <float*>address_of(row), len(row))
+    return row
+
+
 @cython.final
 cdef class ViewEncoder:
     """The server's side of one player's snapshots, without a link."""
@@ -177,6 +199,10 @@ cdef class ViewEncoder:
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         self.tank.world._claim()
         return wall_distance(self.tank.world.state.terrain, x, y, angle, reach, low_walls_too)
+
+    def observe(self, view, sizes):
+        self.tank.world._claim()
+        return observe(self.tank.world.state.terrain, view, sizes)
 
 
 cdef int path_index(int path) except -1:
@@ -281,6 +307,9 @@ cdef class Replica:
     def wall_distance(self, x, y, angle, reach, bint low_walls_too):
         """How far a ray goes, up to `reach`, among the map's walls and the boxes in view."""
         return wall_distance(&self.map.terrain, x, y, angle, reach, low_walls_too)
+
+    def observe(self, view, sizes):
+        return observe(&self.map.terrain, view, sizes)
 
     def render_state_at(self, seconds):
         """What the page would draw: the kernel's RenderState, as dictionaries."""

@@ -1,13 +1,16 @@
 """What a player can see at one tick, and what it can do."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, SupportsFloat
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from tanksim.maps import Zone
 
 # In the order of the kernel's Perk. After changing any of these, run `make constants`.
@@ -169,6 +172,15 @@ class Controls(NamedTuple):
     """The world angle for the turret. None keeps the last."""
     fire: bool = False
 
+    @classmethod
+    def from_action(cls, action: Iterable[SupportsFloat], view: "View") -> "Controls":
+        """From a policy's four numbers, which mean what they do in `tanksim.rl`."""
+        try:
+            throttle, steer, aim, fire = (min(max(float(number), -1), 1) for number in action)
+        except (TypeError, ValueError):
+            raise ValueError(f"an action is four numbers, not {action!r:.80}") from None
+        return cls(throttle, steer, view.me.heading + aim * math.pi, fire > 0)
+
 
 Target = TankView | BulletView | PropView | BodyView | tuple[float, float]
 
@@ -186,6 +198,8 @@ class Walls(Protocol):
     def wall_distance(
         self, x: float, y: float, angle: float, reach: float, low_walls_too: bool
     ) -> float: ...
+
+    def observe(self, view: "View", sizes: Mapping[str, int]) -> "NDArray[np.float32]": ...
 
 
 class View(NamedTuple):
@@ -209,7 +223,7 @@ class View(NamedTuple):
     markers: Sequence[PropView]
     """The items on the minimap, such as flags, however far away they are."""
     ground: Walls
-    """What `ray` and `can_see` look at."""
+    """What `ray`, `can_see` and `observation` look at."""
     bodies: Sequence[BodyView] = ()
 
     @property
@@ -252,3 +266,7 @@ class View(NamedTuple):
         """Whether no wall would stop a shot at it. Shots pass over low walls."""
         me, reach = self.me, self.distance_to(target)
         return self.ground.wall_distance(me.x, me.y, self.angle_to(target), reach, False) >= reach
+
+    def observation(self, **sizes: int) -> "NDArray[np.float32]":
+        """The numbers that `tanksim.rl` gives an agent. `sizes` is its argument `observation`."""
+        return self.ground.observe(self, sizes)

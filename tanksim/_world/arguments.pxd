@@ -4,6 +4,7 @@ from cpython.float cimport PyFloat_AsDouble
 from cpython.long cimport PyLong_AsLongLong
 from libc.stdint cimport INT64_MAX, int32_t, int64_t
 
+from tanksim._kernel.ai.observation cimport MOST_OF_A_KIND, Layout
 from tanksim._kernel.base.maths cimport Vec, angle_steps, clamp, wrap_angle
 from tanksim._kernel.base.tuning cimport MAX_HIT_POINTS
 from tanksim._kernel.collision.terrain cimport MAX_COORDINATE
@@ -69,6 +70,14 @@ cdef inline Vec point(str name, value) except *:
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be (x, y), not {value!r}") from None
     return position(x, y)
+
+
+cdef inline Layout observation_layout(given) except *:
+    cdef dict sizes = {"enemies": 4, "allies": 0, "bullets": 4, "rays": 8}
+    for name, size in given.items():
+        choice("what an observation sizes", name, tuple(sizes))
+        sizes[name] = integer(name, size, 0, MOST_OF_A_KIND)
+    return sizes
 
 
 cdef inline int32_t steps_of(str name, radians) except? -1:

@@ -16,7 +16,7 @@ from tanksim._kernel.sim.body cimport FROZEN, Body, Control, set_perk
 from tanksim._kernel.sim.kits cimport set_kit, set_level
 from tanksim._kernel.sim.movement cimport hull_shape
 from tanksim._kernel.sim.spawning cimport (
-    find_place, find_place_near, full_sized, is_on_open_ground, new_body, revive,
+    PLACEMENT_TRIES, find_place, find_place_near, full_sized, is_on_open_ground, new_body, revive,
 )
 from tanksim._world.arguments cimport (
     choice, damage_amount, finite, integer, point, position, set_controls, steps_of,
@@ -24,7 +24,6 @@ from tanksim._world.arguments cimport (
 from tanksim._world.state cimport WorldState
 
 cdef enum:
-    PLACEMENT_TRIES = 4096
     NEAR_TRIES = 64
 
 cdef str HOW_TO_MOVE = "To put it somewhere, with a new life, call tank.respawn(x, y, heading)"

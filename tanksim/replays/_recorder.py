@@ -6,11 +6,11 @@ from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
-from tanksim import Game, World
+from tanksim import World
 from tanksim._util.validation import error_context
 from tanksim._world import save as saved_world
 from tanksim.modes._engine.setup import GameSetup
@@ -23,6 +23,18 @@ STRETCH_SECONDS = 2
 
 Piece = Callable[[], bytes]
 """Makes the next bytes of a file. It can be called later, and from another thread."""
+
+
+class Recordable(Protocol):
+    """A Game, or an episode of learning."""
+
+    @property
+    def world(self) -> World: ...
+
+    @property
+    def _setup(self) -> GameSetup: ...
+
+    def whole_display(self) -> dict[str, Any]: ...
 
 
 def _opening(world: World, start: bytes, setup: GameSetup, seed: int, first_tick: int) -> bytes:
@@ -51,17 +63,17 @@ def _stretch(notes: dict[str, Any], tables: dict[str, bytes], ticks: int) -> byt
 class Recorder:
     """One file's worth of a game, from now until `close`. Call `tend` between steps."""
 
-    def __init__(self, game: Game, seed: int, write: Callable[[Piece], object]) -> None:
+    def __init__(self, game: Recordable, seed: int, write: Callable[[Piece], object]) -> None:
         self._game, self._write, self._capture = game, write, Capture()
         self._display = game.whole_display()
         self._messages: list[tuple[int, dict[str, Any]]] = []
-        self._stretch_ticks = game.rules.ticks(STRETCH_SECONDS)
+        self._stretch_ticks = game.world.rules.ticks(STRETCH_SECONDS)
         self.ticks = 0
         """Handed over so far."""
         self._world = world = game.world  # which the next round may leave
         self._capture.attach(world)
         start = saved_world.save(world, with_map=False)
-        write(partial(_opening, world, start, game._rounds.setup, seed, world.tick))
+        write(partial(_opening, world, start, game._setup, seed, world.tick))
 
     @property
     def ticks_to_cut(self) -> int:
@@ -104,7 +116,7 @@ def _check_replaceable(path: Path) -> None:
 
 
 @contextmanager
-def recording(game: Game, path: str | PathLike[str], seed: int = 0) -> Iterator[Recorder]:
+def recording(game: Recordable, path: str | PathLike[str], seed: int = 0) -> Iterator[Recorder]:
     """Record a game that runs without a server, writing as it goes."""
     with error_context(path):
         _check_replaceable(Path(path))

@@ -11,6 +11,8 @@ cdef extern from * nogil:
     #define lane(v, i) ((v)[i])
     #define lanes_below(a, b) ((a) < (b))
     #define lanes_pick(mask, a, b) ((Lanes)(((mask) & (LaneMask)(a)) | (~(mask) & (LaneMask)(b))))
+    #define lanes_where(mask, a) ((Lanes)((mask) & (LaneMask)(a)))
+    #define lanes_abs(a) ((Lanes)((LaneMask)(a) & 0x7FFFFFFF))
     #define touch(address) ((void)*(const volatile char*)(address))
     #ifdef __SSE__
     #define lanes_min __builtin_ia32_minps
@@ -30,6 +32,8 @@ cdef extern from * nogil:
     LaneMask lanes_below(Lanes a, Lanes b)
     int lanes_set(LaneMask mask)  # one bit a lane
     Lanes lanes_pick(LaneMask mask, Lanes where_set, Lanes elsewhere)
+    Lanes lanes_where(LaneMask mask, Lanes values)  # zero elsewhere
+    Lanes lanes_abs(Lanes values)
     Lanes lanes_min(Lanes a, Lanes b)
     Lanes lanes_max(Lanes a, Lanes b)
     # Both bring memory into the cache. In a tight loop touches overlap, and prefetches are dropped.

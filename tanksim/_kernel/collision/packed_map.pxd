@@ -7,7 +7,7 @@ from tanksim._kernel.base.maths cimport Vec, endless, sqrtf
 from tanksim._kernel.collision.geometry cimport (
     Bounds, Quad, around, bounds_hold, polygon, quads_for,
 )
-from tanksim._kernel.collision.terrain cimport MAX_COORDINATE, Cell, Terrain, Wall
+from tanksim._kernel.collision.terrain cimport EDGE_WALLS, MAX_COORDINATE, Cell, Terrain, Wall
 from tanksim._kernel.collision.wall_grid cimport (
     SPARE_ENTRIES, Cells, add_entry, cells_along, cells_near, count_entry, for_each_cell, is_narrow,
     row_strip, widen_strip,
@@ -16,7 +16,6 @@ from tanksim._kernel.collision.wall_grid cimport (
 cdef enum:
     PACKED_MAP_VERSION = 1
     SMALLEST_CELL = 96
-    EDGE_WALLS = 4  # the map's solid edges are ordinary walls, after the map's own
     EDGE_THICKNESS = 256
     MAX_TERRAIN_BYTES = 1 << 30
     # Each cell that a wall may be listed in costs a test of all its quads.

@@ -16,6 +16,7 @@ cdef enum:
     # such a tank looks in one cell only. Nothing reaches twice as far: see `quarter_cell`.
     WALL_REACH = 56
     NO_WALL = -1
+    EDGE_WALLS = 4  # the map's solid edges are ordinary walls, after the map's own
     WARMED_CELLS = 16
 
 cdef struct Wall:

@@ -123,6 +123,11 @@ cdef inline bint remove_entry(Terrain* terrain, Cell* cell, int32_t wall) noexce
     return True
 
 
+cdef inline Bounds no_bounds() noexcept nogil:
+    """Of a spare wall that is out of use, so that a scan of all the walls passes it by."""
+    return Bounds(endless(), endless(), endless(), endless())
+
+
 cdef inline bint add_box(
     Terrain* terrain, int32_t spare, Vec at, Vec forward, float half_side
 ) noexcept nogil:
@@ -131,9 +136,12 @@ cdef inline bint add_box(
     cdef Vec half = Vec(half_side, half_side)
     rectangle(&terrain.quads[quad], at, forward, half)
     terrain.walls[index] = Wall(rectangle_bounds(at, forward, half), quad, 4, True)
-    return (for_each_cell(terrain, index, has_spare_entry)
-            and for_each_cell(terrain, index, add_entry))
+    if for_each_cell(terrain, index, has_spare_entry):
+        return for_each_cell(terrain, index, add_entry)
+    terrain.walls[index].bounds = no_bounds()
+    return False
 
 
 cdef inline void remove_box(Terrain* terrain, int32_t spare) noexcept nogil:
     for_each_cell(terrain, terrain.wall_count + spare, remove_entry)
+    terrain.walls[terrain.wall_count + spare].bounds = no_bounds()

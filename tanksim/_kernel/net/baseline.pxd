@@ -4,13 +4,15 @@
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from tanksim._kernel.base.maths cimport TURN, Vec, angle_steps, step_angle, step_direction, whole
+from tanksim._kernel.base.maths cimport (
+    TURN, Vec, along, angle_steps, scaled, step_angle, step_direction, ticks_after, whole,
+)
 from tanksim._kernel.base.tuning cimport LARGEST_SIZE, LEVELS, MAX_KITS, SMALLEST_SIZE, Kit, Tuning
 from tanksim._kernel.collision.depenetration cimport POSITION_STEPS
 from tanksim._kernel.sim.body cimport PERKS, Body, has_perk, set_heading, set_perk
 from tanksim._kernel.sim.looks cimport LOOKS, Placing
 from tanksim._kernel.sim.movement cimport VELOCITY_STEPS
-from tanksim._kernel.sim.shots cimport Shot
+from tanksim._kernel.sim.shots cimport BLAST, Shot
 from tanksim._kernel.sim.state cimport Disc, Tank
 
 cdef enum:
@@ -258,6 +260,18 @@ cdef inline Shot seen_shot(const SeenBullet* seen) noexcept nogil:
     return Shot(Vec(seen_units(seen.x), seen_units(seen.y)), step_direction(seen.angle_steps),
                 step_angle(seen.angle_steps), 0, seen_units(seen.reach), 0, seen.born, seen.ending,
                 seen.style, seen.continued, 0, seen.kit)
+
+
+cdef inline bint is_in_flight(
+    const SeenBullet* seen, const Kit* kit, const Tuning* tuning, uint32_t tick, Vec* at,
+    Vec* velocity,
+) noexcept nogil:
+    """Sets where the bullet is on that tick, and how it moves."""
+    cdef Shot shot = seen_shot(seen)
+    cdef float flown = ticks_after(tick, shot.born) * kit.bullet_stride
+    at[0] = along(shot.muzzle, shot.forward, flown)
+    velocity[0] = scaled(shot.forward, kit.bullet_stride * tuning.tick_rate)
+    return flown < shot.reach and shot.style != BLAST
 
 
 cdef inline void describe_disc(const Disc* disc, int32_t slot, SeenDisc* seen) noexcept nogil:

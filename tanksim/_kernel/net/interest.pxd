@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from tanksim._kernel.base.bits cimport Bits, bytes_used, open_bits
 from tanksim._kernel.base.maths cimport Vec, angle_steps, between, dot, ticks_after
+from tanksim._kernel.base.tuning cimport Tuning
 from tanksim._kernel.collision.geometry cimport Bounds, around
 from tanksim._kernel.collision.sectors cimport Sectors, gather
 from tanksim._kernel.net.baseline cimport (
@@ -39,6 +40,10 @@ cdef struct Interest:
     uint64_t deferred  # to the next snapshot, for want of room
 
 
+cdef inline Bounds view_around(const Tuning* tuning, Vec centre) noexcept nogil:
+    return around(centre, tuning.view_width / 2 + VIEW_MARGIN, tuning.view_height / 2 + VIEW_MARGIN)
+
+
 cdef inline float distance_to(const Sectors* sectors, int32_t slot, Vec centre) noexcept nogil:
     cdef Vec way = between(centre, sectors.residents[slot].at)
     return dot(way, way)
@@ -70,9 +75,7 @@ cdef inline int32_t mark_view(
     Interest* interest, State* world, const Sectors* sectors, Vec centre, int32_t limit
 ) noexcept nogil:
     """List the nearest `limit` things in view in world.found, and mark them."""
-    cdef Bounds view = around(centre, world.tuning.view_width / 2 + VIEW_MARGIN,
-                              world.tuning.view_height / 2 + VIEW_MARGIN)
-    cdef int32_t count = gather(sectors, view, world.found), slot
+    cdef int32_t count = gather(sectors, view_around(&world.tuning, centre), world.found), slot
     if count > limit:
         select_nearest(sectors, centre, world.found, count, limit)
         interest.crowded_out += count - limit

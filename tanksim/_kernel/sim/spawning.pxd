@@ -35,6 +35,7 @@ cdef enum:
     BASE_TRIES = 60  # places looked at around a team's spawn, each further out than the last
     BASE_WIDENING = 12
     RESPAWN_TRIES = 32  # places looked at for one tank in one tick
+    PLACEMENT_TRIES = 4096  # and for one that cannot wait for the next
     RUNWAY = 200
     NO_ROOM = -1
 
