@@ -1,9 +1,9 @@
 """`tanksim bench`."""
 
-import math
 import os
 import signal
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from tanksim.bench.network import administration, capacity, chaos, crowd, endura
 from tanksim.bench.network.crowd import Crowd
 from tanksim.bench.network.proxy import Network, open_proxy
 from tanksim.bench.peers import servers as peer_servers
-from tanksim.bench.simulation import battle, full_game
+from tanksim.bench.simulation import battle, full_game, learning
 from tanksim.bench.storage import replays
 
 ENGINES = {"pymunk": ".peers.pymunk_battle", "box2d": ".peers.box2d_battle"}
@@ -99,6 +99,25 @@ def scaling(tanks: list[int], ticks: int, seed: int, plot: Path | None) -> Resul
         costs = {"p50_us": "microseconds a tick", "ns_a_tank": "nanoseconds a tank"}
         options.plots().scaling(results["sizes"], plot, "tanks", costs)
     return results
+
+
+@bench.command()
+@options.reported
+@options.seeds
+@click.option("--worlds", type=int, help="Time one shape.  [default: 128]")
+@click.option("--agents", type=int, help="In each world.  [default: 4]")
+@click.option("--threads", type=int, help="[default: 1]")
+@options.seconds(5, "For each shape.")
+@click.option("--peers/--no-peers", default=None, help="[default: MAgent2, if it is installed]")
+def rl(seconds: float, seed: int, peers: bool | None, **shape: int | None) -> Results:
+    """Time the environments for learning, with observations and resets."""
+    given = {name: value for name, value in shape.items() if value is not None}
+    shapes = (learning.Shape(**given),) if given else learning.USUAL_SHAPES
+    if not find_spec("gymnasium"):
+        raise extras.missing("gymnasium")
+    has_peer = peers or (peers is None and find_spec("magent2"))
+    others = {"MAgent2 battle_v4": extras.module(".peers.magent_battle").steps} if has_peer else {}
+    return learning.measure(shapes, others, seconds, seed)
 
 
 @bench.command()
@@ -212,8 +231,8 @@ def chaos_command(**scene: Any) -> Results:
 @bench.command()
 @options.reported
 @options.seed
-@click.option("--hours", type=click.FloatRange(0, 10_000), default=96.0, help="Simulated.")
-@click.option("--minutes", type=click.FloatRange(0, 1440), default=15.0, help="Real, on loopback.")
+@click.option("--hours", type=options.Span(0, 10_000), default=96.0, help="Simulated.")
+@click.option("--minutes", type=options.Span(0, 1440), default=15.0, help="Real, on loopback.")
 @options.players(1000)
 def soak(hours: float, minutes: float, players: int, seed: int) -> Results:
     """Watch memory while players come and go. A time of 0 leaves that part out."""
@@ -246,7 +265,7 @@ def storage_command(db: str | None, results: int) -> Results:
 @options.seeds
 @options.players(200)
 @options.seconds(15, "Of each server.")
-@click.option("--length", type=click.FloatRange(1, 3600), default=600.0, help="Of the replay.")
+@click.option("--length", type=options.Span(1, 3600), default=600.0, help="Of the replay.")
 def replays_command(players: int, seconds: float, length: float, seed: int) -> Results:
     """Time a server with and without --record, and then seeks in a long replay."""
     recording = replays.measure_recording(Crowd(players, seconds, seed))
@@ -254,8 +273,6 @@ def replays_command(players: int, seconds: float, length: float, seed: int) -> R
 
 
 def _network(loss: float | None, others: dict[str, Any]) -> Network:
-    if loss is not None and math.isnan(loss):
-        raise click.UsageError("--loss must be a percentage, such as 2")
     if others["outage_ms"] and not loss:
         raise click.UsageError("--outage-ms needs a --loss, which says how many outages there are")
     return Network(loss=loss or 0, **others)
@@ -265,7 +282,7 @@ def _network(loss: float | None, others: dict[str, Any]) -> Network:
 @options.reported
 @options.seed
 @options.network
-@click.option("--seconds", type=click.FloatRange(1, 120), default=60.0)
+@click.option("--seconds", type=options.Span(1, 120), default=60.0)
 @click.option(
     "--model", is_flag=True, help="Model --loss in the proxy, even where TCP can be real."
 )
@@ -281,7 +298,7 @@ def lag(seconds: float, loss: float | None, model: bool, **network: Any) -> Resu
 @options.network
 @click.option("--server-port", type=click.IntRange(1, 65535), default=8000)
 @click.option("--port", type=click.IntRange(0, 65535), default=8001, help="0 picks one.")
-@click.option("--seconds", type=click.FloatRange(1, 86400), default=3600.0, help="Then it stops.")
+@click.option("--seconds", type=options.Span(1, 86400), default=3600.0, help="Then it stops.")
 def proxy(server_port: int, port: int, seconds: float, loss: float | None, **network: Any) -> None:
     """Put a bad network in front of a server on this machine, to play through."""
 

@@ -1,5 +1,6 @@
 """The options that several benchmarks share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -18,6 +19,15 @@ Decorator = Callable[[Command], Command]
 FAILURES = ("damaged_snapshots", "players_dropped", "mode_errors")
 
 
+class Span(click.FloatRange):
+    """click's own range lets NaN through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
 def _all_of(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -33,7 +43,7 @@ def players(default: int, meaning: str | None = None, least: int = 1) -> Decorat
 
 
 def seconds(default: float, meaning: str = "Timed, after a warm-up.") -> Decorator:
-    span = click.FloatRange(0.5, 3600)
+    span = Span(0.5, 3600)
     return click.option("--seconds", type=span, default=default, help=meaning)
 
 
@@ -43,7 +53,7 @@ def ticks(default: int) -> Decorator:
 
 
 def leavers(default: float) -> Decorator:
-    span = click.FloatRange(0, 500)
+    span = Span(0, 500)
     return click.option("--leavers-a-second", type=span, default=default, help="Each is replaced.")
 
 
@@ -80,7 +90,7 @@ peers = click.option(
 )
 network = _all_of(
     *(
-        click.option(f"--{name}-ms", type=click.FloatRange(0, 4000), default=default, help=meaning)
+        click.option(f"--{name}-ms", type=Span(0, 4000), default=default, help=meaning)
         for name, default, meaning in [
             ("rtt", Network.rtt_ms, "The round trip."),
             ("jitter", Network.jitter_ms, "Each way takes up to this much more or less."),
@@ -88,9 +98,7 @@ network = _all_of(
             ("outage", Network.outage_ms, "--loss comes in outages of this length."),
         ]
     ),
-    click.option(
-        "--loss", type=click.FloatRange(0, 30), help="The percentage of packets lost each way."
-    ),
+    click.option("--loss", type=Span(0, 30), help="The percentage of packets lost each way."),
 )
 
 

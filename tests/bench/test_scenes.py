@@ -225,3 +225,10 @@ def test_admin_gives_each_command_to_a_loaded_server():
     found = administration.measure(crowd.Crowd(players=20, seconds=0.3))
     assert found["console"]["cpu_us_open"] > 0
     assert [*found["commands"]][-3:] == ["backup", "kick", "ban"]
+
+
+def test_rl_times_each_shape_beside_the_peer():
+    rows = bench("rl", "--seconds", 0.5, "--worlds", 3, "--peers")["agent_steps_a_second"]
+    assert [*rows] == ["3 worlds of 4", "MAgent2 battle_v4"]
+    assert all(0 < row["least"] <= row["median"] <= row["most"] for row in rows.values())
+    assert rows["MAgent2 battle_v4"]["times_peer"] == 1
