@@ -140,12 +140,12 @@ class Learner:
 
 
 def train(learner: Learner, seconds: float) -> None:
-    start, steps, shown = time.perf_counter(), 0, 0
-    while (share := (time.perf_counter() - start) / seconds) < 1:
+    start, share, steps, shown = time.perf_counter(), 0.0, 0, 0
+    while share < 1:
         learner.learn(RATE * (1 - share))
-        steps += STEPS * WORLDS
-        if int(share * 10 + 0.1) > shown:
-            shown = int(share * 10 + 0.1)
+        share, steps = (time.perf_counter() - start) / seconds, steps + STEPS * WORLDS
+        if int(share * 10) > shown:
+            shown = int(share * 10)
             score = f"{learner.kills:,} kills to {learner.deaths:,} deaths"
             print(f"{share * seconds:4.0f} s, {steps:11,} steps: {score}", flush=True)
             learner.kills = learner.deaths = 0
@@ -173,7 +173,7 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Stopped early.")
     given.file.write_text(learner.bot_file(), encoding="utf-8")
-    print(f"Next: tanksim match {given.file} builtin:hunter --map {given.map}")
+    print(f'Next: tanksim match "{given.file}" builtin:hunter --map "{given.map}"')
 
 
 if __name__ == "__main__":

@@ -75,7 +75,7 @@ cdef inline Vec point(str name, value) except *:
 cdef inline Layout observation_layout(given) except *:
     cdef dict sizes = {"enemies": 4, "allies": 0, "bullets": 4, "rays": 8}
     for name, size in given.items():
-        choice("what an observation sizes", name, tuple(sizes))
+        choice("the name of a size", name, tuple(sizes))
         sizes[name] = integer(name, size, 0, MOST_OF_A_KIND)
     return sizes
 

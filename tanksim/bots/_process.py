@@ -31,18 +31,20 @@ class Contestant(NamedTuple):
     """A file, or a built-in bot."""
     name: str
     output: Output
+    reserve_seconds: float | None = None
+    """In place of the usual."""
 
 
 class BotProcess:
     def __init__(self, launcher: Launcher, contestant: Contestant) -> None:
-        self.bot, self.name, self._output = contestant
+        self.bot, self.name, self._output, reserve = contestant
         self._pipes, self._printer = launcher.start(), Printer(self._output.add_text)
         self._channel = self._pipes.channel
         self._channel.socket.settimeout(LOAD_SECONDS)  # a map may not fit in its buffers
         self.turns = self.missed_turns = self.errors = 0
         self.news: list[dict[str, Any]] = []
         """Goes with the next snapshot."""
-        self._reserve, self._stopwatch = float(RESERVE_SECONDS), Stopwatch()
+        self._reserve, self._stopwatch = float(reserve or RESERVE_SECONDS), Stopwatch()
         self._is_asked = self._is_late = self._is_closed = self._has_ended = False
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._channel.socket, selectors.EVENT_READ, self._read_channel)

@@ -3,7 +3,8 @@
 import json
 import signal
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -14,13 +15,20 @@ import click
 from tanksim import Disconnected, Map, Mode, Rules
 from tanksim._util.validation import error_context
 from tanksim.bots._match import Setup, play_match
+from tanksim.bots._output import printable
 from tanksim.bots._script import Script, name_of
-from tanksim.bots._tournament.entrants import find_entrants
-from tanksim.bots._tournament.files import check_writable, handling, new_folder, uninterrupted
-from tanksim.bots._tournament.pool import MOST_DEFAULT_JOBS, Pool, default_jobs, open_pool
+from tanksim.bots._tournament.entrants import find_entrants, passed_over
+from tanksim.bots._tournament.files import (
+    check_replaceable,
+    check_writable,
+    handling_stop_signals,
+    new_folder,
+    uninterrupted,
+)
+from tanksim.bots._tournament.pool import MOST_DEFAULT_JOBS, Pool, default_jobs
 from tanksim.bots._tournament.report.draft import drafting
 from tanksim.bots._tournament.round_robin import Keeping, RoundRobin
-from tanksim.bots._tournament.standings import COLUMNS, as_csv, standings_of
+from tanksim.bots._tournament.standings import COLUMNS, CSV_MARK, as_csv, standings_of
 from tanksim.modes import BUILTIN_MODES, load_mode
 from tanksim.protocol import Close
 
@@ -151,9 +159,10 @@ def _play(league: RoundRobin, pool: Pool, keeping: Keeping) -> None:
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     with Progress(console=console) as progress:
-        bar = progress.add_task("Playing", total=len(league.fixtures))
-        for _ in league.play(pool, keeping, console.print):
-            progress.advance(bar)
+        bar, to_play = progress.add_task("Playing", total=None), len(league.fixtures)
+        for fixture in league.play(pool, keeping, console.print):
+            to_play -= fixture not in league.results
+            progress.update(bar, completed=len(league.results), total=to_play)
 
 
 @click.command()
@@ -188,24 +197,27 @@ def tournament(
 
     This is no sandbox: a bot can do whatever you can.
     """
+    for inner in passed_over(folder):
+        _report(f"The files in {printable(str(inner))} do not play: move a bot up into {folder}.")
     entrants, setup = find_entrants(folder), _setup(2, **options)
     league = RoundRobin(entrants, range(seed, seed + rounds))
     jobs = min(jobs or default_jobs(), len(league.fixtures))
     with ExitStack() as stack:
-        stack.enter_context(handling(signal.SIGTERM, signal.default_int_handler))
+        stack.enter_context(handling_stop_signals(signal.default_int_handler))
         # Whatever is wrong with a path is found before the matches, not after them.
         draft = stack.enter_context(drafting(report, league)) if report else None
         if record:
             stack.enter_context(new_folder(record))
         if sheet:
+            check_replaceable(sheet, CSV_MARK, "tournament")
             check_writable(sheet)
-        with open_pool(jobs, setup, options["mode"]) as pool:
+        with closing(Pool(jobs, replace(setup, mode=options["mode"]))) as pool:
             _play(league, pool, Keeping(record, draft.replays if draft else None))
         standings = standings_of(league)
         _print_table(COLUMNS, (s.cells() for s in standings), [s.brief_reason for s in standings])
-        with uninterrupted():
-            if draft:
-                _report(f"The report is {draft.publish(setup, standings)}")
+        with uninterrupted(), ExitStack() as last:
+            if draft:  # whether or not the CSV file can be written
+                last.callback(lambda: _report(f"The report is {draft.publish(setup, standings)}"))
             elif league.has_unshown_output:
                 _report("To see what the bots printed, add --report DIR.")
             if sheet:

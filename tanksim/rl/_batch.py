@@ -1,5 +1,6 @@
 """Many worlds behind `reset` and `step`, with numpy alone. The environments are views of this."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -8,9 +9,9 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from tanksim import World
+from tanksim import Controls, World
 from tanksim._util.validation import error_context
 from tanksim.rl._recording import EpisodeRecorder
 from tanksim.rl._scenario import Scenario
@@ -25,18 +26,24 @@ Flags = NDArray[np.bool_]
 Counts = dict[str, Any]
 
 
+def _refuse_rendering(mode: object) -> None:
+    if mode is not None:
+        raise ValueError("to watch an episode, record it with env.record(path)")
+
+
 class _Arguments(Scenario):
     worlds: Annotated[int, Field(ge=1, le=MAX_WORLDS)]
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     copies: bool = Field(True, alias="copy")
+    render_mode: Annotated[None, BeforeValidator(_refuse_rendering)] = None
 
 
 class Batch:
     """Each array has a row for each agent: those of the first world, then those of the second."""
 
-    def __init__(self, worlds: int = 256, **arguments: Any) -> None:
+    def __init__(self, worlds: int = 256, agents: int = 2, **arguments: Any) -> None:
         with error_context("tanksim.rl"):
-            self._given = given = _Arguments(worlds=worlds, **arguments)
+            self._given = given = _Arguments(worlds=worlds, agents=agents, **arguments)
             if given.worlds * (given.agents + given.bots) > MAX_TANKS:
                 raise ValueError(f"the worlds would hold over the limit of {MAX_TANKS:,} tanks")
             self.observation_width = width_of(given.observation)
@@ -49,7 +56,7 @@ class Batch:
         threads = min(given.threads, given.worlds)
         self._shares = [*pairwise(given.worlds * share // threads for share in range(threads + 1))]
         self._steppers = [self._new_stepper(first, end) for first, end in self._shares]
-        self._pool = ThreadPoolExecutor(threads)  # it starts a thread only when it is given work
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # by process, as a fork loses the threads
         self._random: np.random.Generator | None = None
         self._recorder: EpisodeRecorder | None = None
 
@@ -82,7 +89,8 @@ class Batch:
         On the step after a world's episode has ended, that world begins the next.
         """
         self._check_started("step")
-        self._share_out(Stepper.step, _checked(actions, self.num_envs), self.agents)
+        rows = checked_actions("actions", actions, self.num_envs, ACTION_WIDTH)
+        self._share_out(Stepper.step, rows, self.agents)
         if recorder := self._recorder:
             recorder.follow()
             row = recorder.index * self.agents
@@ -134,12 +142,17 @@ class Batch:
             (stepper, rows[first * rows_a_world : end * rows_a_world])
             for stepper, (first, end) in zip(self._steppers, self._shares, strict=True)
         ]
-        running = [self._pool.submit(call, *work) for work in others]
+        running = [self._pool().submit(call, *work) for work in others]
         try:
             call(*own)
         finally:
             for each in running:
                 each.result()
+
+    def _pool(self) -> ThreadPoolExecutor:
+        if (process := os.getpid()) not in self._pools:
+            self._pools[process] = ThreadPoolExecutor(len(self._steppers) - 1)
+        return self._pools[process]
 
     def _handed_out(self, array: NDArray[Any]) -> NDArray[Any]:
         return array.copy() if self._given.copies else array
@@ -148,13 +161,15 @@ class Batch:
         return dict(zip(COUNTS, self._handed_out(self._counts).T, strict=True))
 
 
-def _checked(actions: ArrayLike, rows: int) -> Floats:
+def checked_actions(name: str, actions: object, *shape: int) -> Floats:
+    if isinstance(actions, Controls):
+        raise ValueError(f"{name} must be numbers from -1 to 1, and not a bot's Controls")
     try:
         array = np.ascontiguousarray(actions, np.float32)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"actions must be an array of numbers: {error}") from None
-    if array.shape != (rows, ACTION_WIDTH):
-        raise ValueError(f"actions must have the shape {rows, ACTION_WIDTH}, not {array.shape}")
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    if array.shape != shape:
+        raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
     if np.isnan(array).any():
-        raise ValueError("an action has a NaN in it")
+        raise ValueError(f"there is a NaN in {name}")
     return array

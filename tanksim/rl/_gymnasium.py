@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from tanksim.rl._batch import ACTION_WIDTH, Batch, Counts, Flags, Floats
+from tanksim.rl._batch import ACTION_WIDTH, Batch, Counts, Flags, Floats, checked_actions
 from tanksim.rl._stepper import LIMIT
 
 
@@ -47,6 +47,8 @@ class VectorEnv(BatchView, gymnasium.vector.VectorEnv[Floats, ArrayLike, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, Counts]:
+        if options and "reset_mask" in options:
+            raise ValueError("reset_mask is not supported: each world resets by itself")
         started = self._batch.reset(seed=seed)
         super().reset(seed=None if seed is None else int(seed))
         return started
@@ -72,7 +74,8 @@ class Env(BatchView, gymnasium.Env[Floats, ArrayLike]):
         return observations[0], counts_of(counts, 0)
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Counts]:
-        observations, rewards, terminated, truncated, counts = self._batch.step([action])  # type: ignore[list-item]
+        row = checked_actions("the action", action, ACTION_WIDTH)
+        observations, rewards, terminated, truncated, counts = self._batch.step(row[None])
         ending = bool(terminated[0]), bool(truncated[0])
         return observations[0], float(rewards[0]), *ending, counts_of(counts, 0)
 

@@ -8,10 +8,8 @@ import pettingzoo
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
-from tanksim.rl._batch import ACTION_WIDTH, Batch, Counts, Floats
+from tanksim.rl._batch import ACTION_WIDTH, Batch, Counts, Floats, checked_actions
 from tanksim.rl._gymnasium import BatchView, counts_of
-
-IDLE = np.zeros(ACTION_WIDTH, np.float32)
 
 Outcome = tuple[
     dict[str, Floats], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Counts]
@@ -49,9 +47,10 @@ class ParallelEnv(BatchView, pettingzoo.ParallelEnv[str, Floats, ArrayLike]):  #
             raise ValueError("no episode is being played: call reset")
         if not (isinstance(actions, Mapping) and actions.keys() <= self._rows.keys()):
             raise ValueError(f"actions must be a dict whose keys are among {self.possible_agents}")
-        observations, rewards, terminated, truncated, counts = self._batch.step(
-            [actions.get(agent, IDLE) for agent in self._rows]  # type: ignore[arg-type]
-        )
+        given = np.zeros((len(self._rows), ACTION_WIDTH), np.float32)
+        for agent, action in actions.items():
+            given[self._rows[agent]] = checked_actions(f"{agent}'s action", action, ACTION_WIDTH)
+        observations, rewards, terminated, truncated, counts = self._batch.step(given)
         world, rows = self.worlds[0], {agent: self._rows[agent] for agent in self.agents}
         if not world.rules.respawn:
             terminated = terminated | ~world.tanks.alive[: len(terminated)]

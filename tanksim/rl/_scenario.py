@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Annotated, Any, Self, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator, Field, InstanceOf, model_validator
 
 from tanksim import Kit, Map, Rules, World
@@ -13,6 +14,7 @@ from tanksim._world.arrays import MOST_BULLETS_PER_TANK, bullets_per_tank
 MAX_TANKS = 1024
 
 Each = TypeVar("Each")
+Team = Annotated[int, Field(ge=0, le=255)]
 
 
 def _as_map(given: object) -> object:
@@ -24,13 +26,20 @@ def _as_rules(given: object) -> object:
 
 
 def _as_list(given: object) -> object:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
     return given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+
+
+def _as_teams(given: object) -> object:
+    if isinstance(given, int):  # a mode's `teams = 2` counts them
+        raise ValueError("give a list with a team for each tank, such as [1, 1, 2, 2]")
+    return None if given is None else _as_list(given)
 
 
 def _for_each(name: str, values: Sequence[Each], count: int, what: str) -> list[Each]:
     if len(values) not in (1, count):
-        raise ValueError(f"{name} needs one value, or one for each of the {count} {what}")
-    return [*values] * (count // len(values))
+        raise ValueError(f"{name} needs a value for each of the {count} {what}")
+    return [*values] * (count if len(values) == 1 else 1)
 
 
 class Weights(Model):
@@ -53,7 +62,7 @@ class Scenario(Model):
     rules: Annotated[Rules, BeforeValidator(_as_rules)] = Field(default_factory=Rules)
     ticks: Annotated[int, Field(ge=1, le=240)] = 3
     seconds: Annotated[float, Field(gt=0, le=86_400)] = 60
-    teams: Sequence[Annotated[int, Field(ge=0, le=255)]] | None = None
+    teams: Annotated[Sequence[Team] | None, BeforeValidator(_as_teams)] = None
     kits: Annotated[Sequence[InstanceOf[Kit] | None], BeforeValidator(_as_list)] = (None,)
     skill: Annotated[Sequence[Annotated[int, Field(ge=1, le=3)]], BeforeValidator(_as_list)] = (2,)
     rewards: Weights = Field(default_factory=Weights)

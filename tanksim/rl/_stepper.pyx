@@ -12,7 +12,6 @@ from tanksim._kernel.ai.observation cimport (
 )
 from tanksim._kernel.base.maths cimport Vec, clamp, tau, wrap_angle
 from tanksim._kernel.collision.geometry cimport Bounds, bounds_hold
-from tanksim._kernel.collision.sectors cimport gather
 from tanksim._kernel.net.baseline cimport (
     X, Y, SeenBullet, SeenTank, describe_other, is_in_flight, other_body,
 )
@@ -47,6 +46,11 @@ cdef struct Entrant:
     Vec earlier_at  # one snapshot ago
     int32_t earlier_pose[2]
     Sighting sighting
+
+cdef struct Flight:
+    Sighting sighting
+    Vec at  # exactly, which decides whose view it is in
+    uint32_t owner_id
 
 cdef struct Episode:
     PyObject* world
@@ -96,7 +100,8 @@ cdef class Stepper:
     cdef tuple worlds
     cdef Episode* episodes
     cdef Entrant* entrants
-    cdef Sighting* bullets  # scratch, by slot. The health is 1 for one that is in flight.
+    cdef Flight* flights  # scratch: the bullets of the world that is being observed
+    cdef int32_t flight_count
     cdef int32_t world_count, tanks, agents, ticks, snapshot_ticks
     cdef uint32_t episode_ticks
     cdef bint has_sides
@@ -119,7 +124,7 @@ cdef class Stepper:
         self.weights = [weights[name] for name in COUNTS]
         self.observations, self.rewards, self.terminated, self.truncated, self.counts = arrays
         self.has_sides = not is_one_side_left(first, self.tanks)
-        self.bullets = <Sighting*>allocate(first.bullet_pool.capacity * sizeof(Sighting))
+        self.flights = <Flight*>allocate(first.bullet_pool.capacity * sizeof(Flight))
         self.entrants = <Entrant*>allocate(self.tanks * sizeof(Entrant))
         for i in range(self.tanks):
             self.entrants[i].body, self.entrants[i].team = first.tanks[i].body, first.tanks[i].team
@@ -130,7 +135,7 @@ cdef class Stepper:
             self.episodes[i].world = <PyObject*>world
 
     def __dealloc__(self):
-        PyMem_Free(self.bullets)
+        PyMem_Free(self.flights)
         PyMem_Free(self.entrants)
         PyMem_Free(self.episodes)
 
@@ -265,23 +270,25 @@ cdef class Stepper:
 
     cdef void sight_bullet(self, const State* world, int32_t slot) noexcept nogil:
         cdef const Bullet* bullet = &world.bullets[slot]
-        cdef Sighting* sighting = &self.bullets[slot]
+        cdef Flight* flight = &self.flights[self.flight_count]
         cdef SeenBullet seen
         describe_bullet(bullet, slot, 0, &seen)
-        sighting.health = is_in_flight(&seen, &world.kits[seen.kit], &world.tuning, world.tick,
-                                       &sighting.at, &sighting.velocity)
+        flight.at, flight.owner_id = bullet.at, bullet.owner.id
+        self.flight_count += is_in_flight(&seen, &world.kits[seen.kit], &world.tuning, world.tick,
+                                          &flight.sighting.at, &flight.sighting.velocity)
 
     cdef void observe(self, int32_t index) noexcept nogil:
         cdef State* world = self.state(index)
         cdef int32_t slot
         for slot in range(self.tanks):
             self.sight_tank(world, slot)
+        self.flight_count = 0
         for slot in world.bullet_pool.slots[:world.bullet_pool.count]:
             self.sight_bullet(world, slot)
         for slot in range(self.agents):
             self.observe_from(world, slot, &self.observations[index * self.agents + slot, 0])
 
-    cdef void observe_from(self, State* world, int32_t own, float* row) noexcept nogil:
+    cdef void observe_from(self, const State* world, int32_t own, float* row) noexcept nogil:
         cdef const Tank* tank = &world.tanks[own]
         cdef const Body* body = &tank.body
         cdef Bounds view = view_around(&world.tuning, body.at)
@@ -289,18 +296,19 @@ cdef class Stepper:
         cdef Sighting sighting = Sighting(body.at, body.velocity, body.turret,
                                           self.entrants[own].sighting.health)
         cdef Observation seen
-        cdef int32_t slot, count = gather(&world.tank_sectors, view, world.found)
+        cdef const Tank* other
+        cdef int32_t slot, i
         begin_observation(&seen, self.layout, sighting, body.heading,
                           body.reload_ticks * world.tuning.tick_seconds,
                           tank.alive and has_perk(body, SHIELD), tank.team)
-        for slot in world.found[:count]:
-            if slot != own and world.tanks[slot].alive:
+        for slot in range(self.tanks):
+            other = &world.tanks[slot]
+            if (slot != own) & other.alive & bounds_hold(view, other.body.at):
                 sighting = self.entrants[slot].sighting
                 if not bounds_hold(earlier_view, self.entrants[slot].earlier_at):
                     sighting.velocity = Vec(0, 0)  # its first snapshot shows no speed
-                see_tank(&seen, &sighting, world.tanks[slot].team)
-        count = gather(&world.bullet_sectors, view, world.found)
-        for slot in world.found[:count]:
-            if self.bullets[slot].health and world.bullets[slot].owner.id != tank.id:
-                see_bullet(&seen, &self.bullets[slot])
+                see_tank(&seen, &sighting, other.team)
+        for i in range(self.flight_count):
+            if (self.flights[i].owner_id != tank.id) & bounds_hold(view, self.flights[i].at):
+                see_bullet(&seen, &self.flights[i].sighting)
         write_observation(&seen, world.terrain, row, self.observations.shape[1])

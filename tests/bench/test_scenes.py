@@ -210,7 +210,7 @@ def test_storage_and_replays_report_their_times():
         (["sim", "--plot", "nowhere/ticks.png"], "no folder nowhere"),
         (["sim", "--flame", "flame.txt"], "must end in .svg"),
         (["lag", "--outage-ms", "10"], "needs a --loss"),
-        (["lag", "--loss", "nan"], "a percentage"),
+        (["lag", "--loss", "nan"], "nan is not a number"),
         (["calls", "--only", "teleport"], "teleport"),
     ],
 )

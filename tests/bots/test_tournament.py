@@ -14,11 +14,13 @@ from support.page import wait_for
 from support.processes import has_ended, interrupt, python_of
 from tanksim import Map
 from tanksim.__main__ import main
-from tanksim.bots import Setup, _process
+from tanksim.bots import Setup
 from tanksim.bots._launcher import new_launcher
-from tanksim.bots._tournament.entrants import Entrant, find_entrants
-from tanksim.bots._tournament.files import file_stems
-from tanksim.bots._tournament.pool import _Workers
+from tanksim.bots._tournament import tasks
+from tanksim.bots._tournament.entrants import Entrant, find_entrants, passed_over
+from tanksim.bots._tournament.files import check_replaceable, file_stems
+from tanksim.bots._tournament.pool import Pool
+from tanksim.bots._tournament.standings import CSV_MARK
 from tanksim.bots._tournament.tasks import Trial
 from tanksim.bots.cli import _setup
 from tanksim.replays import Replay, verify
@@ -130,7 +132,7 @@ def test_a_workers_error_and_its_death_are_one_message(write_bot):
         mark.touch()
     """
     trial = Trial(Entrant(Path(write_bot("ada", "")), "ada", "ada"), 1)
-    with closing(_Workers(1, Setup(write_bot("mode", source)))) as pool:
+    with closing(Pool(1, Setup(write_bot("mode", source)))) as pool:
         for cause in "defines no subclass", "playing matches has died":
             pool.submit(trial)
             with pytest.raises(ValueError, match=cause):
@@ -149,12 +151,14 @@ def launcher():
         ("while True: pass", 1, False),
         ("return {'fire': True}", 3, False),
         ("return view.nearest_enemy() and Controls()", 2, True),
+        ("return __import__('time').sleep(3.2 * (view.tick == 0)) or Controls()", 1, True),
     ],
 )
 def test_a_trial_gives_up_at_once_only_on_a_bot_that_hangs(
     launcher, write_bot, tmp_path, monkeypatch, body, attempts, has_answered
 ):
-    monkeypatch.setattr(_process, "RESERVE_SECONDS", 0.3)
+    if "while" in body:
+        monkeypatch.setattr(tasks, "TRIAL_RESERVE_SECONDS", 0.3)
     loads = tmp_path / "loads"
     bot = write_bot("ada", f"print(1, file=open({str(loads)!r}, 'a'))\ndef act(view):\n  {body}")
     far_apart = Setup(map=Map(9000, 600, spawns=[(100, 300), (8900, 300)]), seconds=1)
@@ -175,6 +179,27 @@ def test_a_report_does_not_replace_a_file_that_is_not_a_reports(tmp_path, write_
     assert (sorted(tmp_path.rglob("*")), path.read_text()) == (before, "the teacher's own")
 
 
+def test_the_table_replaces_only_a_table(tmp_path, write_bot, played):
+    write_bot("ada", ""), write_bot("ben", "")
+    (grades := tmp_path / "grades.csv").write_text("name,grade")
+    assert "not from a tournament" in tanksim("tournament", tmp_path, "--csv", grades).stderr
+    assert grades.read_text() == "name,grade"
+    check_replaceable(played[2] / "table.csv", CSV_MARK, "tournament")
+
+
+def test_a_report_that_cannot_be_put_in_place_is_kept_and_so_is_the_table(tmp_path, write_bot):
+    out, idle = tmp_path / "out", "def act(view): return Controls()"
+    write_bot("ada", idle)
+    write_bot("ben", f"open({str(out / 'ada.log')!r}, 'w').write('mine')\n{idle}")
+    done = tanksim(
+        "tournament", tmp_path, "--seconds=1", "--jobs=1", "--report", out, "--csv", out / "t.csv"
+    )
+    (draft,) = out.glob(".tanksim-*")
+    assert f"The rest of the report is in {draft}" in done.stderr
+    assert {"index.html", "replays/ada v ben, seed 1.replay"} <= files_in(draft).keys()
+    assert ((out / "ada.log").read_text(), (out / "t.csv").exists()) == ("mine", True)
+
+
 @pytest.mark.parametrize("option", ["--csv", "--report", "--record"])
 def test_a_path_that_cannot_be_written_is_named_before_any_match(tmp_path, write_bot, option):
     write_bot("ben", "")
@@ -187,8 +212,12 @@ def test_helpers_and_tests_are_not_entered_but_a_bot_named_like_a_test_is(tmp_pa
     for name in "my-bot", "test_my_bot", "_helper", ".hidden", "test_alone", "ada":
         write_bot(name, "")
     write_bot("test_ada", "def act(view): pass")
+    for name in "zoe.PY", "sam/bot.py", "_library/part.py", "notes/plan.txt":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
     names = [entrant.name for entrant in find_entrants(tmp_path)]
-    assert names == ["ada", "my-bot", "test_ada", "test_alone"]
+    assert names == ["ada", "my-bot", "test_ada", "test_alone", "zoe"]
+    assert passed_over(tmp_path) == [tmp_path / "sam"]
 
 
 def test_file_names_are_ones_that_every_system_takes_and_tells_apart():

@@ -1,3 +1,4 @@
+import multiprocessing
 import re
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support import on_linux
 from tanksim import Kit, Map, Rules, Weapon, World, rl
 from tanksim.bots._match import Setup, play_match
 from tanksim.replays import Replay, verify
@@ -54,6 +56,17 @@ def test_one_seed_gives_one_run_whatever_the_threads_the_other_worlds_or_the_pas
     assert np.array_equal(run(batch, 7), first)
     assert np.array_equal(run(rl.Batch(5, threads=3, **BUSY), 7), first)
     assert np.array_equal(run(rl.Batch(2, threads=9, **BUSY), 7), first[:6])
+
+
+@on_linux
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_threads_work_in_a_forked_process():
+    batch = rl.Batch(2, threads=2)
+    batch.reset()
+    child = multiprocessing.get_context("fork").Process(target=run, args=(batch, 1, 1), daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_a_world_that_is_reset_in_place_equals_a_new_one():
@@ -122,7 +135,9 @@ def test_an_episode_ends_with_its_last_agent_and_one_side_alone_wins_nothing():
 
 def test_every_episode_has_the_teams_kits_and_skills_that_were_asked_for():
     boss = Kit(hit_points=50, size=2)
-    batch = rl.Batch(2, agents=1, bots=2, teams=[1, 2, 2], kits=[boss, None, None], skill=[1, 3])
+    batch = rl.Batch(
+        2, agents=1, bots=2, teams=np.array([1, 2, 2]), kits=[boss, None, None], skill=[1, 3]
+    )
     batch.reset()
     for world in batch.worlds:
         tanks = [(t.team, t.kit, t.hp, t.bot) for t in world.all_tanks()]
@@ -132,7 +147,7 @@ def test_every_episode_has_the_teams_kits_and_skills_that_were_asked_for():
 
 @pytest.mark.parametrize("copy", [True, False])
 def test_what_a_step_returned_is_overwritten_only_on_request(copy):
-    batch = rl.Batch(1, copy=copy)
+    batch = rl.Batch(1, copy=copy, skill=[])
     seen, _ = batch.reset(seed=1)
     kept = seen.copy()
     batch.step([[1, 1, 1, 1]] * 2)
@@ -176,7 +191,9 @@ def test_a_replay_is_finished_when_its_environment_is_dropped_and_overwrites_not
         ({"map": "nowhere"}, "nowhere"),
         ({"map": Map(200, 200), "agents": 50}, "no free ground"),
         ({"rules": {"speed": 1}}, "rules: unknown key 'speed'"),
-        ({"teams": [1, 2, 3]}, "one for each of the 2 tanks"),
+        ({"teams": [1, 2, 3]}, "for each of the 2 tanks"),
+        ({"teams": 2}, "a team for each tank"),
+        ({"render_mode": "human"}, "env.record"),
         ({"kits": "sniper"}, "kits"),
         ({"bots": 1, "skill": 4}, "skill"),
         ({"rewards": {"kill": 1}}, "rewards.kill: unknown key"),

@@ -10,7 +10,7 @@ from gymnasium.wrappers import vector as wrappers
 from pettingzoo.test.parallel_test import parallel_api_test
 from pettingzoo.test.seed_test import parallel_seed_test
 
-from tanksim import Rules, rl
+from tanksim import Controls, Rules, rl
 
 DEADLY = Rules(respawn=False, hit_points=1)
 
@@ -60,6 +60,20 @@ def test_a_dead_agent_leaves_the_parallel_environment_while_the_others_play_on()
     assert [*env.step({})[0]] == env.agents == ["agent_0", "agent_2"]
     with pytest.raises(ValueError, match="keys are among"):
         env.step({"agent_7": [0, 0, 0, 0]})
+
+
+def test_a_mistake_is_told_in_the_terms_of_its_environment():
+    single, parallel, vector = rl.gym_env(render_mode=None), rl.parallel_env(), rl.vector_env(2)
+    for env in single, parallel:
+        env.reset()
+    with pytest.raises(ValueError, match=r"shape \(4,\), not \(3,\)"):
+        single.step([0, 0, 0])
+    with pytest.raises(ValueError, match="not a bot's Controls"):
+        single.step(Controls(1, 0, 1.5, True))
+    with pytest.raises(ValueError, match="agent_2's action"):
+        parallel.step({"agent_2": [1]})
+    with pytest.raises(ValueError, match="reset_mask"):
+        vector.reset(options={"reset_mask": np.ones(4, bool)})
 
 
 def test_tanksim_loads_none_of_it_and_the_extra_is_named_when_it_is_missing():

@@ -29,6 +29,7 @@ SCENES = {
         "map": Map(2500, 1500),
         "rules": Rules(crate_density=8, wall_density=4, growth_seconds=2),
     },
+    "nearly many walls": {"agents": 5, "bots": 15, "map": Map.generate(4000, 200, 1)},
     "many walls": {"agents": 5, "bots": 15, "map": Map.generate(4000, 300, 1)},
 }
 

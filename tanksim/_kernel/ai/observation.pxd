@@ -10,7 +10,9 @@ from tanksim._kernel.base.maths cimport (
     TURN, Vec, along, angle_steps, bearing, between, clamp, direction, dot, length, scaled,
     signed_bits, sqrtf, step_direction,
 )
-from tanksim._kernel.collision.ray_fan cimport LINES, Lines, cast_both_ways, find_clear_shots
+from tanksim._kernel.collision.ray_fan cimport (
+    LINES, Lines, cast_both_ways, find_clear_shots, set_way, way_of,
+)
 from tanksim._kernel.collision.terrain cimport Terrain
 from tanksim._kernel.sim.state cimport are_allies
 
@@ -171,12 +173,12 @@ cdef inline float* write_tanks(
         for i in range(LINES):
             rank = first + min(i, count - 1)
             distances[i] = sqrtf(tanks.distances[rank])
-            lines.ways[i] = scaled(between(lines.eye, tanks.sightings[rank].at),
-                                   1 / max(distances[i], <float>1e-6))
+            set_way(&lines, i, scaled(between(lines.eye, tanks.sightings[rank].at),
+                                      1 / max(distances[i], <float>1e-6)))
         find_clear_shots(&lines, terrain, distances, count, is_clear)
         for i in range(count):
-            write_tank(seen, forward, &tanks.sightings[first + i], lines.ways[i], distances[i],
-                       is_clear[i], out + TANK_COLUMNS * (first + i))
+            write_tank(seen, forward, &tanks.sightings[first + i], way_of(&lines, i),
+                       distances[i], is_clear[i], out + TANK_COLUMNS * (first + i))
         first += LINES
     return out + TANK_COLUMNS * tanks.room
 
@@ -193,7 +195,7 @@ cdef inline void write_rays(
     lines.eye = seen.own.at
     while first < count:
         for i in range(LINES):
-            lines.ways[i] = step_direction(heading + <int32_t>((first + i) * steps_apart))
+            set_way(&lines, i, step_direction(heading + <int32_t>((first + i) * steps_apart)))
         cast_both_ways(&lines, terrain, RAY_REACH, ahead, behind)
         for i in range(min(count - first, LINES)):
             out[seen.rays - count + first + i] = behind[i]

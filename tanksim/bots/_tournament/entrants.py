@@ -27,10 +27,20 @@ def _is_test(path: Path, tests: set[str]) -> bool:
         return not re.search(rb"^def act\b", read_at_most(path, MAX_FILE_BYTES), re.MULTILINE)
 
 
+def _is_python(path: Path) -> bool:
+    return path.suffix.lower() == ".py" and path.is_file()
+
+
+def passed_over(folder: Path) -> list[Path]:
+    """The folders within it that have Python files, and may be someone's entry."""
+    inner = {path.parent for path in folder.glob("[!._]*/*") if _is_python(path)}
+    return sorted(inner)
+
+
 def find_entrants(folder: Path) -> list[Entrant]:
     """Every Python file but helpers, and tests such as `tanksim new bot` writes."""
     with error_context(folder):
-        files = [path for path in folder.iterdir() if path.suffix == ".py" and path.is_file()]
+        files = [*filter(_is_python, folder.iterdir())]
     tests = {f"test_{path.stem}".replace("-", "_") for path in files}
     paths = sorted(
         path for path in files if not (path.name.startswith(("_", ".")) or _is_test(path, tests))

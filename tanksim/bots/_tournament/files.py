@@ -3,12 +3,14 @@
 import re
 import signal
 import unicodedata
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tanksim._system import HANG_UP_SIGNALS
 from tanksim._util.validation import error_context
 from tanksim.bots._output import printable
 
@@ -38,19 +40,22 @@ def file_stems(names: Iterable[str], most_bytes: int) -> list[str]:
 
 
 @contextmanager
-def handling(number: signal.Signals, handler: Any) -> Iterator[None]:
-    before = signal.signal(number, handler)
+def handling_stop_signals(handler: Any) -> Iterator[None]:
+    """But for those that are ignored, as under nohup."""
+    numbers = signal.SIGINT, signal.SIGTERM, *HANG_UP_SIGNALS
+    before = {
+        n: signal.signal(n, handler) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
+    }
     try:
         yield
     finally:
-        signal.signal(number, before)
+        for number, usual in before.items():
+            signal.signal(number, usual)
 
 
-@contextmanager
-def uninterrupted() -> Iterator[None]:
+def uninterrupted() -> AbstractContextManager[None]:
     """For a short piece of work that must not be left half done."""
-    with handling(signal.SIGINT, signal.SIG_IGN), handling(signal.SIGTERM, signal.SIG_IGN):
-        yield
+    return handling_stop_signals(signal.SIG_IGN)
 
 
 @contextmanager
@@ -65,6 +70,16 @@ def new_folder(path: Path) -> Iterator[None]:
         for folder in missing:
             with suppress(OSError):
                 folder.rmdir()
+
+
+def check_replaceable(path: Path, mark: bytes, what: str) -> None:
+    """Only a file that is empty, or begins as one of tanksim's own does."""
+    with error_context(path):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(len(BOM_UTF8 + mark)).removeprefix(BOM_UTF8)
+            if start and not start.startswith(mark):
+                raise ValueError(f"it is not from a {what}, and this one would overwrite it")
 
 
 def check_writable(path: Path) -> None:

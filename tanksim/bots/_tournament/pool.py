@@ -1,4 +1,4 @@
-"""Runs a tournament's tasks: in this process, or in a worker process for each job."""
+"""Runs a tournament's tasks, in a worker process for each job."""
 
 import _thread
 import queue
@@ -7,7 +7,6 @@ import signal
 import subprocess
 import threading
 import warnings
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -35,43 +34,22 @@ def default_jobs() -> int:
     return min(len(system.usable_cores()), MOST_DEFAULT_JOBS)
 
 
-class Pool(ABC):
-    def __init__(self) -> None:
-        self._waiting: deque[Task] = deque()
+class Pool:
+    """Even one job has a worker, so that a mode's strings always hash alike."""
 
-    def submit(self, task: Task) -> None:
-        self._waiting.append(task)
-
-    @abstractmethod
-    def results(self) -> Iterator[Result]:
-        """As the tasks end, with those that are submitted meanwhile. One may raise ValueError."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-class _InProcess(Pool):
-    def __init__(self, setup: Setup) -> None:
-        super().__init__()
-        self._setup, self._launcher = setup, new_launcher(spares=2)
-
-    def results(self) -> Iterator[Result]:
-        while self._waiting:
-            yield self._waiting.popleft().run(self._launcher, self._setup)
-
-    def close(self) -> None:
-        self._launcher.close()
-
-
-class _Workers(Pool):
     def __init__(self, jobs: int, setup: Setup) -> None:
-        super().__init__()
+        """The setup's mode is a name or a file, which each worker loads for itself."""
         self._jobs, self._setup = jobs, setup
+        self._waiting: deque[Task] = deque()
         self._children: list[child_process.Child] = []
         self._idle: list[Channel] = []
         self._busy = selectors.DefaultSelector()
 
+    def submit(self, task: Task) -> None:
+        self._waiting.append(task)
+
     def results(self) -> Iterator[Result]:
+        """As the tasks end, with those that are submitted meanwhile. One may raise ValueError."""
         while self._waiting or self._busy.get_map():
             while self._waiting and (self._idle or len(self._children) < self._jobs):
                 channel = self._idle.pop() if self._idle else self._start_worker()
@@ -117,11 +95,6 @@ def _result_from(worker: Channel) -> Result:
     if isinstance(result, ValueError):
         raise result
     return result
-
-
-def open_pool(jobs: int, setup: Setup, mode: str) -> closing[Pool]:
-    """`mode` is the name or the file of the setup's mode, which each worker loads for itself."""
-    return closing(_InProcess(setup) if jobs == 1 else _Workers(jobs, replace(setup, mode=mode)))
 
 
 def _tasks_from(parent: Channel) -> Iterator[Task]:

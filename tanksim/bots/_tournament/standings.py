@@ -25,6 +25,7 @@ COLUMNS = (
     "deaths",
     "missed_turns",
 )
+CSV_MARK = ",".join(COLUMNS[:3]).encode()
 SUMMARY_LENGTH = 200
 WORDY_VALUE = re.compile(
     r"true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\W\d]+", re.IGNORECASE

@@ -15,6 +15,7 @@ from tanksim.bots._tournament.entrants import Entrant
 from tanksim.bots._tournament.report.clip import Clip, clip_of
 
 TRIAL_OPPONENT = "builtin:hunter"
+TRIAL_RESERVE_SECONDS = 10  # a first turn may import a large library
 
 Line = dict[str, Any]
 """One bot's part of a match's outcome."""
@@ -48,9 +49,9 @@ class Trial:
         return TrialResult(self.entrant, has_answered(line), transcript)
 
     def _play(self, launcher: Launcher, setup: Setup) -> tuple[Line, Transcript]:
-        transcript = Transcript()
+        transcript, entrant = Transcript(), self.entrant
         contestants = [
-            Contestant(str(self.entrant.path), self.entrant.name, transcript),
+            Contestant(str(entrant.path), entrant.name, transcript, TRIAL_RESERVE_SECONDS),
             Contestant(TRIAL_OPPONENT, TRIAL_OPPONENT, Transcript()),
         ]
         return run_match(launcher, contestants, setup, self.seed)["bots"][0], transcript

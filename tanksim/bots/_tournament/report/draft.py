@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tanksim._util.validation import error_context
 from tanksim.bots._match import Setup
-from tanksim.bots._tournament.files import new_folder, uninterrupted
+from tanksim.bots._tournament.files import check_replaceable, new_folder, uninterrupted
 from tanksim.bots._tournament.report.logs import LOG_MARK, log_of
 from tanksim.bots._tournament.report.page import PAGE_MARK, REPLAYS, log_name, page_of
 from tanksim.bots._tournament.round_robin import RoundRobin
@@ -19,11 +19,7 @@ PAGE = "index.html"
 
 
 def _check_replaceable(path: Path, mark: bytes) -> None:
-    with error_context(path):
-        if path.exists():
-            with path.open("rb") as file:
-                if file.read(len(mark)) != mark:
-                    raise ValueError("it is not from a report, and this one would overwrite it")
+    check_replaceable(path, mark, "report")
 
 
 class Draft:
@@ -31,6 +27,8 @@ class Draft:
         self._folder, self._league = folder, league
         self.hidden = folder / f".tanksim-{secrets.token_hex(4)}"
         self.replays = self.hidden / REPLAYS
+        self.is_stranded = False
+        """It is whole, and could not be put in place."""
 
     def check(self) -> None:
         """Only the files of an earlier report may be replaced."""
@@ -44,13 +42,18 @@ class Draft:
         """Returns the page."""
         league, logs = self._league, [log_name(standing.entrant) for standing in standings]
         replays = [f"{REPLAYS}/{fixture.replay_name}" for fixture in league.results]
-        self.check()
         with error_context(self._folder):
             for name, standing in zip(logs, standings, strict=True):
                 (self.hidden / name).write_text(log_of(league, standing), "utf-8")
             (self.hidden / PAGE).write_bytes(page_of(league, setup, standings).encode())
+        try:
+            self.check()
             for name in *replays, *logs, PAGE:
-                (self.hidden / name).replace(self._folder / name)
+                with error_context(self._folder / name):
+                    (self.hidden / name).replace(self._folder / name)
+        except ValueError as error:
+            self.is_stranded = True
+            raise ValueError(f"{error}. The rest of the report is in {self.hidden}") from None
         return self._folder / PAGE
 
 
@@ -65,5 +68,6 @@ def drafting(folder: Path, league: RoundRobin) -> Iterator[Draft]:
                 draft.replays.mkdir(parents=True)
             yield draft
         finally:
-            with uninterrupted():
-                shutil.rmtree(draft.hidden, ignore_errors=True)
+            if not draft.is_stranded:
+                with uninterrupted():
+                    shutil.rmtree(draft.hidden, ignore_errors=True)

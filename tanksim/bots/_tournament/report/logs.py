@@ -13,6 +13,7 @@ def _lines(league: RoundRobin, standing: Standing) -> Iterator[str]:
     entrant = standing.entrant
     yield LOG_MARK + printable(entrant.path.name)
     yield f"Place {standing.place}, with {standing.points} points. {standing.reason}".rstrip()
+    yield "Forfeits that were not played count, and are not listed."
     if not standing.trial.has_answered:
         yield "\n== Its trial"
         yield from (f"  {line}" for line in standing.trial.transcript.lines)
