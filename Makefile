@@ -27,7 +27,7 @@ lint: .typing node_modules
 	$(MYPY) -p tanksim --platform win32 --cache-dir .mypy_cache/win32
 	$(MYPY) -p tanksim --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/mypy setup.py run.py .ci/check_contents.py .ci/check_determinism.py .ci/check_imports.py \
-		.ci/wine/remember_stats.py
+		.ci/wine/import_cache.py
 	cd .typing && ../$(BIN)/stubtest --mypy-config-file ../pyproject.toml \
 		$$(find -L tanksim -name '*.pyi' | sed 's/\.pyi$$//; s,/,.,g')
 	npx eslint --max-warnings 0

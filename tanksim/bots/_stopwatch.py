@@ -8,8 +8,8 @@ from tanksim import _system as system
 
 # A process that has had less of a core than this is taken to be asleep, and not kept waiting.
 LEAST_SHARE = 0.1
-# A reading costs a good part of a quick turn on some systems, so one serves for this long.
-READING_SECONDS = 0.01
+# A reading costs more than a quick turn on some systems, so one serves for this long.
+READING_SECONDS = 0.1
 
 
 class Stopwatch:

@@ -39,12 +39,20 @@ def test_one_seed_gives_one_output_even_for_bots_that_use_chance_and_sets(write_
             return Controls(random.random(), hash("turn") % 3 - 1, numpy.random.rand(), True)
     """
     bot = write_bot("dice", source)
-    first, again, other = (run("match", bot, HUNTER, "--json", "--seed", s) for s in (5, 5, 6))
+    playing = "match", bot, HUNTER, "--json", "--seconds", 30, "--seed"
+    first, again, other = (run(*playing, seed) for seed in (5, 5, 6))
     assert first.stdout == again.stdout
     outcome = json.loads(first.stdout)
     assert outcome["checksum"] != json.loads(other.stdout)["checksum"]
-    assert [(bot["turns"], bot["missed_turns"]) for bot in outcome["bots"]] == [(6000, 0)] * 2
+    assert [(bot["turns"], bot["missed_turns"]) for bot in outcome["bots"]] == [(600, 0)] * 2
     assert first.stderr.count("[dice] noise\n") == 200
+
+
+def test_a_match_lasts_as_long_as_its_modes_round():
+    class Brief(Mode):
+        round_seconds = 7
+
+    assert play_match([HUNTER], Setup(Brief), 1, pytest.fail)["bots"][0]["turns"] == 140
 
 
 @pytest.mark.parametrize("mode", [*BUILTIN_MODES, str(ROOT / "examples" / "king_of_the_hill.py")])
@@ -199,7 +207,7 @@ def test_the_same_file_plays_live_and_outlasts_its_own_errors(tmp_path, write_bo
     )
     Map(900, 600).save(tmp_path / "field.json")
     serving = "--port", 0, "--bots", 0, "--mode", "deathmatch", "--map", tmp_path / "field.json"
-    with running("serve", *serving) as server, python_player(server.url) as bob:
+    with running("serve", "--db", "none", *serving) as server, python_player(server.url) as bob:
         playing = command("bot", write_bot("sentry", source), "--connect", server.url)
         with subprocess.Popen(playing, stdout=-1, stderr=-1, text=True) as bot:
             try:

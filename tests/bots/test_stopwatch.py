@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support import IS_WINE
 from tanksim import Map
 from tanksim.bots import Setup, _process, _stopwatch, play_match
 
@@ -23,6 +24,7 @@ def test_a_second_costs_a_bot_only_what_it_used(monkeypatch, computed, charged):
     assert stopwatch.charged_seconds() == charged
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine gives no processor time of another process")
 def test_a_bot_that_is_kept_from_a_core_misses_no_turn(write_bot, monkeypatch):
     """Its first turn lasts longer than it may take, and for most of that it does not run."""
     monkeypatch.setattr(_process, "RESERVE_SECONDS", 0.3)

@@ -23,9 +23,9 @@ from tanksim.bots._tournament.pool import Pool
 from tanksim.bots._tournament.standings import CSV_MARK
 from tanksim.bots._tournament.tasks import Trial
 from tanksim.bots.cli import _setup
+from tanksim.modes.builtin import deathmatch
 from tanksim.replays import Replay, verify
 
-ROOT = Path(__file__).parents[2]
 SHAKY = """
 from tanksim import Controls
 def act(view):
@@ -245,7 +245,7 @@ def test_file_names_are_ones_that_every_system_takes_and_tells_apart():
         ("deathmatch", 5, None, 0, "outpost"),
         ("deathmatch", 2, None, 5, "outpost"),
         ("ctf", 2, None, 0, "forts"),
-        (str(ROOT / "tanksim/modes/builtin/deathmatch.py"), 2, None, 0, "outpost"),
+        (deathmatch.__file__, 2, None, 0, "outpost"),
     ],
 )
 def test_few_tanks_in_a_built_in_mode_without_a_map_get_a_small_one(

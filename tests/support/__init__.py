@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import ctypes
 import json
 import re
 import shutil
@@ -15,6 +16,7 @@ import pytest
 from support.processes import interrupt
 
 IS_WINDOWS = sys.platform == "win32"
+IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 on_posix = pytest.mark.skipif(IS_WINDOWS, reason="Windows has no such thing, or does not allow it")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it is particular to Linux")
 
