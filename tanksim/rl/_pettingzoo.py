@@ -16,7 +16,7 @@ Outcome = tuple[
 ]
 
 
-class ParallelEnv(BatchView, pettingzoo.ParallelEnv[str, Floats, ArrayLike]):  # type: ignore[misc]
+class ParallelEnv(BatchView, pettingzoo.ParallelEnv[str, Floats, ArrayLike]):
     """Where the dead stay dead, an agent is terminated as soon as its tank is."""
 
     def __init__(self, **arguments: Any) -> None:

@@ -58,7 +58,7 @@ class Scenario(Model):
 
     agents: Annotated[int, Field(ge=1, le=MAX_TANKS)] = 2
     bots: Annotated[int, Field(ge=0, le=MAX_TANKS)] = 0
-    map: Annotated[InstanceOf[Map], BeforeValidator(_as_map)] = Field("pit", validate_default=True)  # type: ignore[assignment]
+    map: Annotated[InstanceOf[Map], BeforeValidator(_as_map)] = Field("pit", validate_default=True)
     rules: Annotated[Rules, BeforeValidator(_as_rules)] = Field(default_factory=Rules)
     ticks: Annotated[int, Field(ge=1, le=240)] = 3
     seconds: Annotated[float, Field(gt=0, le=86_400)] = 60
