@@ -26,7 +26,7 @@ class Scripted(Pool):
     """A bot's name says how it does. One that is a number makes that many kills in each match."""
 
     def __init__(self, *, is_reversed=False):
-        super().__init__()
+        super().__init__(1, Setup())
         self.take = self._waiting.pop if is_reversed else self._waiting.popleft
 
     def results(self):
