@@ -108,6 +108,8 @@ def test_a_client_that_stops_reading_is_found_out(ends):
         if not ends.transport.backlog():  # the system's buffers have taken it all
             ends.transport.send_text(b"x" * 100_000)
             stalled_ticks = 0
+        if stalled_ticks % 60 == 1:  # or, while those buffers fill, it could be dropped for silence
+            ends.socket.sendall(ends.sealed(frame(0x82, input_message())))
         ends.loop.tick()
         stalled_ticks += 1
     assert ends.transport.fault.reason == "the client is not reading fast enough"
